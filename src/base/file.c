@@ -1,0 +1,110 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool file_write_at(int file, const void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t step =
+            pwrite(file, (const char *)data + done, size - done, (off_t)(offset + done));
+        if (step == 0)
+            errno = ENOSPC;
+        if (step <= 0 && errno != EINTR)
+            return false;
+        done += step > 0 ? (size_t)step : 0;
+    }
+    return true;
+}
+
+ssize_t file_read_at(int file, void *data, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    while (done < size) {
+        ssize_t step = pread(file, (char *)data + done, size - done, (off_t)(offset + done));
+        if (step == 0)
+            break;
+        if (step < 0 && errno != EINTR)
+            return -1;
+        done += step > 0 ? (size_t)step : 0;
+    }
+    return (ssize_t)done;
+}
+
+static bool read_to_end(int file, size_t limit, struct buffer *contents)
+{
+    enum {
+        STEP = 16 * 1024
+    };
+    for (size_t start = contents->size; contents->size - start <= limit;) {
+        uint8_t *room = buffer_reserve(contents, STEP + 1);
+        if (!room)
+            return false;
+        ssize_t step = read(file, room, STEP);
+        if (step < 0 && errno != EINTR)
+            return false;
+        contents->size += step > 0 ? (size_t)step : 0;
+        contents->data[contents->size] = 0;
+        if (step == 0)
+            return true;
+    }
+    errno = EFBIG;
+    return false;
+}
+
+bool file_load(const char *path, size_t limit, struct buffer *contents)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool loaded = read_to_end(file, limit, contents);
+    int cause = errno;
+    close(file);
+    errno = cause;
+    return loaded;
+}
+
+bool path_format(char path[PATH_MAX], const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path, PATH_MAX, format, arguments);
+    va_end(arguments);
+    if (length >= 0 && length < PATH_MAX)
+        return true;
+    errno = ENAMETOOLONG;
+    return false;
+}
+
+bool path_absolute(char absolute[PATH_MAX], const char *path)
+{
+    const char *home = getenv("HOME");
+    if (home && path[0] == '~' && (path[1] == '/' || !path[1]))
+        return path_format(absolute, "%s%s", home, path + 1);
+    if (path[0] == '/')
+        return path_format(absolute, "%s", path);
+    char here[PATH_MAX];
+    if (!getcwd(here, sizeof here))
+        return false;
+    while (path[0] == '.' && path[1] == '/')
+        path += 1 + strspn(path + 1, "/");
+    return path_format(absolute, "%s/%s", here[1] ? here : "", path);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    size_t tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}

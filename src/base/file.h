@@ -1,0 +1,31 @@
+/* Whole reads and writes, and what else the system leaves to its callers. On failure errno says
+ * why. Nothing here ends the process, which lets the preloaded library use it. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/bytes.h"
+
+MUST_CHECK bool file_write_at(int file, const void *data, size_t size, uint64_t offset);
+
+/* The number of bytes read, which is less than `size` only at the end of the file, or -1. */
+MUST_CHECK ssize_t file_read_at(int file, void *data, size_t size, uint64_t offset);
+
+/* Appends a file of at most `limit` bytes to `contents`; buffer_text can then be used on it. */
+MUST_CHECK bool file_load(const char *path, size_t limit, struct buffer *contents);
+
+/* Formats a path; false if it is too long. */
+MUST_CHECK bool path_format(char path[PATH_MAX], const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Expands a leading ~ and anchors a relative path at the working directory. The file need not
+ * exist. */
+MUST_CHECK bool path_absolute(char absolute[PATH_MAX], const char *path);
+
+/* The part after the last slash. */
+const char *path_name(const char *path);
+
+bool text_ends_with(const char *text, const char *suffix);

@@ -1,0 +1,57 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void (*exhaustion_handler)(size_t bytes);
+
+void memory_on_exhaustion(void (*handler)(size_t bytes))
+{
+    exhaustion_handler = handler;
+}
+
+static _Noreturn void exhausted(size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes))
+        bytes = SIZE_MAX;
+    if (exhaustion_handler)
+        exhaustion_handler(bytes);
+    abort();
+}
+
+void *memory_new(size_t count, size_t size)
+{
+    void *items = calloc(count ? count : 1, size ? size : 1);
+    if (!items)
+        exhausted(count, size);
+    return items;
+}
+
+void *memory_resize(void *items, size_t count, size_t size)
+{
+    void *resized = reallocarray(items, count ? count : 1, size ? size : 1);
+    if (!resized)
+        exhausted(count, size);
+    return resized;
+}
+
+char *memory_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        exhausted(1, 1);
+    return text;
+}
+
+void memory_sort(void *items, size_t count, size_t size, int (*order)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, size, order);
+}

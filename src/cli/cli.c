@@ -1,0 +1,173 @@
+#include "cli/cli.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    HELP_COLUMN = 28
+};
+
+void cli_say(const char *format, ...)
+{
+    char text[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "ranktrace: %s\n", text);
+}
+
+int cli_fail(const struct error *error)
+{
+    cli_say("%s", error->message);
+    return STATUS_FAILED;
+}
+
+void cli_usage_error(const struct command *command, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    cli_say("%s; see 'ranktrace %s --help'", text, command->name);
+    exit(STATUS_USAGE);
+}
+
+static void print_indented(const char *heading, const char *lines)
+{
+    printf("\n%s:\n", heading);
+    while (*lines) {
+        int length = (int)strcspn(lines, "\n");
+        printf("  %.*s\n", length, lines);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+static void print_option(const struct cli_option *option)
+{
+    int width = option->letter ? printf("  -%c, %s", option->letter, option->name)
+                               : printf("  %s", option->name);
+    if (option->type != OPTION_FLAG)
+        width += printf(" %s", option->value_name);
+    if (width > HELP_COLUMN - 2) {
+        putchar('\n');
+        width = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+}
+
+static _Noreturn void print_help(const struct command *command, const struct cli_option *options)
+{
+    printf("ranktrace %s: %s\n", command->name, command->summary);
+    print_indented("Usage", command->usage);
+    if (command->details)
+        printf("\n%s\n", command->details);
+    if (options->name)
+        printf("\nOptions:\n");
+    for (; options->name; options++)
+        print_option(options);
+    print_indented("Example", command->example);
+    exit(STATUS_DONE);
+}
+
+static bool parse_choice(const char *choices, const char *word, int *choice, struct error *error)
+{
+    const char *at = choices;
+    for (int position = 0; *at; position++) {
+        size_t length = strcspn(at, "|");
+        if (strlen(word) == length && strncmp(at, word, length) == 0) {
+            *choice = position;
+            return true;
+        }
+        at += length + (at[length] == '|');
+    }
+    return FAIL(error, "'%s' is not one of %s", word, choices);
+}
+
+static bool store_value(const struct cli_option *option, const char *text, struct error *error)
+{
+    switch (option->type) {
+    case OPTION_SIZE:
+        return units_parse_size(text, option->value, error);
+    case OPTION_TIME:
+        return units_parse_time(text, option->value, error);
+    case OPTION_COUNT:
+        return units_parse_count(text, 1, INT32_MAX, option->value, error);
+    case OPTION_CHOICE:
+        return parse_choice(option->value_name, text, option->value, error);
+    case OPTION_TEXT:
+        *(const char **)option->value = text;
+        return text[0] || FAIL(error, "its value is empty");
+    default:
+        return FAIL(error, "it takes no value");
+    }
+}
+
+/* Also finds a value that is part of the word: "--output=x" or "-ox". */
+static const struct cli_option *find_option(const struct cli_option *options, const char *word,
+                                            const char **value)
+{
+    size_t length = strcspn(word, "=");
+    for (; options->name; options++) {
+        if (strlen(options->name) == length && strncmp(options->name, word, length) == 0) {
+            *value = word[length] ? word + length + 1 : NULL;
+            return options;
+        }
+        if (options->letter && word[1] == options->letter) {
+            *value = word[2] ? word + 2 : NULL;
+            return options;
+        }
+    }
+    return NULL;
+}
+
+/* Returns the number of words that the option took. */
+static int parse_option(const struct command *command, const struct cli_option *options,
+                        char **words)
+{
+    if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0)
+        print_help(command, options);
+    const char *value;
+    const struct cli_option *option = find_option(options, words[0], &value);
+    if (!option)
+        cli_usage_error(command, "%s has no option %s", command->name, words[0]);
+    if (option->type == OPTION_FLAG && !value) {
+        *(bool *)option->value = true;
+        return 1;
+    }
+    if (!value && (!words[1] || strcmp(words[1], "--") == 0))
+        cli_usage_error(command, "%s needs a value: %s", words[0], option->value_name);
+    struct error error;
+    if (!store_value(option, value ? value : words[1], &error))
+        cli_usage_error(command, "%s: %s", option->name, error.message);
+    return value ? 1 : 2;
+}
+
+int cli_parse(const struct command *command, const struct cli_option *options, char **arguments,
+              int least, int most)
+{
+    int count = 0;
+    bool options_ended = false;
+    for (char **word = arguments; *word;) {
+        if (!options_ended && strcmp(*word, "--") == 0) {
+            options_ended = true;
+            word++;
+        } else if (!options_ended && (*word)[0] == '-' && (*word)[1]) {
+            word += parse_option(command, options, word);
+        } else {
+            options_ended |= most == OPERANDS_COMMAND;
+            arguments[count++] = *word++;
+        }
+    }
+    arguments[count] = NULL;
+    if (count < least)
+        cli_usage_error(command, "an argument is missing: %.*s",
+                        (int)strcspn(command->usage, "\n"), command->usage);
+    if (most != OPERANDS_COMMAND && count > most)
+        cli_usage_error(command, "'%s' is one argument too many", arguments[most]);
+    return count;
+}

@@ -1,0 +1,73 @@
+/* What the commands share: their description, option parsing, and messages.
+ *
+ * A command is one file, commands/NAME.c, that defines `const struct command command_NAME`. The
+ * build finds it by its name. */
+#pragma once
+
+#include "base/error.h"
+#include "base/units.h"
+
+enum exit_status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2
+};
+
+/* The headings of `ranktrace --help`, in order. */
+enum command_group {
+    GROUP_RECORD,
+    GROUP_ANALYSE,
+    GROUP_CONVERT,
+    GROUP_INTERNAL /* started by ranktrace itself, and not listed */
+};
+
+struct command {
+    const char *name;
+    enum command_group group;
+    const char *summary; /* one line, lower case */
+    const char *usage;   /* whole command lines, one a line */
+    const char *details; /* may be NULL */
+    const char *example;
+    /* `arguments` follow the command's name and end with NULL. Returns the exit status. */
+    int (*run)(const struct command *command, char **arguments);
+};
+
+enum option_type {
+    OPTION_FLAG,   /* bool */
+    OPTION_TEXT,   /* const char * */
+    OPTION_SIZE,   /* uint64_t */
+    OPTION_TIME,   /* nanoseconds */
+    OPTION_COUNT,  /* uint64_t, from 1 to 2^31 - 1 */
+    OPTION_CHOICE, /* int: the position of the word in `value_name`, which reads "a|b|c" */
+};
+
+/* A list of options ends with one that has no name. */
+struct cli_option {
+    const char *name; /* "--output" */
+    char letter;      /* 'o', or 0 */
+    enum option_type type;
+    void *value; /* keeps what it held if the option is not given */
+    const char *value_name;
+    const char *help;
+};
+
+enum {
+    /* As `most`: the first operand ends the options, and the operands are another command. */
+    OPERANDS_COMMAND = -1,
+    OPERANDS_ANY = 1 << 30
+};
+
+/* Stores the options' values, and moves the operands to the front of `arguments`, with NULL after
+ * them. Returns their number. Exits after --help, and with STATUS_USAGE on wrong usage. */
+int cli_parse(const struct command *command, const struct cli_option *options, char **arguments,
+              int least, int most);
+
+/* Says what is wrong and where help is, and exits with STATUS_USAGE. */
+_Noreturn void cli_usage_error(const struct command *command, const char *format, ...)
+    PRINTF_LIKE(2, 3);
+
+/* Prints "ranktrace: TEXT" on standard error. */
+void cli_say(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Prints the error and returns STATUS_FAILED. */
+int cli_fail(const struct error *error);

@@ -1,0 +1,85 @@
+"""Runs the built tool and MPI jobs for the system tests."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("RANKTRACE_BUILD", ROOT / "build"))
+RANKTRACE = BUILD / "bin" / "ranktrace"
+SAMPLES = ROOT.parent / "shared" / "samples"
+
+# Jobs stay on shared memory and loopback, and may have more ranks than there are cores.
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_osc": "^ucx",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "UCX_TLS": "self,sm",
+    "HYDRA_IFACE": "lo",
+    "OMP_NUM_THREADS": "1",
+}
+
+
+def sample(relative):
+    """A file among the shared samples; skips the test where they are absent."""
+    if not SAMPLES.is_dir():
+        pytest.skip(f"{SAMPLES} is absent")
+    return SAMPLES / relative
+
+
+def program(name, family="openmpi"):
+    return BUILD / "programs" / family / name
+
+
+def mpirun(ranks, family="openmpi"):
+    return [f"mpirun.{family}", "-n", str(ranks)]
+
+
+def start(*command, env=None, **options):
+    """Starts a command in a process group of its own, with its output captured."""
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
+               "stderr": subprocess.PIPE, **options}
+    return subprocess.Popen([str(word) for word in command], text=True, errors="replace",
+                            start_new_session=True,
+                            env={**os.environ, **ENVIRONMENT, **(env or {})}, **options)
+
+
+def finish(process, status=0, timeout=120):
+    """Waits for a started command and checks its exit status, unless that is None."""
+    try:
+        stdout, stderr = process.communicate(timeout=timeout)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGTERM)
+        raise
+    assert status in (None, process.returncode), (
+        f"{process.args} ended with {process.returncode}\n{stdout}\n{stderr}")
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def run(*command, status=0, timeout=120, **options):
+    return finish(start(*command, **options), status, timeout)
+
+
+def ranktrace(*arguments, **options):
+    return run(RANKTRACE, *arguments, **options)
+
+
+def ranktrace_json(*arguments, **options):
+    return json.loads(ranktrace(*arguments, "--json", **options).stdout)
+
+
+def record(trace, *command, flags=(), **options):
+    """Records a command into `trace`, without the closing summary."""
+    return ranktrace("record", "--no-report", "-o", trace, *flags, "--", *command, **options)
