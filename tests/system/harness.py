@@ -13,23 +13,9 @@ BUILD = Path(os.environ.get("RANKTRACE_BUILD", ROOT / "build"))
 RANKTRACE = BUILD / "bin" / "ranktrace"
 SAMPLES = ROOT.parent / "shared" / "samples"
 
-# Jobs stay on shared memory and loopback, and may have more ranks than there are cores.
-ENVIRONMENT = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_osc": "^ucx",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    "UCX_TLS": "self,sm",
-    "HYDRA_IFACE": "lo",
-    "OMP_NUM_THREADS": "1",
-}
+ENVIRONMENT = dict(line.split("=", 1)
+                   for line in (ROOT / "scripts" / "local-mpi.env").read_text().splitlines()
+                   if not line.startswith("#"))
 
 
 def sample(relative):

@@ -1,0 +1,47 @@
+# Shortcuts around CMake. Each installs the Debian packages that it needs and the machine lacks.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+PYTHON ?= /usr/bin/python3
+
+CONFIGURE = cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
+export CMAKE_GENERATOR ?= $(if $(wildcard /etc/debian_version),Ninja,Unix Makefiles)
+
+.PHONY: build build-tests demo test lint bench test-slurm install clean
+
+build:
+	scripts/install-packages build
+	$(CONFIGURE)
+	$(COMPILE)
+
+build-tests:
+	scripts/install-packages build test
+	$(CONFIGURE) -DRANKTRACE_TESTS=ON
+	$(COMPILE)
+
+demo: build
+	scripts/demo $(BUILD)
+
+test: build-tests
+	ctest --test-dir $(BUILD) --parallel 2 --output-on-failure
+
+lint: build-tests
+	scripts/install-packages lint
+	scripts/lint $(BUILD)
+
+bench: build-tests
+	scripts/install-packages bench
+	status=0; for name in recorder analysis; do \
+	    $(PYTHON) -B bench/$$name.py --build $(BUILD) || status=1; done; exit $$status
+
+test-slurm: build-tests
+	scripts/install-packages slurm
+	RANKTRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -v tests/system/slurm.py
+
+install: build
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD)
