@@ -50,6 +50,7 @@ struct rank {
     uint32_t location_count; /* at least 1, even if the rank is missing */
     uint32_t pid;            /* 0 if unknown */
     bool finalized;          /* it returned from MPI_Finalize, or never used MPI and exited */
+    bool unselected;         /* its events were left out on purpose (model/selection.h) */
     enum rank_fate fate;
     enum rank_limit limit;
     nanoseconds limit_time; /* when the limit set in */

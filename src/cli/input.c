@@ -1,0 +1,52 @@
+#include "cli/input.h"
+
+#include "model/selection.h"
+
+static void print_warnings(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->warnings.count; i++)
+        cli_say("warning: %s", trace->warnings.items[i]);
+}
+
+bool input_open(const char *path, struct input *input, struct error *error)
+{
+    if (!formats_open(path, input, error))
+        return false;
+    print_warnings(input->trace ? input->trace : input->profile->definitions);
+    return true;
+}
+
+struct trace *input_open_trace(const char *path, struct error *error)
+{
+    struct trace *trace = formats_open_trace(path, error);
+    if (trace)
+        print_warnings(trace);
+    return trace;
+}
+
+bool input_part_is_whole(const struct input_part *part)
+{
+    return part->from == 0 && part->to == INT64_MAX && !part->ranks;
+}
+
+struct trace *input_select(const struct command *command, struct trace *trace,
+                           const struct input_part *part)
+{
+    if (input_part_is_whole(part))
+        return trace;
+    if (part->to <= part->from)
+        cli_usage_error(command, "--to (%s) must be later than --from (%s)",
+                        units_time(part->to).text, units_time(part->from).text);
+    if (part->from > trace->duration)
+        cli_usage_error(command, "--from %s is past the end of %s, which lasts %s",
+                        units_time(part->from).text, trace->path,
+                        units_time(trace->duration).text);
+    struct selection selection = {.from = part->from, .to = part->to};
+    struct error error;
+    if (part->ranks &&
+        !rank_set_parse(&selection.ranks, part->ranks, (uint32_t)trace->ranks.count, &error))
+        cli_usage_error(command, "--ranks: %s", error.message);
+    struct trace *view = selection_open(trace, &selection);
+    rank_set_free(&selection.ranks);
+    return view;
+}

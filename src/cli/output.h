@@ -1,0 +1,28 @@
+/* An output is written in a hidden folder beside its place and moved there when it is whole. A
+ * failure, an exit or a signal that ends the command leaves nothing behind, and what was there
+ * before stays as it was. One output can be in the making at a time. */
+#pragma once
+
+#include <limits.h>
+
+#include "base/error.h"
+
+struct output {
+    const char *path;
+    bool force;        /* replace what is there */
+    const char *input; /* never replaced, in whole or part; may be NULL */
+    /* NULL for a file. For a folder, wildcards for all that it may hold, such as "a/b*.c", ending
+     * with NULL: a folder that holds anything else is never replaced. */
+    const char *const *contents;
+
+    char temporary[PATH_MAX]; /* set by output_begin: where to write; it does not exist yet */
+    char target[PATH_MAX];
+};
+
+MUST_CHECK bool output_begin(struct output *output, struct error *error);
+
+/* Moves the result into place. The output is over, whatever this returns. */
+MUST_CHECK bool output_commit(struct output *output, struct error *error);
+
+/* Removes what was written. Does nothing if no output is in the making. */
+void output_discard(void);

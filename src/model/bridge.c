@@ -1,0 +1,122 @@
+#include "model/bridge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* Receives that another thread completes stay in the table for ever. */
+    MOST_RECEIVES = 1 << 16
+};
+
+bool event_series(const struct event *event, struct event *total)
+{
+    bool message = event->kind == EVENT_SEND || event->kind == EVENT_RECV;
+    if (!message && event->kind != EVENT_COLLECTIVE && event->kind != EVENT_COLLECTIVE_START)
+        return false;
+    *total = (struct event){.kind = EVENT_TOTAL,
+                            .time = event->time,
+                            .operation = REQUEST_COLLECTIVE,
+                            .comm = event->comm,
+                            .peer = PEER_NONE,
+                            .partner = NONE};
+    if (message) {
+        total->operation = event->kind == EVENT_SEND ? REQUEST_SEND : REQUEST_RECV;
+        total->peer = event->peer;
+        total->partner = event->partner;
+        total->tag = (int32_t)event_tag_bucket(event->tag);
+    }
+    return true;
+}
+
+static struct series_total *find_series(struct bridge *bridge, const struct event *total)
+{
+    /* 27 bits hold any peer. */
+    uint32_t address = (uint32_t)total->peer * TAG_BUCKETS + event_tag_bucket(total->tag);
+    if (total->operation == REQUEST_COLLECTIVE)
+        address = 0;
+    uint64_t key = (uint64_t)total->comm << 32 | address << 2 | total->operation;
+    uint32_t at = map_get(&bridge->by_series, key);
+    if (at == NONE) {
+        at = (uint32_t)bridge->totals.count;
+        map_put(&bridge->by_series, key, at);
+        ARRAY_PUSH(bridge->totals, (struct series_total){.known = !bridge->lost_count});
+    }
+    return &bridge->totals.items[at];
+}
+
+static void follow_receives(struct bridge *bridge, const struct event *event)
+{
+    if (event->kind == EVENT_RECV_POST || event->kind == EVENT_PENDING) {
+        if (event->request && bridge->receives.started.count < MOST_RECEIVES)
+            request_table_put(&bridge->receives, event, bridge->posts++);
+        else
+            bridge->more_receives = true;
+    } else if (event->request && (event->kind == EVENT_RECV || event->kind == EVENT_CANCELLED ||
+                                  event->kind == EVENT_RELEASED)) {
+        request_table_take(&bridge->receives, event->request, NULL);
+    }
+}
+
+void bridge_follow(struct bridge *bridge, const struct event *event)
+{
+    struct event total;
+    follow_receives(bridge, event);
+    if (event_series(event, &total)) {
+        struct series_total *series = find_series(bridge, &total);
+        series->count++;
+        series->tags += total.operation == REQUEST_COLLECTIVE ? 0 : event_tag_hash(event->tag);
+    } else if (event->kind == EVENT_TOTAL) {
+        *find_series(bridge, event) = (struct series_total){
+            event->count, (uint32_t)event->received, bridge->crossings, true};
+    } else if (event->kind == EVENT_GAP) {
+        bridge_free(bridge);
+        bridge->lost_count = true;
+    }
+}
+
+static int by_posting(const void *one, const void *other)
+{
+    return COMPARE(((const struct started_request *)one)->note,
+                   ((const struct started_request *)other)->note);
+}
+
+void bridge_cross(struct bridge *bridge, nanoseconds time,
+                  void (*put)(void *context, const struct event *event), void *context)
+{
+    bridge->crossings++;
+    size_t count = bridge->receives.started.count;
+    struct started_request *posts = NEW(struct started_request, count + 1);
+    if (count)
+        memcpy(posts, bridge->receives.started.items, count * sizeof *posts);
+    memory_sort(posts, count, sizeof *posts, by_posting);
+    if (bridge->more_receives)
+        posts[count++].event =
+            (struct event){.comm = NONE, .partner = NONE, .peer = PEER_ANY, .tag = TAG_ANY};
+    for (size_t i = 0; i < count; i++) {
+        posts[i].event.kind = EVENT_PENDING;
+        posts[i].event.time = time;
+        put(context, &posts[i].event);
+    }
+    free(posts);
+}
+
+bool bridge_total(struct bridge *bridge, const struct event *event, struct event *total)
+{
+    if (!bridge->crossings || !event_series(event, total))
+        return false;
+    struct series_total *series = find_series(bridge, total);
+    if (!series->known || series->told == bridge->crossings)
+        return false;
+    series->told = bridge->crossings;
+    total->count = series->count;
+    total->received = series->tags;
+    return true;
+}
+
+void bridge_free(struct bridge *bridge)
+{
+    request_table_free(&bridge->receives);
+    map_free(&bridge->by_series);
+    free(bridge->totals.items);
+    *bridge = (struct bridge){0};
+}
