@@ -1,0 +1,29 @@
+/* Puts the ranks of a trace on one clock, so that nothing is received before it is sent. The
+ * offset and drift of each node move as little as the trace's messages and collectives require,
+ * and the receives that are still too early are then moved forward. See docs/clocks.md. */
+#pragma once
+
+#include "model/trace.h"
+
+/* What was done to a trace's times. */
+struct clock_summary {
+    uint32_t clocks;         /* one for each node, or each rank if those of a node disagree */
+    uint32_t moved;          /* how many of them */
+    nanoseconds offset;      /* the largest move of a clock against the others */
+    double drift_ppm;        /* the largest change of a clock's rate */
+    uint64_t repairs;        /* receives that were moved forward after that */
+    nanoseconds repair;      /* the largest such move */
+    nanoseconds uncertainty; /* how far a clock may still be off */
+    uint32_t unbounded;      /* clocks that the traffic does not hold on both sides */
+};
+
+/* Takes over `trace`, also on failure, and returns the same run with corrected times, or NULL.
+ * Every id keeps its meaning. It reads all events up to three times, and keeps what grows with
+ * their number in a nameless file in `tmp`, or in the system's folder if that is NULL. A trace
+ * whose `clocks_corrected` is set comes back at once. `summary` may be NULL. */
+struct trace *clocks_correct(struct trace *trace, const char *tmp, struct clock_summary *summary,
+                             struct error *error);
+
+/* The summary for a trace that is left as it is. It reads only the start of each rank. */
+MUST_CHECK bool clocks_estimate(const struct trace *trace, struct clock_summary *summary,
+                                struct error *error);
