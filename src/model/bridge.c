@@ -65,6 +65,14 @@ void bridge_follow(struct bridge *bridge, const struct event *event)
         struct series_total *series = find_series(bridge, &total);
         series->count++;
         series->tags += total.operation == REQUEST_COLLECTIVE ? 0 : event_tag_hash(event->tag);
+    } else if (event->kind == EVENT_CANCELLED && event->operation == REQUEST_SEND) {
+        total = (struct event){.operation = REQUEST_SEND,
+                               .comm = event->comm,
+                               .peer = event->peer,
+                               .tag = event->tag};
+        struct series_total *series = find_series(bridge, &total);
+        series->count--;
+        series->tags -= event_tag_hash(event->tag);
     } else if (event->kind == EVENT_TOTAL) {
         *find_series(bridge, event) = (struct series_total){
             event->count, (uint32_t)event->received, bridge->crossings, true};

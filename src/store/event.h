@@ -69,7 +69,8 @@ enum event_kind {
      * event_tag_hash over the tags, modulo 2^32), and operation, comm, peer and tag of the series.
      * A series is the thread's SEND or RECV events with one comm, peer and event_tag_bucket, or
      * its COLLECTIVE and COLLECTIVE_START events on one comm. Where the first event of a series
-     * after a gap has no total before it, the total is unknown. */
+     * after a gap has no total before it, the total is unknown. A cancelled send leaves its
+     * series' totals at its EVENT_CANCELLED. */
     EVENT_TOTAL,
     EVENT_KINDS
 };
