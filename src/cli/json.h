@@ -1,0 +1,25 @@
+/* What the commands' JSON documents share. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/units.h"
+
+/* A string of any bytes: those that are not UTF-8 become U+FFFD. NULL gives JSON's null. */
+json_t *json_text(const char *text);
+
+json_t *json_count(uint64_t count);
+
+/* 0 for what JSON cannot hold. */
+json_t *json_number(double number);
+
+static inline json_t *json_seconds(nanoseconds time)
+{
+    return json_number(units_seconds(time));
+}
+
+json_t *json_ranks(const uint32_t *ranks, size_t count);
+
+/* Prints the document on standard output, and releases it. */
+void json_print(json_t *document);

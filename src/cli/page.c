@@ -1,0 +1,154 @@
+#include "cli/page.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    COLUMN_GAP = 2,
+    NARROWEST_CUT = 16,
+    LONGEST_PARAGRAPH = 4096
+};
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+static size_t width_of(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++)
+        width += !continues_character(*text);
+    return width;
+}
+
+/* The number of bytes in the first `width` characters. */
+static size_t bytes_of(const char *text, size_t width)
+{
+    size_t size = 0;
+    while (text[size] && (continues_character(text[size]) || width-- > 0))
+        size++;
+    return size;
+}
+
+static void put_text(struct page *page, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        bool is_control = (unsigned char)text[i] < ' ' || text[i] == 0x7f;
+        buffer_put(&page->text, is_control ? "?" : &text[i], 1);
+    }
+}
+
+static void put_blanks(struct page *page, size_t count)
+{
+    buffer_print(&page->text, "%*s", (int)count, "");
+}
+
+void page_skip_line(struct page *page)
+{
+    while (page->text.size && page->text.data[page->text.size - 1] == ' ')
+        page->text.size--;
+    buffer_put(&page->text, "\n", 1);
+    page->lines++;
+}
+
+void page_say(struct page *page, const char *lead, const char *format, ...)
+{
+    char paragraph[LONGEST_PARAGRAPH];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(paragraph, sizeof paragraph, format, arguments);
+    va_end(arguments);
+    size_t indent = width_of(lead);
+    put_text(page, lead, strlen(lead));
+    for (const char *text = paragraph;; put_blanks(page, indent)) {
+        size_t size = bytes_of(text, PAGE_WIDTH - indent);
+        while (size && text[size] && text[size] != ' ')
+            size--;
+        if (!size)
+            size = strcspn(text, " ");
+        put_text(page, text, size);
+        page_skip_line(page);
+        text += size + strspn(text + size, " ");
+        if (!*text)
+            return;
+    }
+}
+
+void page_flush(struct page *page, FILE *out)
+{
+    if (out && page->text.size)
+        fwrite(page->text.data, 1, page->text.size, out);
+    buffer_free(&page->text);
+    *page = (struct page){0};
+}
+
+void table_text(struct text_table *table, const char *text)
+{
+    ARRAY_PUSH(table->cells, memory_format("%s", text));
+}
+
+void table_cells(struct text_table *table, const char *format, ...)
+{
+    char row[LONGEST_PARAGRAPH];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(row, sizeof row, format, arguments);
+    va_end(arguments);
+    for (char *rest = row; rest;)
+        table_text(table, strsep(&rest, "\t"));
+}
+
+/* The end of a name says the most, as it has the source line. */
+static void put_cell(struct page *page, const char *text, size_t width, char layout)
+{
+    size_t own = width_of(text);
+    if (own > width) {
+        size_t head = width / 4;
+        put_text(page, text, bytes_of(text, head));
+        put_text(page, "..", 2);
+        text += bytes_of(text, own - (width - head - 2));
+        own = width;
+    }
+    put_blanks(page, layout == 'r' ? width - own : 0);
+    put_text(page, text, strlen(text));
+    put_blanks(page, COLUMN_GAP + (layout == 'r' ? 0 : width - own));
+}
+
+void page_add_table(struct page *page, struct text_table *table)
+{
+    size_t columns = strlen(table->layout);
+    size_t widths[TABLE_COLUMNS] = {0};
+    for (size_t i = 0; i < table->cells.count; i++)
+        widths[i % columns] = MAX(widths[i % columns], width_of(table->cells.items[i]));
+    size_t total = COLUMN_GAP * (columns - 1);
+    for (size_t column = 0; column < columns; column++)
+        total += widths[column];
+    size_t elastic = strcspn(table->layout, "L");
+    if (elastic < columns && total > PAGE_WIDTH && widths[elastic] > NARROWEST_CUT)
+        widths[elastic] -= MIN(total - PAGE_WIDTH, widths[elastic] - NARROWEST_CUT);
+    for (size_t i = 0; i < table->cells.count; i++) {
+        put_cell(page, table->cells.items[i], widths[i % columns], table->layout[i % columns]);
+        if (i % columns == columns - 1)
+            page_skip_line(page);
+        free(table->cells.items[i]);
+    }
+    free(table->cells.items);
+    *table = (struct text_table){.layout = table->layout};
+}
+
+struct label label_seconds(double seconds)
+{
+    nanoseconds time = isfinite(seconds) ? llround(MAX(MIN(seconds, 9e9), -9e9) * SECOND) : 0;
+    return time ? units_time(time) : (struct label){"-"};
+}
+
+struct label label_share(double part, double whole)
+{
+    struct label label = {"-"};
+    if (whole > 0)
+        snprintf(label.text, sizeof label.text, "%.1f%%", 100 * MIN(part / whole, 1e6));
+    return label;
+}
