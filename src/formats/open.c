@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "formats/otf2_files.h"
 
-#if defined(HAVE_OTF2) && __has_include("formats/otf2/read.h")
+#ifdef HAVE_OTF2
 #include "formats/otf2/read.h"
 #else
 static struct trace *otf2_open(const char *path, struct error *error)
