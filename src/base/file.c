@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool file_write_at(int file, const void *data, size_t size, uint64_t offset)
@@ -20,6 +22,36 @@ bool file_write_at(int file, const void *data, size_t size, uint64_t offset)
         done += step > 0 ? (size_t)step : 0;
     }
     return true;
+}
+
+bool file_zero_at(int file, uint64_t size, uint64_t offset)
+{
+    static const char zeros[16 * 1024];
+    for (uint64_t done = 0; done < size; done += sizeof zeros)
+        if (!file_write_at(file, zeros, MIN(sizeof zeros, size - done), offset + done))
+            return false;
+    return true;
+}
+
+bool file_may_reach(uint64_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur)
+        return true;
+    errno = EFBIG;
+    return false;
+}
+
+bool folder_make(const char *path)
+{
+    char partial[PATH_MAX];
+    if (!path[0] || !path_format(partial, "%s", path))
+        return false;
+    for (char *slash = partial; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = 0;
+        mkdir(partial, 0777);
+    }
+    return mkdir(partial, 0777) == 0 || errno == EEXIST;
 }
 
 ssize_t file_read_at(int file, void *data, size_t size, uint64_t offset)

@@ -12,6 +12,15 @@
 
 MUST_CHECK bool file_write_at(int file, const void *data, size_t size, uint64_t offset);
 
+/* Overwrites with zeros, as far as that succeeds. */
+bool file_zero_at(int file, uint64_t size, uint64_t offset);
+
+/* Whether a file may grow to this size. Writing past the process's limit would be a signal. */
+bool file_may_reach(uint64_t size);
+
+/* Makes a folder and those above it. True also if it is there. */
+bool folder_make(const char *path);
+
 /* The number of bytes read, which is less than `size` only at the end of the file, or -1. */
 MUST_CHECK ssize_t file_read_at(int file, void *data, size_t size, uint64_t offset);
 

@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "store/definition.h"
 #include "store/event.h"
 #include "store/region.h"
 
@@ -75,8 +76,7 @@ struct last_state {
     nanoseconds last_poll;   /* when the latest of them ended */
     nanoseconds poll_inside; /* the time inside them */
     /* What the open call or the polls wait for, as SEND, RECV_POST, RMA, IO and COLLECTIVE
-     * events without sizes. A COLLECTIVE's `count` is its place among the thread's collectives on
-     * that comm, from 1, or 0 if unknown. Long lists are cut. */
+     * events without sizes. Long lists are cut. */
     const struct event *awaits;
     uint32_t await_count;
 };
@@ -95,6 +95,12 @@ struct message_totals {
     uint64_t bytes; /* sent */
 };
 
+/* How many collectives a thread has started on a communicator, not counting an open call. */
+struct collective_total {
+    uint32_t comm;
+    uint64_t count;
+};
+
 /* A thread, or another source of events. */
 struct location {
     const char *name;
@@ -107,6 +113,8 @@ struct location {
     const struct site_total *totals; /* empty if the format has none */
     uint32_t total_count;
     struct message_totals messages;
+    const struct collective_total *collectives; /* on the communicators that it used last */
+    uint32_t collective_count;
 };
 
 struct region {
@@ -127,12 +135,6 @@ struct site {
     uint32_t line;
     const char *module; /* the path of the executable or library */
     uint64_t offset;    /* of the return address, as the module's own symbols count */
-};
-
-enum comm_kind {
-    COMM_COMMUNICATOR,
-    COMM_WINDOW,
-    COMM_FILE
 };
 
 /* A group of ranks with an order of collectives of its own. Each MPI_COMM_SELF is one too. */

@@ -1,0 +1,196 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/rtrace/reader.h"
+
+/* Fills in who the process is. False if it does not say. */
+static bool identify(struct reader *reader, struct process *process)
+{
+    bool identified = false;
+    struct scanner in = definitions_of(&process->definitions);
+    process->place = (struct rank_definition){-1, -1};
+    for (struct definition definition; definition_read(&in, &definition);) {
+        if (definition.type == DEFINE_PROCESS) {
+            process->identity = definition.process;
+            identified = true;
+        } else if (definition.type == DEFINE_RANK) {
+            process->place = definition.rank;
+        } else if (definition.type == DEFINE_RUN) {
+            reader->run = definition.run;
+            reader->has_run = true;
+        }
+    }
+    return identified;
+}
+
+static void collect_processes(struct reader *reader)
+{
+    size_t nameless = 0;
+    for (size_t i = 0; i < reader->inventory.processes.count; i++) {
+        struct process process = {.stored = &reader->inventory.processes.items[i]};
+        const struct stored_stream *definitions = &process.stored->definitions;
+        for (size_t j = 0; j < definitions->blocks.count; j++)
+            reader->trace->damaged |=
+                !inventory_unpack(&definitions->blocks.items[j], &process.definitions);
+        if (identify(reader, &process)) {
+            ARRAY_PUSH(reader->processes, process);
+        } else {
+            ARRAY_PUSH(reader->loose_definitions, process.definitions);
+            nameless += process.stored->threads.count > 0;
+        }
+    }
+    if (nameless) {
+        reader->trace->damaged = true;
+        trace_warn(reader->trace,
+                   "the events of %zu process%s cannot be used, as both copies of "
+                   "their definitions are lost",
+                   nameless, nameless == 1 ? "" : "es");
+    }
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct process *a = left;
+    const struct process *b = right;
+    if (a->identity.clock_wall != b->identity.clock_wall)
+        return COMPARE(a->identity.clock_wall, b->identity.clock_wall);
+    return COMPARE(a->stored->id, b->stored->id);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    return COMPARE(((const struct process *)left)->rank, ((const struct process *)right)->rank);
+}
+
+/* A process that died in MPI_Init may know its rank but not the size, or neither. */
+static void complete_places(struct reader *reader)
+{
+    struct map sizes = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < reader->processes.count; i++) {
+            struct process *process = &reader->processes.items[i];
+            struct rank_definition *place = &process->place;
+            if (place->rank < 0 || place->rank >= MAX_RANKS)
+                *place = (struct rank_definition){0, 1};
+            uint32_t size = map_get(&sizes, (uint64_t)process->identity.world);
+            uint32_t least = (uint32_t)MAX(place->rank + 1, MIN(place->size, MAX_RANKS));
+            if (pass == 0 && (size == NONE || least > size))
+                map_put(&sizes, (uint64_t)process->identity.world, least);
+            if (pass == 1)
+                place->size = place->size > place->rank ? least : size;
+        }
+    }
+    map_free(&sizes);
+}
+
+/* In the order of their starts, processes join the first world of their key and size that lacks
+ * their rank. */
+static bool assign_ranks(struct reader *reader, struct error *error)
+{
+    struct dictionary takers = {0}; /* how many processes had each key, size and rank */
+    struct dictionary world_ids = {0};
+    uint64_t ranks = 0;
+    for (size_t i = 0; i < reader->processes.count && ranks <= MAX_RANKS; i++) {
+        struct process *process = &reader->processes.items[i];
+        int64_t key[] = {process->identity.world, process->place.size, process->place.rank};
+        uint32_t *earlier = dictionary_at(&takers, key, sizeof key);
+        key[2] = ++*earlier;
+        uint32_t *world = dictionary_at(&world_ids, key, sizeof key);
+        if (*world == NONE) {
+            *world = (uint32_t)reader->worlds.count;
+            ARRAY_PUSH(reader->worlds,
+                       (struct world){key[0], (uint32_t)ranks, (uint32_t)process->place.size});
+            ranks += (uint64_t)process->place.size;
+        }
+        process->world = *world;
+        process->rank = reader->worlds.items[*world].first_rank + (uint32_t)process->place.rank;
+    }
+    dictionary_free(&takers);
+    dictionary_free(&world_ids);
+    return ranks <= MAX_RANKS || FAIL(error, "it claims more than %d ranks", MAX_RANKS);
+}
+
+static uint32_t find_node(struct reader *reader, struct dictionary *node_ids, const char *host)
+{
+    uint32_t *node = dictionary_at(node_ids, host, strlen(host));
+    if (*node == NONE) {
+        *node = (uint32_t)reader->trace->nodes.count;
+        ARRAY_PUSH(reader->trace->nodes,
+                   (struct node){.name = arena_string(&reader->trace->arena, host)});
+        ARRAY_PUSH(reader->timelines, (struct timeline){0});
+    }
+    return *node;
+}
+
+static void name_threads(struct reader *reader, const struct process *process)
+{
+    struct trace *trace = reader->trace;
+    const struct rank *rank = &trace->ranks.items[process->rank];
+    struct scanner in = definitions_of(&process->definitions);
+    for (struct definition definition; definition_read(&in, &definition);) {
+        const struct thread_definition *thread = &definition.thread;
+        if (definition.type != DEFINE_THREAD || (uint64_t)thread->thread >= rank->location_count)
+            continue;
+        struct location *location = &trace->locations.items[rank->first_location + thread->thread];
+        location->name = arena_string(&trace->arena, thread->name);
+        if (thread->kind == LOCATION_ACCELERATOR || thread->kind == LOCATION_METRIC)
+            location->kind = (enum location_kind)thread->kind;
+    }
+}
+
+static void add_present_rank(struct reader *reader, const struct process *process)
+{
+    const struct stored_process *stored = process->stored;
+    struct timeline *timeline = &reader->timelines.items[process->node];
+    uint32_t threads = (uint32_t)MAX(stored->threads.count, 1);
+    uint32_t id = trace_add_rank(reader->trace, process->node, threads);
+    reader->trace->ranks.items[id].pid = (uint32_t)process->identity.pid;
+    for (uint32_t i = 0; i < threads; i++)
+        ARRAY_PUSH(
+            reader->strands,
+            (struct strand){.process = process,
+                            .stored = stored->threads.count ? &stored->threads.items[i] : NULL,
+                            .open_site = NONE});
+    name_threads(reader, process);
+    ARRAY_PUSH(timeline->knots, (struct clock_pair){(uint64_t)process->identity.clock_ticks,
+                                                    process->identity.clock_wall});
+    for (size_t i = 0; i < stored->pairs.count; i++)
+        ARRAY_PUSH(timeline->knots, stored->pairs.items[i]);
+}
+
+static void add_ranks(struct reader *reader)
+{
+    struct dictionary node_ids = {0};
+    struct process *next = reader->processes.items;
+    const struct process *end = next + reader->processes.count;
+    for (struct process *process = next; process < end; process++)
+        process->node = find_node(reader, &node_ids, process->identity.host);
+    const struct world *last = &reader->worlds.items[reader->worlds.count - 1];
+    for (uint32_t id = 0; id < last->first_rank + last->size; id++) {
+        if (next < end && next->rank == id) {
+            add_present_rank(reader, next++);
+            continue;
+        }
+        trace_add_rank(reader->trace, find_node(reader, &node_ids, "unknown"), 1);
+        reader->trace->ranks.items[id].fate = RANK_MISSING;
+        reader->trace->ranks.items[id].finalized = false;
+        ARRAY_PUSH(reader->strands, (struct strand){.open_site = NONE});
+    }
+    dictionary_free(&node_ids);
+}
+
+bool reader_place_processes(struct reader *reader, struct error *error)
+{
+    collect_processes(reader);
+    if (!reader->processes.count)
+        return FAIL(error, reader->inventory.faults.count || reader->inventory.blocks
+                               ? "it is too damaged to tell which ranks it held"
+                               : "it holds no rank: no process of the job has called MPI");
+    ARRAY_SORT(reader->processes, by_start);
+    complete_places(reader);
+    if (!assign_ranks(reader, error))
+        return false;
+    ARRAY_SORT(reader->processes, by_rank);
+    add_ranks(reader);
+    return true;
+}

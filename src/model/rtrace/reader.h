@@ -1,0 +1,117 @@
+/* The parts of the reader of our own format, and what they share. They run in the order below. */
+#pragma once
+
+#include "model/rtrace/inventory.h"
+#include "model/rtrace/timeline.h"
+#include "model/source.h"
+#include "store/definition.h"
+
+enum {
+    MAX_RANKS = 1 << 24
+};
+
+/* A communicator as one process knows it. */
+struct local_comm {
+    uint32_t comm; /* the trace's id, or NONE */
+    uint32_t rank; /* the process's place among `members` */
+    bool in_second_group;
+    uint32_t peer_count;
+    const uint32_t *peers;
+};
+
+/* A process that is a rank. */
+struct process {
+    const struct stored_process *stored;
+    struct buffer definitions; /* released when opening ends */
+    struct process_definition identity;
+    struct rank_definition place;
+    uint32_t world;
+    uint32_t rank; /* in the trace */
+    uint32_t node;
+    ARRAY(uint32_t) sites; /* the trace's id for each of its own, or NONE */
+    ARRAY(struct local_comm) comms;
+};
+
+struct world {
+    int64_t key;
+    uint32_t first_rank;
+    uint32_t size;
+};
+
+/* What a location's stream needs. */
+struct strand {
+    const struct process *process; /* NULL for a missing rank */
+    const struct stored_stream *stored;
+    uint32_t blocks;     /* how many there should be */
+    uint64_t first_time; /* ticks */
+    uint64_t last_time;
+    bool counts_only;
+    struct poll_run *polls; /* that are not yet in a block, or NULL */
+    uint32_t open_site;     /* the process's own id, or NONE */
+    uint64_t open_time;
+};
+
+struct reader {
+    struct trace *trace;
+    struct inventory inventory;
+    bool with_events;
+    ARRAY(struct process) processes;        /* by rank, in the end */
+    ARRAY(struct buffer) loose_definitions; /* of keepers and writers, which are no ranks */
+    ARRAY(struct world) worlds;
+    ARRAY(struct timeline) timelines; /* by node */
+    ARRAY(struct strand) strands;     /* by location */
+    struct run_definition run;
+    bool has_run;
+    uint32_t unknown_site; /* for ids whose definitions are lost */
+    struct rtrace_health health;
+};
+
+/* processes.c: who the processes are; adds nodes, ranks and locations to the trace. */
+MUST_CHECK bool reader_place_processes(struct reader *reader, struct error *error);
+
+/* sites.c: regions, sites and their symbols. */
+void reader_unify_sites(struct reader *reader);
+
+/* comms.c: communicators and topologies. */
+void reader_unify_comms(struct reader *reader);
+
+/* properties.c: properties and notes. */
+void reader_gather_properties(struct reader *reader);
+
+/* states.c: times, fates, last states and totals. */
+void reader_apply_states(struct reader *reader);
+
+/* health.c: what is damaged or missing, as warnings too. */
+void reader_judge_health(struct reader *reader);
+
+/* stream.c: the events. */
+extern const struct trace_source rtrace_source;
+
+void reader_free(void *reader);
+
+static inline struct scanner definitions_of(const struct buffer *definitions)
+{
+    return scanner_over(definitions->data, definitions->size);
+}
+
+static inline uint32_t reader_site(const struct reader *reader, const struct process *process,
+                                   uint32_t site)
+{
+    uint32_t known = site < process->sites.count ? process->sites.items[site] : NONE;
+    return known == NONE ? reader->unknown_site : known;
+}
+
+/* Replaces an event's own comm id by the trace's, or by NONE, and finds its partner. */
+static inline void reader_address(const struct process *process, struct event *event)
+{
+    const struct local_comm *local =
+        event->comm < process->comms.count ? &process->comms.items[event->comm] : NULL;
+    event->partner = event->peer == PEER_ROOT ? process->rank : NONE;
+    if (UNLIKELY(!local || local->comm == NONE)) {
+        event->comm = NONE;
+        return;
+    }
+    event->comm = local->comm;
+    if ((uint32_t)event->peer < local->peer_count && event_fields(event->kind) & FIELD_PEER)
+        event->partner = local->peers[event->peer];
+}

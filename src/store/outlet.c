@@ -1,0 +1,115 @@
+#include "store/outlet.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+bool outlet_reserve(struct outlet *outlet, enum node_file file, uint64_t size,
+                    enum urgency urgency, uint64_t *offset)
+{
+    /* This part of the pool is left to definitions and symbols, which come at any time. */
+    enum {
+        DEFINITIONS_PART = 8
+    };
+    struct live_header *header = outlet->live->header;
+    int64_t limit = __atomic_load_n(&header->pool, __ATOMIC_RELAXED);
+    if (urgency == URGENCY_EVENTS)
+        limit -= __atomic_load_n(&header->reserved, __ATOMIC_RELAXED) + limit / DEFINITIONS_PART;
+    if (__atomic_add_fetch(&header->used, (int64_t)size, __ATOMIC_RELAXED) > limit) {
+        __atomic_fetch_sub(&header->used, (int64_t)size, __ATOMIC_RELAXED);
+        errno = EDQUOT_BOUND;
+        return false;
+    }
+    *offset = __atomic_fetch_add(&header->ends[file], size, __ATOMIC_RELAXED);
+    return true;
+}
+
+int outlet_descriptor(struct outlet *outlet, enum node_file file)
+{
+    struct outlet_file *known = &outlet->files[file];
+    struct stat status;
+    if (known->open && fstat(known->descriptor, &status) == 0 && status.st_dev == known->device &&
+        status.st_ino == known->inode)
+        return known->descriptor;
+    char path[PATH_MAX];
+    known->open = false;
+    if (!path_format(path, "%s%s", outlet->live->stem,
+                     file == NODE_DATA ? DATA_SUFFIX : DEFS_SUFFIX))
+        return -1;
+    int opened = open(path, O_RDWR | O_CLOEXEC);
+    if (opened < 0)
+        return -1;
+    /* A program without standard streams must not find ours in their place. */
+    int descriptor = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(opened);
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        return -1;
+    *known = (struct outlet_file){true, descriptor, status.st_dev, status.st_ino};
+    return descriptor;
+}
+
+bool outlet_write(struct outlet *outlet, enum node_file file, const struct buffer *blocks,
+                  uint64_t offset)
+{
+    int descriptor = outlet_descriptor(outlet, file);
+    if (descriptor < 0 || !file_may_reach(offset + blocks->size))
+        return false;
+    if (file_write_at(descriptor, blocks->data, blocks->size, offset))
+        return true;
+    int cause = errno;
+    file_zero_at(descriptor, blocks->size, offset);
+    errno = cause;
+    return false;
+}
+
+bool outlet_append(struct outlet *outlet, enum node_file file, const struct buffer *blocks,
+                   enum urgency urgency)
+{
+    uint64_t offset;
+    return !blocks->size || (outlet_reserve(outlet, file, blocks->size, urgency, &offset) &&
+                             outlet_write(outlet, file, blocks, offset));
+}
+
+bool outlet_append_twice(struct outlet *outlet, const struct buffer *blocks)
+{
+    if (!outlet_append(outlet, NODE_DEFS, blocks, URGENCY_ESSENTIAL))
+        return false;
+    /* With the disk full, one copy is better than none. */
+    bool copied = outlet_append(outlet, NODE_DATA, blocks, URGENCY_ESSENTIAL);
+    (void)copied;
+    return true;
+}
+
+bool outlet_save_state(struct outlet *outlet, struct packer *packer, const struct journal *journal)
+{
+    struct clock_pair now = clock_read_pair(&outlet->live->header->clock);
+    packer->out.size = 0;
+    if (!journal_pack_state(journal, packer, now, true))
+        return false;
+    if (journal->state.limit != LIMITED_NOT || !journal->state.tally_count)
+        return outlet_append_twice(outlet, &packer->out);
+    if (!outlet_append(outlet, NODE_DEFS, &packer->out, URGENCY_ESSENTIAL))
+        return false;
+    packer->out.size = 0;
+    return journal_pack_state(journal, packer, now, false) &&
+           outlet_append(outlet, NODE_DATA, &packer->out, URGENCY_ESSENTIAL);
+}
+
+bool outlet_save_contents(struct outlet *outlet, struct packer *packer,
+                          const struct journal *journal)
+{
+    packer->out.size = 0;
+    if (!journal_pack(journal, packer))
+        return false;
+    return journal->thread == WHOLE_PROCESS
+               ? outlet_append_twice(outlet, &packer->out)
+               : outlet_append(outlet, NODE_DATA, &packer->out, URGENCY_ESSENTIAL);
+}
+
+const char *outlet_cause(int number)
+{
+    return number == EDQUOT_BOUND ? "the trace has reached its size bound" : strerror(number);
+}

@@ -1,0 +1,98 @@
+/* The state of a thread or process is what its blocks of events do not say: how many there are,
+ * what it is doing now, its running totals, and how it ended. It lives in the journal, and is
+ * written as a block when the journal ends and whenever the keeper copies it. */
+#pragma once
+
+#include "base/map.h"
+#include "store/block.h"
+#include "store/event.h"
+
+enum {
+    POLL_SITES = 8,
+    AWAITS = 32,
+    RECENT_COMMS = 32
+};
+
+/* Unsuccessful polls that are not yet events. */
+struct poll_run {
+    uint64_t first_entry;
+    uint64_t last_exit;
+    uint32_t site_count;
+    struct poll_site {
+        uint32_t site;
+        uint64_t count;
+        uint64_t inside;
+    } sites[POLL_SITES];
+};
+
+/* The ENTER and LEAVE of one site of a run. The sites follow one another, each with its own time
+ * and a share of the time between polls, so that together they span the run. */
+void poll_run_events(const struct poll_run *run, uint32_t index, struct event *enter,
+                     struct event *leave);
+
+/* Something that a call waits for, in the terms of an event. */
+struct await {
+    uint8_t kind;
+    uint8_t operation;
+    uint32_t comm;
+    int32_t peer;
+    int32_t tag;
+};
+
+struct site_tally {
+    uint64_t calls;
+    uint64_t ticks;
+    uint32_t site;
+};
+
+enum ending {
+    ENDING_NONE,
+    ENDING_EXITED,
+    ENDING_DIED,
+    ENDING_ABSENT /* a copy of a trace that lacked this process */
+};
+
+/* These numbers are also those of enum rank_limit. */
+enum limit {
+    LIMITED_NOT,
+    LIMITED_STOPPED,
+    LIMITED_COUNTS,
+    LIMITED_KEPT_LAST
+};
+
+struct state {
+    uint64_t first_time; /* when its journal began */
+    uint64_t last_time;  /* of the last event */
+    uint64_t open_time;
+    uint32_t open_site; /* or NONE */
+    uint32_t last_site; /* or NONE */
+    uint32_t await_count;
+    uint32_t tally_count; /* struct site_tally, which lie apart */
+    uint64_t sent;
+    uint64_t received;
+    uint64_t bytes_sent;
+    struct await awaits[AWAITS];
+    struct poll_run polls;
+    /* How many collectives the thread has begun on a communicator, at its id modulo the length. */
+    struct recent_comm {
+        uint32_t comm;
+        uint32_t collectives;
+    } recent[RECENT_COMMS];
+    uint32_t blocks; /* of events or definitions that a reader should find */
+    uint32_t finalized;
+    uint32_t ending;
+    uint32_t limit;
+    uint64_t limit_time;
+    int32_t cpu_percent; /* or -1 */
+};
+
+void state_init(struct state *state);
+
+/* Builds a BLOCK_STATE. Of `header`, process, thread and clock count; the state is as of that
+ * clock's ticks. */
+MUST_CHECK bool state_pack(struct packer *packer, struct block_header header,
+                           const struct state *state, const struct site_tally *tallies);
+
+/* Reads the payload's unpacked section. `*tallies` is to be freed, also after a failure. */
+MUST_CHECK bool state_parse(struct scanner section, struct state *state,
+                            struct site_tally **tallies);

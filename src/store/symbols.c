@@ -1,0 +1,231 @@
+#include "store/symbols.h"
+
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/map.h"
+#include "base/memory.h"
+
+struct function {
+    uint64_t start;
+    uint64_t size;
+    const char *name;
+};
+
+struct image {
+    Dwfl *session;
+    Dwfl_Module *module; /* NULL if the file is of no use */
+    ARRAY(struct function) functions;
+};
+
+typedef char *demangler(const char *name, char *out, size_t *length, int *status);
+
+struct symbolizer {
+    struct dictionary image_ids;
+    ARRAY(struct image) images;
+    struct arena names;
+    demangler *demangle;
+    bool demangler_sought;
+};
+
+struct symbolizer *symbolizer_new(void)
+{
+    /* libdw would otherwise ask servers for debugging information. */
+    unsetenv("DEBUGINFOD_URLS");
+    return NEW(struct symbolizer, 1);
+}
+
+void symbolizer_free(struct symbolizer *symbolizer)
+{
+    if (!symbolizer)
+        return;
+    for (size_t i = 0; i < symbolizer->images.count; i++) {
+        dwfl_end(symbolizer->images.items[i].session);
+        free(symbolizer->images.items[i].functions.items);
+    }
+    free(symbolizer->images.items);
+    dictionary_free(&symbolizer->image_ids);
+    arena_free(&symbolizer->names);
+    free(symbolizer);
+}
+
+static bool is_build(Dwfl_Module *module, const char *build_id)
+{
+    const unsigned char *bits;
+    GElf_Addr address;
+    int length = dwfl_module_build_id(module, &bits, &address);
+    struct buffer found = {0};
+    for (int i = 0; i < length; i++)
+        buffer_print(&found, "%02x", bits[i]);
+    bool same = strcmp(buffer_text(&found), build_id) == 0;
+    buffer_free(&found);
+    return same;
+}
+
+static bool open_image(struct image *image, const char *path, const char *build_id)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = dwfl_standard_find_debuginfo,
+                                             .section_address = dwfl_offline_section_address};
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    Dwfl *session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = session ? dwfl_report_elf(session, path, path, -1, 0, true) : NULL;
+    if (!module || dwfl_report_end(session, NULL, NULL) != 0 || !is_build(module, build_id)) {
+        dwfl_end(session);
+        return false;
+    }
+    *image = (struct image){.session = session, .module = module};
+    return true;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct function *a = left;
+    const struct function *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start) : strcmp(b->name, a->name);
+}
+
+/* libdw's own look-up reads the whole table for each address. */
+static void list_functions(struct image *image)
+{
+    int count = dwfl_module_getsymtab(image->module);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr start;
+        const char *name =
+            dwfl_module_getsym_info(image->module, i, &symbol, &start, NULL, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size)
+            ARRAY_PUSH(image->functions, (struct function){start, symbol.st_size, name});
+    }
+    ARRAY_SORT(image->functions, by_start);
+}
+
+static struct image *find_image(struct symbolizer *symbolizer,
+                                const struct module_definition *module, int64_t pid)
+{
+    const char *identity = module_identity(module);
+    uint32_t *id = dictionary_at(&symbolizer->image_ids, identity, strlen(identity));
+    if (*id == NONE) {
+        struct image image = {0};
+        char running[PATH_MAX];
+        if (open_image(&image, module->path, module->build_id) ||
+            (pid && module->build_id[0] && path_format(running, "/proc/%ld/exe", (long)pid) &&
+             open_image(&image, running, module->build_id)))
+            list_functions(&image);
+        *id = (uint32_t)symbolizer->images.count;
+        ARRAY_PUSH(symbolizer->images, image);
+    }
+    return &symbolizer->images.items[*id];
+}
+
+static const char *symbol_at(const struct image *image, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = image->functions.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (image->functions.items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct function *function = low ? &image->functions.items[low - 1] : NULL;
+    return function && address - function->start < function->size ? function->name : "";
+}
+
+/* Clang writes no index of addresses, so the units are searched if there is none. */
+static Dwarf_Die *unit_at(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias)
+{
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
+    if (unit && dwarf_haspc(unit, address - *bias) > 0)
+        return unit;
+    for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
+        if (dwarf_haspc(unit, address - *bias) > 0)
+            return unit;
+    return NULL;
+}
+
+static const char *string_attribute(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+/* The innermost function, inlined or not, as that is the one that the line belongs to. */
+static const char *function_at(Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Die *scopes = NULL;
+    const char *name = NULL;
+    int count = dwarf_getscopes(unit, address, &scopes);
+    for (int i = 0; i < count && !name; i++) {
+        int tag = dwarf_tag(&scopes[i]);
+        if (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine)
+            continue;
+        name = string_attribute(&scopes[i], DW_AT_linkage_name);
+        if (!name || strncmp(name, "_Z", 2) != 0)
+            name = string_attribute(&scopes[i], DW_AT_name);
+    }
+    free(scopes);
+    return name;
+}
+
+static const char *readable_name(struct symbolizer *symbolizer, const char *name)
+{
+    const char *in_module = strstr(name, "_MOD_");
+    if (in_module && strncmp(name, "__", 2) == 0)
+        return in_module + strlen("_MOD_");
+    if (strncmp(name, "_Z", 2) != 0)
+        return name;
+    if (!symbolizer->demangler_sought) {
+        void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
+        symbolizer->demangle = library ? (demangler *)dlsym(library, "__cxa_demangle") : NULL;
+        symbolizer->demangler_sought = true;
+    }
+    int status;
+    char *readable = symbolizer->demangle ? symbolizer->demangle(name, NULL, NULL, &status) : NULL;
+    if (readable)
+        name = arena_string(&symbolizer->names, readable);
+    free(readable);
+    return name;
+}
+
+static void find_line(struct symbolizer *symbolizer, Dwarf_Die *unit, uint64_t address,
+                      struct symbol_definition *symbol)
+{
+    Dwarf_Line *entry = dwarf_getsrc_die(unit, address);
+    const char *file = entry ? dwarf_linesrc(entry, NULL, NULL) : NULL;
+    const char *folder = string_attribute(unit, DW_AT_comp_dir);
+    int line = 0;
+    if (!file || dwarf_lineno(entry, &line) != 0)
+        return;
+    bool relative = file[0] != '/' && folder && folder[0] == '/';
+    symbol->file = relative ? arena_format(&symbolizer->names, "%s/%s", folder, file) : file;
+    symbol->line = line;
+}
+
+bool symbolizer_resolve(struct symbolizer *symbolizer, const struct module_definition *module,
+                        int64_t pid, int64_t offset, struct symbol_definition *symbol)
+{
+    *symbol = (struct symbol_definition){module_identity(module), offset, "", "", 0};
+    const struct image *image = find_image(symbolizer, module, pid);
+    if (!image->module)
+        return false;
+    /* A return address may already belong to the next line. */
+    uint64_t address = (uint64_t)offset - 1;
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = unit_at(image->module, address, &bias);
+    const char *name = unit ? function_at(unit, address - bias) : NULL;
+    symbol->function = readable_name(symbolizer, name ? name : symbol_at(image, address));
+    if (unit)
+        find_line(symbolizer, unit, address - bias, symbol);
+    return true;
+}
