@@ -153,8 +153,8 @@ def measure_bytes(bench: Bench) -> Iterator[Row]:
 
 
 def measure_memory(bench: Bench) -> Iterator[Row]:
-    for label, variant in (("the same message", []), ("new tags and sizes", ["varied"])):
-        runs = bench.interleave(bench.loop(1, 10_000_000 // CALLS_AN_ITERATION, *variant), 1)
+    for label, variant in (("the same message", "same"), ("new tags and sizes", "varied")):
+        runs = bench.interleave(bench.loop(1, 10_000_000 // CALLS_AN_ITERATION, variant), 1)
         ours, peer = added(figures(runs, lambda run: run.printed("peak_kib") / 1024))
         yield Row(f"Memory added a rank, {label}", "MiB", ours, peer, 4, "4 MiB")
 
@@ -205,8 +205,7 @@ def main() -> int:
     # The keeper leaves its parent. Adopting it is the only way to learn its CPU time.
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
         sys.exit("cannot adopt orphaned processes")
-    os.environ.update(line.split("=", 1) for line in LOCAL_MPI.read_text().splitlines()
-                      if not line.startswith("#"))
+    os.environ.update(re.findall(r"(?m)^(\w+)=(.*)$", LOCAL_MPI.read_text()))
     bench = Bench(options.build.resolve(), options.rounds,
                   (UNTRACED, OURS) if options.no_peer else TOOLS)
     print(f"{'Measure':<46}{'ranktrace':>9}{'EZTrace':>9}{'ratio':>12}  target", flush=True)

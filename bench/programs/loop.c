@@ -1,4 +1,4 @@
-/* loop ITERATIONS [varied]
+/* loop ITERATIONS [same|varied]
  *
  * Each rank repeats MPI_Irecv, MPI_Send, MPI_Wait and MPI_Allreduce with itself, so that the time
  * goes to the calls and none to waiting. With "varied", every message has a new tag and another
@@ -44,11 +44,11 @@ static long peak_kib(void)
 int main(int count, char **words)
 {
     if (count < 2) {
-        fprintf(stderr, "usage: loop ITERATIONS [varied]\n");
+        fprintf(stderr, "usage: loop ITERATIONS [same|varied]\n");
         return 2;
     }
     int iterations = atoi(words[1]), rank, size;
-    bool varied = count > 2;
+    bool varied = count > 2 && strcmp(words[2], "varied") == 0;
     MPI_Init(&count, &words);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

@@ -1,0 +1,6 @@
+#include "steps.h"
+
+int main(void)
+{
+    return run_steps();
+}

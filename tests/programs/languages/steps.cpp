@@ -1,0 +1,13 @@
+#include <mpi.h>
+#include <stddef.h>
+
+// The namespace gives the functions mangled names.
+namespace steps
+{
+#include "steps.h"
+}
+
+int main()
+{
+    return steps::run_steps();
+}

@@ -1,0 +1,105 @@
+"""`stop`, stop files, and the variables of Intel's collector."""
+
+import time
+
+import pytest
+from actor import FOR_EVER, check_no_step_is_lost, recorded_steps, wait_until
+from harness import ranktrace, ranktrace_json
+from recording import Recording, report_text
+
+PACED = f"pace:1000 {FOR_EVER}"
+
+
+def check_the_job_goes_on_untraced(job, stop):
+    job.wait_for_steps(20)
+    earliest = job.progress
+    stop()
+    time.sleep(2)
+    latest = job.progress
+    job.wait_for_steps(max(rank.steps for rank in latest) + 20)
+    job.open_gate()
+    job.finish(0)
+    recording = Recording(job.trace)
+    for rank in range(job.ranks):
+        steps = recorded_steps(recording, rank)
+        assert steps == list(range(len(steps)))
+        assert earliest[rank].steps <= len(steps) <= latest[rank].steps + 1
+    assert not recording.report["complete"]
+    assert "stopped" in report_text(job.trace)
+
+
+def test_stop_ends_the_recording_and_not_the_job(start_job, family):
+    job = start_job(2, PACED, family)
+    check_the_job_goes_on_untraced(job, lambda: ranktrace("stop", job.trace))
+
+
+def test_an_empty_stop_file_at_a_relative_path_does_the_same(start_job, tmp_path):
+    job = start_job(2, PACED, flags=["--stop-file", "STOP"], per_rank=True)
+    check_the_job_goes_on_untraced(job, (tmp_path / "STOP").touch)
+    assert f"{tmp_path}/STOP" in job.said
+
+
+@pytest.mark.parametrize("way", ["command", "flag", "variable"])
+def test_a_stop_can_end_a_job_whose_ranks_are_all_blocked(start_job, tmp_path, way):
+    """The path has a tilde that no shell has expanded."""
+    home = tmp_path / "home"
+    home.mkdir()
+    job = start_job(2, "steps:100 0=receive_from:1 1=receive_from:0",
+                    "mpich" if way == "flag" else "openmpi",
+                    flags=["--stop-file", "~/halt", "--on-stop", "exit"] if way == "flag" else [],
+                    env={"HOME": str(home),
+                         **({"VT_STOPFILE_NAME": "~/halt"} if way == "variable" else {})})
+    job.wait_for_status(lambda status: status["deadlock"])
+    if way == "command":
+        ranktrace("stop", job.trace, "--exit")
+    else:
+        assert job.said.count(f"{home}/halt") == 1
+        (home / "halt").touch()
+    job.finish(None)
+    report = check_no_step_is_lost(job.trace, job.progress).report
+    assert [rank["open_call"] for rank in report["per_rank"]] == ["MPI_Recv"] * 2
+
+
+def test_a_stop_file_of_an_earlier_run_acts_only_when_touched_again(start_job, tmp_path):
+    (tmp_path / "STOP").touch()
+    job = start_job(2, PACED, flags=["--stop-file", "STOP", "--on-stop", "exit"])
+    job.wait_for_steps(1)
+    time.sleep(2)
+    assert job.process.poll() is None and "touch" in job.said
+    (tmp_path / "STOP").touch()
+    job.finish(None)
+    check_no_step_is_lost(job.trace, job.progress)
+
+
+def test_a_stop_file_in_another_letter_case_gets_a_message(start_job, tmp_path):
+    job = start_job(2, PACED, flags=["--stop-file", "STOP", "--on-stop", "exit"])
+    job.wait_for_steps(1)
+    (tmp_path / "Stop").touch()
+    wait_until(lambda: "/Stop" in job.said)
+    job.open_gate()
+    job.finish(0)
+    assert ranktrace_json("report", job.trace)["complete"]
+
+
+def test_stopping_a_finished_recording_changes_nothing(start_job):
+    job = start_job(1, "steps:3")
+    job.finish()
+    assert ranktrace("stop", job.trace, status=None).stderr
+    assert ranktrace_json("report", job.trace)["complete"]
+
+
+@pytest.mark.parametrize("form, per_rank", [("STF", False), ("stfsingle", False),
+                                            ("SingleStf", True)])
+def test_the_logfile_variables_name_and_shape_the_trace(start_job, tmp_path, form, per_rank):
+    (tmp_path / "traces").mkdir()
+    job = start_job(2, "steps:5000", trace=None, per_rank=per_rank, env={
+        "VT_LOGFILE_NAME": "solver", "VT_LOGFILE_PREFIX": "traces", "VT_LOGFILE_FORMAT": form})
+    job.finish()
+
+    def finished():
+        found = list((tmp_path / "traces").iterdir())
+        return len(found) == 1 and found[0].is_file() == (form != "STF") and found[0]
+
+    trace = wait_until(finished, timeout=10)
+    assert trace.name.startswith("solver")
+    assert check_no_step_is_lost(trace, job.progress).report["complete"]
