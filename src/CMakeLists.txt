@@ -47,3 +47,5 @@ string(JOIN " " families ${MPI_FAMILIES})
 set_source_files_properties(${cli_sources} PROPERTIES COMPILE_DEFINITIONS
   "RANKTRACE_VERSION=\"${PROJECT_VERSION}\";RANKTRACE_MPI_FAMILIES=\"${families}\"")
 install(TARGETS ranktrace RUNTIME DESTINATION bin)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Transport.cmake)

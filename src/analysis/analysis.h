@@ -15,6 +15,9 @@ struct analysis_options {
     /* May be NULL: for each rank a number below `component_count`, for `component_waits`. */
     const uint32_t *component_of;
     uint32_t component_count;
+    /* Give up at the first clock violation; the result then holds only their count so far. */
+    bool stop_at_violation;
+    uint32_t round_calls; /* about how many calls are in memory at once; 0 for the default */
 };
 
 enum wait_kind {
@@ -56,6 +59,7 @@ struct message_counts {
     uint64_t unmatched_sends;
     uint64_t unmatched_receives;
     uint64_t unmatched_collectives; /* calls whose instance lacks a member */
+    uint64_t outside;               /* sends and receives whose partner is not selected */
 };
 
 struct unmatched_message {
@@ -64,7 +68,7 @@ struct unmatched_message {
     uint32_t partner; /* a rank, or NONE */
     uint32_t comm;
     int32_t tag;
-    uint32_t path;
+    uint32_t path; /* NONE outside all regions */
     uint64_t bytes;
     nanoseconds time;
 };
@@ -99,7 +103,7 @@ struct worst_wait {
     nanoseconds time; /* when the waiting call was entered */
     nanoseconds duration;
     uint32_t cause_location;
-    uint32_t cause_path; /* of the call that came late */
+    uint32_t cause_path; /* of the call that came late; NONE if that is outside all regions */
 };
 
 /* How long one rank waited for another, in waits of all kinds. */
@@ -118,7 +122,7 @@ struct rank_summary {
 
 /* POP's efficiencies, from 0 to 1, over the ranks that have events. */
 struct efficiency {
-    /* From the last rank leaving MPI_Init to the last entering MPI_Finalize. Where the trace
+    /* From the first rank leaving MPI_Init to the last entering MPI_Finalize. Where the trace
      * lacks one of those, from its first or to its last event. */
     nanoseconds begin;
     nanoseconds end;
@@ -146,7 +150,9 @@ struct analysis {
     struct rank_summary *ranks;
     nanoseconds critical_path_length;
     struct efficiency efficiency;
-    /* Receives that end before their send starts, and the like in collectives. */
+    struct efficiency efficiency_whole; /* from the first event to the last */
+    /* Receives that end before their send starts, and the like in collectives. The same
+     * on every process of a transport. */
     uint64_t clock_violations;
 };
 

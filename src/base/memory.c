@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/bytes.h"
+
 static void (*exhaustion_handler)(size_t bytes);
 
 void memory_on_exhaustion(void (*handler)(size_t bytes))
@@ -36,6 +38,14 @@ void *memory_resize(void *items, size_t count, size_t size)
     if (!resized)
         exhausted(count, size);
     return resized;
+}
+
+void *buffer_must_reserve(struct buffer *buffer, size_t size)
+{
+    void *room = buffer_reserve(buffer, size ? size : 1);
+    if (!room)
+        exhausted(1, buffer->size + size);
+    return room;
 }
 
 char *memory_format(const char *format, ...)

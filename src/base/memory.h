@@ -15,6 +15,10 @@ void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull, mall
 /* Like realloc: added items are not zeroed. */
 void *memory_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* Like buffer_reserve (base/bytes.h). */
+struct buffer;
+void *buffer_must_reserve(struct buffer *buffer, size_t size) __attribute__((returns_nonnull));
+
 /* A formatted string; release with free(). */
 char *memory_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 

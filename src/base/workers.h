@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/memory.h"
 
 /* Processes that were started together (analysis/transport.h). */
 struct transport {
@@ -11,8 +12,6 @@ struct transport {
     uint32_t count;
     /* Every process sends out[i] to process i, and gets what process i sent in in[i]. */
     void (*exchange)(const struct buffer *out, struct buffer *in);
-    /* Replaces each value with its least over all processes. */
-    void (*minimum)(int64_t *values, size_t count);
     void (*close)(void);
 };
 
@@ -32,11 +31,22 @@ MUST_CHECK bool workers_run(uint32_t threads, struct transport *transport,
                                          struct error *error),
                             void *context, struct error *error);
 
+/* Appends `size` bytes for another worker and returns their place, valid until the next call. */
+static inline void *worker_post(struct worker *worker, uint32_t to, size_t size)
+{
+    struct buffer *out = &worker->out[to];
+    if (UNLIKELY(out->capacity - out->size < size || !out->data))
+        buffer_must_reserve(out, size);
+    out->size += size;
+    return out->data + out->size - size;
+}
+
 /* Delivers every worker's `out` buffers, and leaves them empty. */
 void worker_exchange(struct worker *worker);
 
-/* Replaces each value with its least over all workers. */
-void worker_minimum(struct worker *worker, int64_t *values, size_t count);
+/* An exchange of its own: whether `fine` is true on every worker. If not, all get the error of the
+ * first that failed. */
+MUST_CHECK bool worker_agree(struct worker *worker, bool fine, struct error *error);
 
 /* The number of processors that this process may use. */
 uint32_t workers_available(void);

@@ -28,7 +28,8 @@ struct metric {
 enum path_kind {
     PATH_CALL,
     /* Time outside every recorded region. Its region is named after the call that follows, as in
-     * "main, before MPI_Sendrecv at halo.c:24", and its site has that call's place. */
+     * "main, before MPI_Sendrecv at halo.c:24", and its site has that call's place. A trace
+     * without call sites has one such path, which is named after the program and is the root. */
     PATH_COMPUTATION,
     PATH_OVERHEAD /* the recorder's own time */
 };
