@@ -20,6 +20,13 @@ static inline double units_seconds(nanoseconds time)
     return (double)time / (double)SECOND;
 }
 
+/* The nearest time. What is no number gives 0, and what is too large gives 30 years. */
+static inline nanoseconds units_from_seconds(double seconds)
+{
+    double time = seconds > 1e9 ? 1e18 : seconds < -1e9 ? -1e18 : seconds * (double)SECOND;
+    return time > 0 ? (nanoseconds)(time + 0.5) : time < 0 ? (nanoseconds)(time - 0.5) : 0;
+}
+
 /* "512M", "2GiB", "1.5kB". K, M, G, T and KiB, ... count in 1024s; kB, MB, ... in 1000s. */
 MUST_CHECK bool units_parse_size(const char *text, uint64_t *bytes, struct error *error);
 

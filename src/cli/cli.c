@@ -74,7 +74,7 @@ static _Noreturn void print_help(const struct command *command, const struct cli
     exit(STATUS_DONE);
 }
 
-static bool parse_choice(const char *choices, const char *word, int *choice, struct error *error)
+bool cli_parse_choice(const char *choices, const char *word, int *choice, struct error *error)
 {
     const char *at = choices;
     for (int position = 0; *at; position++) {
@@ -98,7 +98,7 @@ static bool store_value(const struct cli_option *option, const char *text, struc
     case OPTION_COUNT:
         return units_parse_count(text, 1, INT32_MAX, option->value, error);
     case OPTION_CHOICE:
-        return parse_choice(option->value_name, text, option->value, error);
+        return cli_parse_choice(option->value_name, text, option->value, error);
     case OPTION_TEXT:
         *(const char **)option->value = text;
         return text[0] || FAIL(error, "its value is empty");

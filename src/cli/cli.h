@@ -62,6 +62,10 @@ enum {
 int cli_parse(const struct command *command, const struct cli_option *options, char **arguments,
               int least, int most);
 
+/* Finds the position of `word` in `choices`, which reads "a|b|c". */
+MUST_CHECK bool cli_parse_choice(const char *choices, const char *word, int *choice,
+                                 struct error *error);
+
 /* Says what is wrong and where help is, and exits with STATUS_USAGE. */
 _Noreturn void cli_usage_error(const struct command *command, const char *format, ...)
     PRINTF_LIKE(2, 3);

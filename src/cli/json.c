@@ -2,35 +2,17 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "base/bytes.h"
-
-/* The length of the UTF-8 character that starts `text`, as jansson judges it, or 0. */
-static size_t character_length(const char *text)
-{
-    for (size_t length = 1; length <= 4 && text[length - 1]; length++) {
-        json_t *character = json_stringn(text, length);
-        json_decref(character);
-        if (character)
-            return length;
-    }
-    return 0;
-}
+#include "base/utf8.h"
 
 json_t *json_text(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
-    if (string)
-        return string;
-    struct buffer mended = {0};
-    while (*text) {
-        size_t length = character_length(text);
-        buffer_print(&mended, "%.*s", length ? (int)length : 3, length ? text : "\xef\xbf\xbd");
-        text += MAX(length, 1);
-    }
-    string = json_string(buffer_text(&mended));
-    buffer_free(&mended);
+    if (!text)
+        return json_null();
+    char *mended = utf8_repair(text);
+    json_t *string = json_string(mended);
+    free(mended);
     return string;
 }
 

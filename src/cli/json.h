@@ -19,6 +19,20 @@ static inline json_t *json_seconds(nanoseconds time)
     return json_number(units_seconds(time));
 }
 
+/* Sets a key, and takes over the value. */
+static inline void json_put(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, value);
+}
+
+/* Appends a new object to a list, which owns it. */
+static inline json_t *json_add(json_t *list)
+{
+    json_t *object = json_object();
+    json_array_append_new(list, object);
+    return object;
+}
+
 json_t *json_ranks(const uint32_t *ranks, size_t count);
 
 /* Prints the document on standard output, and releases it. */

@@ -1,9 +1,10 @@
 #include "cli/page.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/utf8.h"
 
 enum {
     COLUMN_GAP = 2,
@@ -35,9 +36,10 @@ static size_t bytes_of(const char *text, size_t width)
 
 static void put_text(struct page *page, const char *text, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        bool is_control = (unsigned char)text[i] < ' ' || text[i] == 0x7f;
-        buffer_put(&page->text, is_control ? "?" : &text[i], 1);
+    for (const char *end = text + size; text < end;) {
+        size_t length = (unsigned char)*text < ' ' || *text == 0x7f ? 0 : utf8_length(text);
+        buffer_put(&page->text, length ? text : "?", MAX(length, 1));
+        text += MAX(length, 1);
     }
 }
 
@@ -141,7 +143,7 @@ void page_add_table(struct page *page, struct text_table *table)
 
 struct label label_seconds(double seconds)
 {
-    nanoseconds time = isfinite(seconds) ? llround(MAX(MIN(seconds, 9e9), -9e9) * SECOND) : 0;
+    nanoseconds time = units_from_seconds(seconds);
     return time ? units_time(time) : (struct label){"-"};
 }
 

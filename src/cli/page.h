@@ -1,5 +1,5 @@
 /* A page is text that is laid out for a terminal: paragraphs that wrap, and tables that shrink to
- * fit. Control characters in what it is given show as '?'. */
+ * fit. Control characters and bytes that are not UTF-8 show as '?'. */
 #pragma once
 
 #include <stdio.h>
