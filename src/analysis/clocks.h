@@ -7,6 +7,7 @@
 
 /* What was done to a trace's times. */
 struct clock_summary {
+    uint64_t violations;     /* before, as struct analysis counts them */
     uint32_t clocks;         /* one for each node, or each rank if those of a node disagree */
     uint32_t moved;          /* how many of them */
     nanoseconds offset;      /* the largest move of a clock against the others */

@@ -1,0 +1,132 @@
+#include "analysis/clocks.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/clocks/corrected.h"
+#include "analysis/clocks/repair.h"
+
+/* Ranks of a node that disagree by no more than this are still taken to share its clock. */
+#define SHARED_CLOCK_NOISE ((nanoseconds)100)
+
+static void assess(const struct trace *trace, const struct survey *survey,
+                   const struct clock_line *lines, struct clock_summary *summary)
+{
+    nanoseconds *leeway = NEW(nanoseconds, survey->clock_count);
+    fit_leeway(survey, lines, leeway);
+    *summary =
+        (struct clock_summary){.violations = survey->violations, .clocks = survey->clock_count};
+    for (uint32_t clock = 0; clock < survey->clock_count; clock++) {
+        nanoseconds at_end = line_apply(&lines[clock], trace->duration) - trace->duration;
+        nanoseconds move = MAX(llabs(lines[clock].offset), llabs(at_end));
+        summary->moved += move > 0;
+        summary->offset = MAX(summary->offset, move);
+        summary->drift_ppm = fmax(summary->drift_ppm, 1e6 * fabs(lines[clock].drift));
+        summary->unbounded += leeway[clock] < 0;
+        summary->uncertainty = MAX(summary->uncertainty, leeway[clock]);
+    }
+    /* Where the traffic says nothing, the recording's own estimate is all there is. */
+    for (uint32_t id = 0; id < trace->ranks.count; id++) {
+        uint32_t node = trace->ranks.items[id].node;
+        if (node != NONE && leeway[survey->clock_of[id]] < 0)
+            summary->uncertainty =
+                MAX(summary->uncertainty, trace->nodes.items[node].clock_uncertainty);
+    }
+    free(leeway);
+}
+
+bool clocks_estimate(const struct trace *trace, struct clock_summary *summary, struct error *error)
+{
+    struct survey survey;
+    bool fine = survey_take(&survey, trace, false, true, NULL, error);
+    struct clock_line *lines = NEW(struct clock_line, survey.clock_count);
+    assess(trace, &survey, lines, summary);
+    free(lines);
+    survey_free(&survey);
+    return fine;
+}
+
+/* A line for each rank. All move together so that the trace begins when it did. */
+static struct clock_line *spread_lines(const struct trace *trace, const struct survey *survey,
+                                       const struct clock_line *by_clock)
+{
+    struct clock_line *lines = NEW(struct clock_line, trace->ranks.count);
+    for (size_t rank = 0; rank < trace->ranks.count; rank++)
+        lines[rank] = by_clock[survey->clock_of[rank]];
+    nanoseconds raw_begin = INT64_MAX;
+    nanoseconds begin = INT64_MAX;
+    for (size_t id = 0; id < trace->locations.count; id++) {
+        const struct location *location = &trace->locations.items[id];
+        if (!location->end)
+            continue;
+        raw_begin = MIN(raw_begin, location->begin);
+        begin = MIN(begin, line_apply(&lines[location->rank], location->begin));
+    }
+    for (size_t rank = 0; rank < trace->ranks.count; rank++)
+        lines[rank].offset += raw_begin - begin;
+    return lines;
+}
+
+static void count_repairs(const struct stairs *stairs, size_t ranks, struct clock_summary *summary)
+{
+    for (size_t rank = 0; rank < ranks; rank++) {
+        summary->repairs += stairs[rank].count;
+        for (size_t i = 0; i < stairs[rank].count; i++) {
+            const struct step *step = &stairs[rank].steps[i];
+            summary->repair = MAX(summary->repair, step->height - step->time / FADE);
+        }
+    }
+    summary->uncertainty = MAX(summary->uncertainty, summary->repair);
+}
+
+static bool repair_view(struct trace *view, const char *tmp, struct clock_summary *summary,
+                        struct error *error)
+{
+    struct stairs *stairs = NEW(struct stairs, view->ranks.count);
+    struct spill spill;
+    spill_open(&spill, tmp);
+    bool fine = repair_violations(view, stairs, &spill, tmp, error);
+    /* What is mapped outlives the file's descriptor. */
+    spill_close(&spill);
+    count_repairs(stairs, view->ranks.count, summary);
+    corrected_add_stairs(view, stairs);
+    return fine;
+}
+
+static bool survey_clocks(struct survey *survey, const struct trace *trace, const char *tmp,
+                          struct error *error)
+{
+    bool fine = survey_take(survey, trace, false, false, tmp, error);
+    if (!fine || survey->inner_violation <= SHARED_CLOCK_NOISE)
+        return fine;
+    survey_free(survey);
+    return survey_take(survey, trace, true, false, tmp, error);
+}
+
+struct trace *clocks_correct(struct trace *trace, const char *tmp, struct clock_summary *summary,
+                             struct error *error)
+{
+    struct clock_summary unwanted;
+    summary = summary ? summary : &unwanted;
+    *summary = (struct clock_summary){0};
+    if (trace->clocks_corrected)
+        return trace;
+    struct survey survey;
+    bool fine = survey_clocks(&survey, trace, tmp, error);
+    bool violated = fine && survey.violations > 0;
+    struct clock_line *lines = NEW(struct clock_line, survey.clock_count);
+    if (violated)
+        fit_lines(&survey, lines);
+    assess(trace, &survey, lines, summary);
+    if (violated)
+        trace = corrected_open(trace, spread_lines(trace, &survey, lines));
+    free(lines);
+    survey_free(&survey);
+    if (fine && (!violated || repair_view(trace, tmp, summary, error))) {
+        trace->clocks_corrected = true;
+        return trace;
+    }
+    error_prefix(error, "cannot correct the clocks of %s", trace->path);
+    trace_close(trace);
+    return NULL;
+}

@@ -1,0 +1,185 @@
+/* Findings about the time that MPI calls take when they are not waiting for another rank. */
+#include <stdlib.h>
+
+#include "analysis/findings/inquiry.h"
+
+/* Up to this size a message costs its latency and hardly more. */
+#define TINY_BYTES 256.0
+/* Fewer messages from a rank than this are not "many". */
+#define MANY_MESSAGES 500.0
+/* With less computation than this between tiny messages, waiting for them is their own cost. */
+#define DENSE_SECONDS 20e-6
+
+struct rule {
+    enum finding_kind kind;
+    enum quantity bytes; /* QUANTITIES if none */
+    const char *advice;
+    const char *advice_if_small; /* for calls that move few bytes, or NULL */
+};
+
+static const struct rule rules[ACTIVITIES] = {
+    [ACTIVITY_MESSAGES] = {FINDING_TRANSFER, QUANTITY_SENT_BYTES,
+                           "send less, compute between MPI_Isend and its wait, or put the "
+                           "heaviest pairs on one node.",
+                           NULL},
+    [ACTIVITY_POLLING] = {FINDING_POLLING, QUANTITIES,
+                          "poll less often, or block in MPI_Wait or MPI_Probe when there is "
+                          "nothing else to do.",
+                          NULL},
+    [ACTIVITY_COLLECTIVES] = {FINDING_COLLECTIVES, QUANTITY_COLLECTIVE_BYTES,
+                              "move less data, overlap the non-blocking form with work, or let "
+                              "MPI use another algorithm.",
+                              "call it less often: merge several into one, or drop those that "
+                              "only synchronise."},
+    [ACTIVITY_ONE_SIDED] = {FINDING_ONE_SIDED, QUANTITIES,
+                            "move more data in each epoch, and synchronise less often.", NULL},
+    [ACTIVITY_MANAGEMENT] = {FINDING_MANAGEMENT, QUANTITIES,
+                             "make each communicator once, and keep it.", NULL},
+    [ACTIVITY_FILES] = {FINDING_FILES, QUANTITY_FILE_BYTES,
+                        "use collective I/O, stripe the file more widely, or write less often.",
+                        "read and write in larger pieces, and open files less often."},
+};
+
+/* The component's busy time in one activity. */
+struct effort {
+    double time;
+    uint32_t top; /* the place with the most */
+    double top_time;
+};
+
+static struct effort measure_effort(const struct inquiry *inquiry, enum activity activity)
+{
+    const struct breakdown *breakdown = inquiry->breakdown;
+    struct effort effort = {.top = NONE};
+    for (uint32_t place = 0; place < breakdown->places.count; place++) {
+        if (breakdown->places.items[place].activity != activity)
+            continue;
+        double time = breakdown_sum(breakdown, place, QUANTITY_TIME, inquiry->component) -
+                      breakdown_sum(breakdown, place, QUANTITY_WAITING, inquiry->component);
+        effort.time += time;
+        if (time > effort.top_time) {
+            effort.top = place;
+            effort.top_time = time;
+        }
+    }
+    return effort;
+}
+
+/* The sends at places whose messages are tiny on average. */
+struct tiny_sends {
+    double count;
+    double bytes;
+    double part; /* of all sends */
+    uint32_t top;
+    double top_count;
+};
+
+static struct tiny_sends count_tiny_sends(const struct inquiry *inquiry)
+{
+    const struct breakdown *breakdown = inquiry->breakdown;
+    struct tiny_sends tiny = {.top = NONE};
+    double all = 0;
+    double all_bytes = 0;
+    for (uint32_t place = 0; place < breakdown->places.count; place++) {
+        double count = breakdown_sum(breakdown, place, QUANTITY_SENDS, inquiry->component);
+        double bytes = breakdown_sum(breakdown, place, QUANTITY_SENT_BYTES, inquiry->component);
+        all += count;
+        all_bytes += bytes;
+        if (bytes > count * TINY_BYTES)
+            continue;
+        tiny.count += count;
+        tiny.bytes += bytes;
+        if (count > tiny.top_count) {
+            tiny.top = place;
+            tiny.top_count = count;
+        }
+    }
+    /* On common networks, 8 KiB take about as long as a message's latency. */
+    double weight = all + all_bytes / (double)(8 * KIB);
+    tiny.part = weight > 0 ? MIN((tiny.count + tiny.bytes / (double)(8 * KIB)) / weight, 1) : 0;
+    return tiny;
+}
+
+/* Returns how much of the time in sends and receives the finding accounts for. */
+static double find_tiny_messages(struct inquiry *inquiry, double message_time)
+{
+    const struct breakdown *breakdown = inquiry->breakdown;
+    struct tiny_sends tiny = count_tiny_sends(inquiry);
+    if (tiny.top == NONE)
+        return 0;
+    double *sends = inquiry_values(inquiry, tiny.top, QUANTITY_SENDS);
+    struct component senders = inquiry_leaders(inquiry, sends, 0.25);
+    double useful = breakdown_efficiency(breakdown, inquiry->component).parallel * inquiry->budget;
+    bool dense = useful < tiny.count * DENSE_SECONDS && tiny.part > 0.5;
+    double cost = message_time * tiny.part;
+    double waiting = breakdown_sum(breakdown, NONE, QUANTITY_MESSAGE_DELAY, inquiry->component);
+    struct finding *finding = NULL;
+    if (tiny.count >= MANY_MESSAGES * (double)senders.ranks.count)
+        finding = inquiry_add(inquiry, FINDING_TINY_MESSAGES, cost + dense * waiting, tiny.top);
+    if (finding) {
+        inquiry->message_waits_counted = dense;
+        finding_blame(finding, &senders);
+        buffer_print(&finding->what, " %s %s messages of %s on average, %.0f%% of them in %s.",
+                     finding_verb(finding, "sends", "send"),
+                     units_count((uint64_t)tiny.count).text,
+                     units_size((uint64_t)(tiny.bytes / tiny.count)).text,
+                     100 * tiny.top_count / tiny.count, place_title(breakdown, tiny.top).text);
+        buffer_print(&finding->advice, "pack what goes to the same rank into one larger message.");
+    }
+    free(senders.ranks.items);
+    free(sends);
+    return finding ? cost : 0;
+}
+
+static void describe(const struct inquiry *inquiry, struct finding *finding,
+                     const struct rule *rule, const struct effort *effort)
+{
+    const struct breakdown *breakdown = inquiry->breakdown;
+    double *times = inquiry_busy_times(inquiry, effort->top);
+    struct component ranks = inquiry_leaders(inquiry, times, 0.25);
+    double calls = MAX(breakdown_sum(breakdown, effort->top, QUANTITY_CALLS, &ranks), 1);
+    double time = spread_over(times, &ranks).total;
+    double bytes =
+        rule->bytes == QUANTITIES ? 0 : breakdown_sum(breakdown, effort->top, rule->bytes, &ranks);
+    finding_blame(finding, &ranks);
+    buffer_print(&finding->what, " %s %s in %s%s: %s call%s of %s",
+                 finding_verb(finding, "spends", "each spend"),
+                 seconds_label(time / (double)ranks.ranks.count).text,
+                 place_title(breakdown, effort->top).text,
+                 breakdown_knows(breakdown, QUANTITY_WAITING) ? ", waiting aside" : "",
+                 units_count((uint64_t)calls).text, calls > 1 ? "s" : "",
+                 seconds_label(time / calls).text);
+    if (bytes >= calls && rule->kind != FINDING_COLLECTIVES)
+        buffer_print(&finding->what, " and %s", units_size((uint64_t)(bytes / calls)).text);
+    buffer_print(&finding->what, ".");
+    if (effort->top_time < 0.8 * effort->time)
+        buffer_print(&finding->what, " Other calls of this kind make up %.0f%% of the cost.",
+                     100 * (1 - effort->top_time / effort->time));
+    /* A collective's bytes count a block for each partner. */
+    bool small = rule->advice_if_small && bytes / calls <= TINY_BYTES * inquiry->size &&
+                 breakdown_knows(breakdown, rule->bytes);
+    buffer_print(&finding->advice, "%s",
+                 inquiry->crowded && rule->kind != FINDING_FILES ? CROWDED_ADVICE
+                 : small                                         ? rule->advice_if_small
+                                                                 : rule->advice);
+    free(ranks.ranks.items);
+    free(times);
+}
+
+void find_costly_calls(struct inquiry *inquiry, bool files_only)
+{
+    for (unsigned activity = 0; activity < ACTIVITIES; activity++) {
+        const struct rule *rule = &rules[activity];
+        if (!rule->advice || (files_only && activity != ACTIVITY_FILES))
+            continue;
+        struct effort effort = measure_effort(inquiry, activity);
+        double cost = effort.time;
+        if (effort.top == NONE)
+            continue;
+        if (activity == ACTIVITY_MESSAGES)
+            cost -= find_tiny_messages(inquiry, effort.time);
+        struct finding *finding = inquiry_add(inquiry, rule->kind, cost, effort.top);
+        if (finding)
+            describe(inquiry, finding, rule, &effort);
+    }
+}

@@ -1,0 +1,77 @@
+#include "cli/report/report.h"
+#include "analysis/transport.h"
+
+/* Without --all, the lists of causes and pairs end here. */
+enum {
+    LISTED = 1000
+};
+
+struct request {
+    bool json;
+    bool all;
+    struct study_options study;
+};
+
+static int report(const char *path, const struct request *request)
+{
+    struct study study;
+    struct error error;
+    bool fine = study_open(&study, path, &request->study, &error);
+    if (fine && study.definitions) {
+        struct figures figures;
+        figures_collect(&figures, &study, request->all ? SIZE_MAX : LISTED);
+        if (!study.complete && !study.definitions->warnings.count)
+            cli_say("warning: %s is incomplete", path);
+        if (request->json)
+            json_print(report_json(&figures));
+        else
+            report_print(stdout, &figures, request->all);
+        figures_free(&figures);
+    }
+    study_close(&study);
+    if (fine)
+        return STATUS_DONE;
+    const struct transport *transport = request->study.analysis.transport;
+    return transport && transport->index ? STATUS_FAILED : cli_fail(&error);
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    struct request request = {.study = {.command = command, .part = INPUT_WHOLE}};
+    struct analysis_options *analysis = &request.study.analysis;
+    uint64_t jobs = 1;
+    const struct cli_option options[] = {
+        {"--json", 0, OPTION_FLAG, &request.json, NULL, "print one JSON document"},
+        {"--all", 'a', OPTION_FLAG, &request.all, NULL, "print every row, not just a screenful"},
+        INPUT_PART_OPTIONS(request.study.part),
+        STUDY_OPTIONS(request.study, jobs),
+        {0},
+    };
+    cli_parse(command, options, arguments, 1, 1);
+    analysis->jobs = (uint32_t)jobs;
+    analysis->progress = true;
+
+    struct error error;
+    enum launch launch = transport_open(&analysis->transport, &error);
+    if (launch == LAUNCH_SPARE)
+        return STATUS_DONE;
+    if (launch == LAUNCH_FIRST)
+        cli_say("warning: one process does all the work: %s", error.message);
+    int status = report(arguments[0], &request);
+    fflush(stdout);
+    transport_close(analysis->transport);
+    return status;
+}
+
+const struct command command_report = {
+    .name = "report",
+    .group = GROUP_ANALYSE,
+    .summary = "say where a run's time went, and what to try",
+    .usage = "ranktrace report INPUT [OPTIONS]\n"
+             "mpirun -n N ranktrace report INPUT [OPTIONS]",
+    .details = "INPUT is a trace, also of a job that died or is still running, or a .cubex\n"
+               "profile. Under mpirun or srun the processes share the work, with the same result.",
+    .example = "ranktrace report run.rtrace\n"
+               "ranktrace report run.rtrace --from 10s --to 20s --ranks 0-63 --json",
+    .run = run,
+};

@@ -1,0 +1,210 @@
+/* The sentences of a report: its findings, and where the time went. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/report/report.h"
+
+enum {
+    LISTED_RUNS = 3,
+    LISTED_WAITS = 4
+};
+
+static void say_no_findings(struct page *page, const struct figures *figures)
+{
+    const struct study *study = figures->study;
+    const struct breakdown *breakdown = &study->breakdown;
+    double efficiency = 1;
+    for (size_t id = 0; id < study->components.list.count; id++)
+        if (study->components.list.items[id].shown && !study->findings.serves[id])
+            efficiency =
+                MIN(efficiency,
+                    breakdown_efficiency(breakdown, &study->components.list.items[id]).parallel);
+    bool uses_mpi = false;
+    for (size_t i = 0; i < figures->places.count; i++)
+        uses_mpi |= activity_is_mpi(figures->places.items[i].activity);
+    if (!uses_mpi)
+        page_say(page, "", "No findings: there is no MPI call to judge.");
+    else if (figures->efficiency.end <= figures->efficiency.begin)
+        page_say(page, "", "No findings: nothing happened after MPI_Init.");
+    else if (efficiency < GOOD_EFFICIENCY)
+        page_say(page, "",
+                 "No findings: ranks compute only %.0f%% of the time, but no single "
+                 "cause stands out.",
+                 100 * efficiency);
+    else
+        page_say(page, "",
+                 "%s: ranks compute %.0f%% of the time, and no loss to MPI reaches %.0f%%.",
+                 study->complete ? "The run is healthy" : "No findings in what was recorded",
+                 100 * efficiency, 100 * SHARE_IF_GOOD);
+}
+
+void say_findings(struct page *page, const struct figures *figures, size_t most)
+{
+    const struct study *study = figures->study;
+    if (!study->findings.list.count)
+        say_no_findings(page, figures);
+    for (size_t i = 0; i < MIN(study->findings.list.count, most); i++) {
+        const struct finding *finding = &study->findings.list.items[i];
+        const struct component *component = &study->components.list.items[finding->component];
+        bool named = study->components.list.count > 1 && strcmp(component->name, "job") != 0;
+        struct label number;
+        snprintf(number.text, sizeof number.text, "%zu. ", i + 1);
+        page_say(page, number.text, "%s%s%s: costs %s a rank, %.0f%% of %s time",
+                 finding_names[finding->kind].title, named ? " in " : "",
+                 named ? component->name : "",
+                 label_seconds(finding->cost / (double)component->ranks.count).text,
+                 100 * finding->share, named ? "its" : "the");
+        page_say(page, "   ", "%s", buffer_text(&finding->what));
+        page_say(page, "   Try: ", "%s", buffer_text(&finding->advice));
+    }
+    struct buffer note = {0};
+    if (findings_note_crowding(study->definitions, &note))
+        page_say(page, "Note: ", "%s", buffer_text(&note));
+    buffer_free(&note);
+}
+
+static const char *interval_words(const struct study *study, const struct efficiency *efficiency)
+{
+    if (!study->analysis)
+        return "outside Init and Finalize";
+    if (efficiency->after_init)
+        return efficiency->before_finalize ? "from Init to Finalize" : "from Init to the end";
+    return efficiency->before_finalize ? "up to Finalize" : "in all";
+}
+
+void say_time(struct page *page, const struct figures *figures)
+{
+    const struct efficiency *efficiency = &figures->efficiency;
+    const double *spent = figures->activities;
+    const struct {
+        const char *name;
+        double time;
+    } parts[] = {
+        {"computation", spent[ACTIVITY_COMPUTATION]},
+        {"waiting", figures->waiting},
+        {figures->waiting > 0 ? "other MPI" : "MPI",
+         spent[ACTIVITY_MESSAGES] + spent[ACTIVITY_POLLING] + spent[ACTIVITY_COLLECTIVES] +
+             spent[ACTIVITY_ONE_SIDED] + spent[ACTIVITY_MANAGEMENT]},
+        {"I/O", spent[ACTIVITY_FILES]},
+        {"Init and Finalize", spent[ACTIVITY_INIT_FINALIZE]},
+        {"recording", spent[ACTIVITY_OVERHEAD]},
+    };
+    if (efficiency->end > efficiency->begin)
+        page_say(page, "Efficiency  ",
+                 "parallel %.0f%% = load balance %.0f%% x communication %.0f%%, in %s %s",
+                 100 * efficiency->parallel, 100 * efficiency->load_balance,
+                 100 * efficiency->communication,
+                 units_time(efficiency->end - efficiency->begin).text,
+                 interval_words(figures->study, efficiency));
+    struct buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].time > 0.0005 * figures->time)
+            buffer_print(&text, "%s%s %s", text.size ? ", " : "", parts[i].name,
+                         label_share(parts[i].time, figures->time).text);
+    if (text.size)
+        page_say(page, "Time        ", "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void say_wait_kinds(struct page *page, const struct figures *figures)
+{
+    struct buffer text = {0};
+    bool told[WAIT_KINDS] = {0};
+    for (unsigned count = 0; count < LISTED_WAITS; count++) {
+        unsigned top = WAIT_KINDS;
+        for (unsigned kind = 0; kind < WAIT_KINDS; kind++)
+            if (!told[kind] && (top == WAIT_KINDS || figures->waits[kind] > figures->waits[top]))
+                top = kind;
+        if (figures->waits[top] <= figures->waiting / 100)
+            break;
+        told[top] = true;
+        const char *title = standard_metrics[wait_definitions[top].metric].title;
+        buffer_print(&text, "%s%c%s %s", count ? ", " : "", title[0] | ('a' ^ 'A'), title + 1,
+                     label_seconds(figures->waits[top]).text);
+    }
+    if (text.size)
+        page_say(page, "Waiting     ", "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+void say_waiting(struct page *page, const struct figures *figures)
+{
+    say_wait_kinds(page, figures);
+    const struct row *top = NULL;
+    for (size_t i = 0; i < figures->places.count; i++)
+        if (figures->places.items[i].critical > (top ? top->critical : 0))
+            top = &figures->places.items[i];
+    if (top)
+        page_say(page, "Crit. path  ", "%s, %.0f%% of it in %s",
+                 label_seconds(figures->critical_path).text,
+                 100 * top->critical / figures->critical_path,
+                 place_title(&figures->study->breakdown, top->id).text);
+}
+
+void say_clocks(struct page *page, const struct study *study)
+{
+    const struct clock_summary *clock = &study->clock;
+    struct buffer text = {0};
+    if (!study->analysis || (!clock->violations && clock->clocks < 2))
+        return;
+    uint64_t left = study->analysis->clock_violations;
+    if (study->raw_clocks || !clock->violations)
+        buffer_print(&text, "as recorded, with %s violation%s",
+                     left ? units_count(left).text : "no", plural(left));
+    else
+        buffer_print(&text, "%s violation%s, %s left", units_count(clock->violations).text,
+                     plural(clock->violations), left ? units_count(left).text : "none");
+    if (clock->moved)
+        buffer_print(&text, "; %u of %u clocks moved by up to %s", clock->moved, clock->clocks,
+                     units_time(clock->offset).text);
+    if (clock->uncertainty)
+        buffer_print(&text, "; good to %s", units_time(clock->uncertainty).text);
+    if (clock->unbounded)
+        buffer_print(&text, "; too little two-way traffic to check %u clock%s", clock->unbounded,
+                     plural(clock->unbounded));
+    page_say(page, "Clocks      ", "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+/* The other component that this one waits for the most, and how long a rank. */
+static void tell_foreign_waiting(struct buffer *text, const struct study *study, size_t id)
+{
+    size_t count = study->components.list.count;
+    const nanoseconds *waits = study->analysis ? study->analysis->component_waits : NULL;
+    size_t top = id ? 0 : 1;
+    for (size_t other = 0; waits && other < count; other++)
+        if (other != id && waits[id * count + other] > waits[id * count + top])
+            top = other;
+    if (waits && waits[id * count + top])
+        buffer_print(text, "%s for %s%s",
+                     label_seconds(units_seconds(waits[id * count + top]) /
+                                   (double)study->components.list.items[id].ranks.count)
+                         .text,
+                     study->components.list.items[top].name,
+                     study->findings.serves[id] ? " (idle server)" : "");
+}
+
+void say_components(struct page *page, const struct study *study, size_t rows)
+{
+    if (study->components.list.count < 2)
+        return;
+    struct text_table table = {.layout = "llrrrL"};
+    table_cells(&table, "Component\tRanks\tParallel\tBalance\tComm.\tA rank waits");
+    for (size_t id = 0; id < MIN(study->components.list.count, rows); id++) {
+        const struct component *component = &study->components.list.items[id];
+        struct efficiency efficiency = breakdown_efficiency(&study->breakdown, component);
+        struct buffer text = {0};
+        table_text(&table, component->name);
+        rank_list_print(&text, component->ranks.items, component->ranks.count, LISTED_RUNS);
+        table_cells(&table, "%s\t%.0f%%\t%.0f%%\t%.0f%%",
+                    buffer_text(&text) + strcspn(buffer_text(&text), "0123456789"),
+                    100 * efficiency.parallel, 100 * efficiency.load_balance,
+                    100 * efficiency.communication);
+        buffer_free(&text);
+        tell_foreign_waiting(&text, study, id);
+        table_text(&table, buffer_text(&text));
+        buffer_free(&text);
+    }
+    page_skip_line(page);
+    page_add_table(page, &table);
+}

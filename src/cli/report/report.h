@@ -1,0 +1,32 @@
+/* The forms in which a report is printed. */
+#pragma once
+
+#include "cli/json.h"
+#include "cli/page.h"
+#include "cli/report/figures.h"
+
+/* Text that fits a screen, or has every row. */
+void report_print(FILE *out, const struct figures *figures, bool all_rows);
+
+/* About twenty lines. Findings are left out unless the study has an analysis. */
+void report_print_brief(FILE *out, const struct figures *figures);
+
+json_t *report_json(const struct figures *figures);
+
+/* The parts of the text, for the functions above. `rows` is the most that a table may have. */
+
+/* What ran, and whether anything of it is missing. */
+void say_run(struct page *page, const struct study *study);
+bool run_is_going_on(const struct study *study);
+
+void say_findings(struct page *page, const struct figures *figures, size_t most);
+void say_time(struct page *page, const struct figures *figures);
+void say_waiting(struct page *page, const struct figures *figures);
+void say_clocks(struct page *page, const struct study *study);
+void say_components(struct page *page, const struct study *study, size_t rows);
+
+/* These return whether they left out any rows. */
+bool tabulate_calls(struct page *page, const struct figures *figures, size_t rows);
+bool tabulate_places(struct page *page, const struct figures *figures, size_t rows);
+bool tabulate_messages(struct page *page, const struct figures *figures, size_t rows);
+void tabulate_details(struct page *page, const struct figures *figures);

@@ -1,0 +1,162 @@
+#include "cli/study.h"
+
+#include <stdlib.h>
+
+#include "analysis/transport.h"
+
+static void pick_ranks(struct study *study, const struct trace *trace,
+                       const struct study_options *options)
+{
+    struct error error;
+    if (options->part.ranks &&
+        !rank_set_parse(&study->picked, options->part.ranks, (uint32_t)trace->ranks.count, &error))
+        cli_usage_error(options->command, "--ranks: %s", error.message);
+    components_find(&study->components, trace, &study->picked);
+}
+
+static void judge(struct study *study)
+{
+    study->definitions = study->profile->definitions;
+    breakdown_init(&study->breakdown, study->profile, study->analysis);
+    findings_make(&study->findings, &study->breakdown, &study->components);
+}
+
+static void adopt_profile(struct study *study, struct profile *profile)
+{
+    study->profile = profile;
+    study->complete = trace_is_complete(profile->definitions);
+    judge(study);
+    study->duration = profile->definitions->duration;
+    if (study->duration)
+        return;
+    for (uint32_t location = 0; location < study->definitions->locations.count; location++) {
+        uint32_t metric = profile_metric(profile, METRIC_TIME);
+        double time = 0;
+        for (uint32_t path = 0; path < profile->paths.count; path++)
+            time += profile_value(profile, metric, path, location);
+        study->duration = MAX(study->duration, units_from_seconds(time));
+    }
+}
+
+void study_profile(struct study *study, const char *path, struct profile *profile)
+{
+    *study = (struct study){.path = path};
+    components_find(&study->components, profile->definitions, NULL);
+    adopt_profile(study, profile);
+}
+
+/* Analyses the chosen interval of `*trace`, which it replaces with the view of that interval. */
+static bool analyse(struct study *study, struct trace **trace, const struct study_options *options,
+                    bool stop_at_violation, struct error *error)
+{
+    struct input_part interval = {options->part.from, options->part.to, NULL};
+    struct analysis_options settings = options->analysis;
+    settings.stop_at_violation = stop_at_violation;
+    if (study->components.list.count > 1) {
+        settings.component_of = study->components.of_rank;
+        settings.component_count = (uint32_t)study->components.list.count;
+    }
+    *trace = input_select(options->command, *trace, &interval);
+    analysis_free(study->analysis);
+    study->analysis = analysis_run(*trace, &settings, error);
+    return study->analysis != NULL;
+}
+
+/* The clocks are fitted to the whole run, whatever part of it is studied. */
+static bool analyse_corrected(struct study *study, struct trace **trace,
+                              const struct study_options *options, struct error *error)
+{
+    if (options->part.from > 0 || options->part.to < INT64_MAX) {
+        size_t ranks = (*trace)->ranks.count;
+        trace_close(*trace);
+        *trace = formats_open_trace(study->path, error);
+        if (*trace && (*trace)->ranks.count != ranks) {
+            error_set(error, "%s changed while it was read; try again", study->path);
+            trace_close(*trace);
+            *trace = NULL;
+        }
+    }
+    if (*trace) {
+        (*trace)->clocks_corrected = false;
+        *trace = clocks_correct(*trace, options->analysis.tmp, &study->clock, error);
+    }
+    return transport_agree(options->analysis.transport, *trace != NULL, error) &&
+           analyse(study, trace, options, false, error);
+}
+
+/* Most traces need no correction, and the analysis of the others stops at their first violation.
+ */
+static bool study_trace(struct study *study, struct trace **trace,
+                        const struct study_options *options, struct error *error)
+{
+    study->complete = trace_is_complete(*trace);
+    if (!analyse(study, trace, options, !options->raw_clocks, error))
+        return false;
+    if (study->analysis->clock_violations && !options->raw_clocks) {
+        if (!analyse_corrected(study, trace, options, error))
+            return false;
+    } else if (study->analysis->profile) {
+        if (!clocks_estimate(*trace, &study->clock, error))
+            return false;
+        study->clock.violations = study->analysis->clock_violations;
+    }
+    study->begin = options->part.from;
+    study->duration = MAX((*trace)->duration - study->begin, 0);
+    study->profile = study->analysis->profile;
+    if (study->profile)
+        judge(study);
+    return true;
+}
+
+bool study_open(struct study *study, const char *path, const struct study_options *options,
+                struct error *error)
+{
+    *study = (struct study){.path = path, .raw_clocks = options->raw_clocks};
+    struct transport *transport = options->analysis.transport;
+    bool is_first = !transport || transport->index == 0;
+    struct input input = {0};
+    bool fine = is_first && !options->quiet ? input_open(path, &input, error)
+                                            : formats_open(path, &input, error);
+    if (fine && input.profile && (options->part.from > 0 || options->part.to < INT64_MAX))
+        fine = FAIL(error, "%s is a profile and has no timeline; leave out --from and --to", path);
+    fine = transport_agree(transport, fine, error);
+    if (fine)
+        pick_ranks(study, input.trace ? input.trace : input.profile->definitions, options);
+    if (fine && input.trace) {
+        fine = study_trace(study, &input.trace, options, error);
+    } else if (fine && is_first) {
+        adopt_profile(study, input.profile);
+        input.profile = NULL;
+    }
+    formats_close(&input);
+    return fine;
+}
+
+void study_close(struct study *study)
+{
+    findings_free(&study->findings);
+    breakdown_free(&study->breakdown);
+    components_free(&study->components);
+    rank_set_free(&study->picked);
+    if (study->analysis)
+        analysis_free(study->analysis);
+    else
+        profile_free(study->profile);
+}
+
+size_t study_node_count(const struct study *study)
+{
+    const struct component *shown = &study->components.shown;
+    struct map nodes = {0};
+    for (size_t i = 0; i < shown->ranks.count; i++)
+        map_put(&nodes, study->definitions->ranks.items[shown->ranks.items[i]].node, 0);
+    size_t count = nodes.count;
+    map_free(&nodes);
+    return count;
+}
+
+const char *study_host(const struct study *study, uint32_t rank)
+{
+    uint32_t node = study->definitions->ranks.items[rank].node;
+    return node == NONE ? "" : study->definitions->nodes.items[node].name;
+}

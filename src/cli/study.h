@@ -1,0 +1,58 @@
+/* A study is an input with all that is known about it: opened, put on one clock, analysed and
+ * judged. `report`, `diff` and the summary after a recording print studies. */
+#pragma once
+
+#include "analysis/clocks.h"
+#include "analysis/findings.h"
+#include "cli/input.h"
+
+struct study_options {
+    const struct command *command; /* for errors of usage in `part` */
+    /* The analysis sees all ranks, so that waits for those left out are still known. */
+    struct input_part part;
+    bool raw_clocks;
+    bool quiet; /* do not print the input's warnings */
+    struct analysis_options analysis;
+};
+
+/* Three rows of a command's list of options. `jobs` is a uint64_t. */
+/* clang-format off */
+#define STUDY_OPTIONS(options, jobs)                                                              \
+    {"--raw-clocks", 0, OPTION_FLAG, &(options).raw_clocks, NULL,                                 \
+     "leave the times as they were recorded"},                                                    \
+    {"--jobs", 'j', OPTION_COUNT, &(jobs), "N", "analyse on N threads (default 1)"},              \
+    {"--tmp", 0, OPTION_TEXT, &(options).analysis.tmp, "DIR",                                     \
+     "where temporary data goes (default $TMPDIR, or /tmp)"}
+/* clang-format on */
+
+struct study {
+    const char *path;
+    /* NULL on the processes of a transport but the first, where nothing else is set either. */
+    const struct trace *definitions;
+    struct analysis *analysis; /* NULL for a profile */
+    struct profile *profile;
+    bool complete;
+    nanoseconds begin; /* of the part that was studied */
+    nanoseconds duration;
+    struct rank_set picked;
+    bool raw_clocks;
+    struct clock_summary clock;
+    struct components components;
+    struct breakdown breakdown;
+    struct findings findings;
+};
+
+/* Under a transport, every process calls it. Close the study whatever this returns. */
+MUST_CHECK bool study_open(struct study *study, const char *path,
+                           const struct study_options *options, struct error *error);
+
+/* A study of a profile, which it takes over. */
+void study_profile(struct study *study, const char *path, struct profile *profile);
+
+void study_close(struct study *study);
+
+/* How many nodes the shown ranks ran on. */
+size_t study_node_count(const struct study *study);
+
+/* The name of a rank's node, or "". */
+const char *study_host(const struct study *study, uint32_t rank);

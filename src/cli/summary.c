@@ -1,0 +1,89 @@
+#include "cli/summary.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/report/report.h"
+#include "model/rtrace/rtrace.h"
+
+/* What the analysis gets through in about a second. Folded polls count as calls, and regular
+ * programs take very few bytes a call, so a trace must be small by both measures. */
+#define MOST_BYTES (16 * MIB)
+#define MOST_MESSAGES 3000000
+
+static bool is_small(const struct trace *trace)
+{
+    uint64_t messages = 0;
+    for (size_t i = 0; i < trace->locations.count; i++)
+        messages += trace->locations.items[i].messages.sent;
+    return trace->stored_bytes <= MOST_BYTES && messages <= MOST_MESSAGES;
+}
+
+/* A profile with a call path for each site, and one for all the time between calls. */
+static struct profile *profile_of_totals(const struct trace *trace)
+{
+    struct profile *profile = profile_for_trace(trace);
+    struct trace *definitions = profile->definitions;
+    profile_add_standard_metrics(profile);
+    for (uint32_t site = 0; site < trace->sites.count; site++)
+        profile_add_path(profile, NONE, site, PATH_CALL);
+    uint32_t region = trace_add_region(definitions, "computation", PARADIGM_USER, ROLE_ARTIFICIAL);
+    uint32_t between =
+        profile_add_path(profile, NONE, trace_add_site(definitions, region), PATH_COMPUTATION);
+    for (uint32_t id = 0; id < trace->locations.count; id++) {
+        const struct location *location = &trace->locations.items[id];
+        nanoseconds rest = location->thread ? 0 : location->end - location->begin;
+        if (location->last.open_site != NONE)
+            rest -= location->end - location->last.since;
+        for (uint32_t i = 0; i < location->total_count; i++) {
+            const struct site_total *total = &location->totals[i];
+            profile_edit_row(profile, METRIC_TIME, total->site)[id] += units_seconds(total->time);
+            profile_edit_row(profile, METRIC_VISITS, total->site)[id] += (double)total->calls;
+            rest -= total->time;
+        }
+        profile_edit_row(profile, METRIC_TIME, between)[id] = units_seconds(MAX(rest, 0));
+    }
+    return profile;
+}
+
+/* Prints a word so that a shell reads it back. */
+static void print_word(FILE *out, const char *word)
+{
+    if (!word[strcspn(word, " \t\n!\"#$&'()*;<>?[\\]`{|}~")]) {
+        fputs(word, out);
+        return;
+    }
+    fputc('\'', out);
+    for (; *word; word++)
+        fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
+    fputc('\'', out);
+}
+
+bool summary_print(FILE *out, const char *path, struct error *error)
+{
+    struct trace *totals = rtrace_open_totals(path, error);
+    if (!totals)
+        return false;
+    struct study study;
+    struct study_options options = {.part = INPUT_WHOLE, .quiet = true};
+    bool fine = true;
+    if (is_small(totals))
+        fine = study_open(&study, path, &options, error);
+    else
+        study_profile(&study, path, profile_of_totals(totals));
+    if (fine) {
+        struct figures figures;
+        figures_collect(&figures, &study, 0);
+        fputc('\n', out);
+        report_print_brief(out, &figures);
+        fprintf(out, "\nThe trace takes %s. For %s: ranktrace report ",
+                units_size(totals->stored_bytes).text,
+                study.analysis ? "the full report" : "findings and the full report");
+        print_word(out, path);
+        fputc('\n', out);
+        figures_free(&figures);
+    }
+    study_close(&study);
+    trace_close(totals);
+    return fine;
+}
