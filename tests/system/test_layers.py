@@ -9,7 +9,7 @@ SOURCES = ROOT / "src"
 # What each folder stands on directly.
 BELOW = {"cli": ["view", "keeper"], "view": ["formats", "replay"], "formats": ["analysis"],
          "replay": ["analysis"], "analysis": ["model"], "model": ["store"], "keeper": ["store"],
-         "record": ["store"], "store": ["base"], "base": []}
+         "record": ["store"], "transport": ["base"], "store": ["base"], "base": []}
 
 
 def reachable(layer):
