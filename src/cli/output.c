@@ -200,3 +200,14 @@ bool output_commit(struct output *output, struct error *error)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return moved || FAIL_BECAUSE(error, "cannot write %s", output->path);
 }
+
+void output_explain(const struct output *output, struct error *error)
+{
+    const struct error cause = *error;
+    const char *name = strstr(cause.message, output->temporary);
+    if (name)
+        error_set(error, "%.*s%s%s", (int)(name - cause.message), cause.message, output->path,
+                  name + strlen(output->temporary));
+    else
+        error_prefix(error, "cannot write %s", output->path);
+}

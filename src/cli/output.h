@@ -24,5 +24,8 @@ MUST_CHECK bool output_begin(struct output *output, struct error *error);
 /* Moves the result into place. The output is over, whatever this returns. */
 MUST_CHECK bool output_commit(struct output *output, struct error *error);
 
+/* Makes a failure to write `temporary` read as one to write `path`. */
+void output_explain(const struct output *output, struct error *error);
+
 /* Removes what was written. Does nothing if no output is in the making. */
 void output_discard(void);

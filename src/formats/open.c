@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "formats/cube/read.h"
 #include "formats/otf2_files.h"
+#include "model/rtrace/rtrace.h"
 
 #ifdef HAVE_OTF2
 #include "formats/otf2/read.h"
@@ -28,7 +30,9 @@ static const struct format {
     struct trace *(*open_trace)(const char *path, struct error *error);
     struct profile *(*open_profile)(const char *path, struct error *error);
 } formats[] = {
+    {"a recording (.rtrace)", rtrace_recognises, rtrace_open, NULL},
     {"an OTF2 archive", otf2_recognises, otf2_open, NULL},
+    {"a Cube 4 profile (.cubex)", cube_recognises, NULL, cube_open},
 };
 
 static bool is_readable(const char *path, struct error *error)

@@ -9,6 +9,13 @@ void request_table_put(struct request_table *table, const struct event *event, u
     ARRAY_PUSH(table->started, (struct started_request){*event, note});
 }
 
+const struct started_request *request_table_find(const struct request_table *table,
+                                                 uint64_t request)
+{
+    uint32_t at = map_get(&table->by_request, request);
+    return at == NONE ? NULL : &table->started.items[at];
+}
+
 bool request_table_take(struct request_table *table, uint64_t request,
                         struct started_request *taken)
 {

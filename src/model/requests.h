@@ -15,8 +15,20 @@ struct request_table {
     struct map by_request;
 };
 
+/* For an event that has a request: whether that begins here, or ends. */
+static inline bool event_starts_request(const struct event *event)
+{
+    return event->kind == EVENT_SEND || event->kind == EVENT_RECV_POST ||
+           event->kind == EVENT_PENDING || event->kind == EVENT_COLLECTIVE_START ||
+           event->kind == EVENT_RMA || event->kind == EVENT_IO;
+}
+
 /* Replaces an earlier start of the same request. */
 void request_table_put(struct request_table *table, const struct event *event, uint64_t note);
+
+/* NULL if the request is not there; valid until the table changes. */
+const struct started_request *request_table_find(const struct request_table *table,
+                                                 uint64_t request);
 
 /* Removes a request; false if it was not there. `taken` may be NULL. */
 bool request_table_take(struct request_table *table, uint64_t request,

@@ -9,6 +9,7 @@ const struct note_type otf2_notes[NOTE_KINDS] = {
                     OTF2_TYPE_UINT64},
     [NOTE_INSIDE] = {"inside_ns", "The time inside the folded polls", OTF2_TYPE_INT64},
     [NOTE_STILL_OPEN] = {"still_open", "The region was never left", OTF2_TYPE_UINT64},
+    [NOTE_NEW_COMM] = {"new_comm", "The communicator that the call made", OTF2_TYPE_COMM},
     [NOTE_GAP_CAUSE] = {"gap_cause", "0 damage, 1 overwritten, 2 paused, 3 cut", OTF2_TYPE_UINT64},
     [NOTE_RELEASED] = {"released", "The request was freed or failed", OTF2_TYPE_UINT64},
     [NOTE_TOTAL_COUNT] = {"total_count", "Earlier events of this series, missing ones included",

@@ -14,6 +14,7 @@ enum note {
     NOTE_COUNT, /* these three: on a Leave that does not end exactly one visit */
     NOTE_INSIDE,
     NOTE_STILL_OPEN,
+    NOTE_NEW_COMM, /* on a Leave */
     NOTE_GAP_CAUSE,
     NOTE_RELEASED,    /* the request was freed, not completed or cancelled */
     NOTE_TOTAL_COUNT, /* these two: the EVENT_TOTAL that precedes the record's event */

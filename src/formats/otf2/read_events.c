@@ -73,10 +73,20 @@ static OTF2_CallbackCode enter(struct reader *reader, uint32_t region, uint32_t 
     return read_done(reader);
 }
 
+static OTF2_CallbackCode new_comm(struct reader *reader, OTF2_CommRef id)
+{
+    uint32_t comm = read_comm(reader, ENTRY_COMM, id);
+    if (comm != NONE)
+        read_put(reader, (struct event){.kind = EVENT_COMM_NEW, .comm = comm});
+    return read_done(reader);
+}
+
 static OTF2_CallbackCode leave(struct reader *reader, uint32_t region)
 {
-    if (reader->noted)
+    if (reader->noted) {
         read_noted_event(reader);
+        new_comm(reader, (uint32_t)read_note(reader, NOTE_NEW_COMM, NONE));
+    }
     if (!read_note(reader, NOTE_STILL_OPEN, false))
         read_put(reader,
                  (struct event){.kind = EVENT_LEAVE,
@@ -287,11 +297,7 @@ static OTF2_CallbackCode on_collective_complete(RECORD, OTF2_CollectiveOp operat
 
 static OTF2_CallbackCode on_comm_create(RECORD, OTF2_CommRef id)
 {
-    struct reader *reader = READ_RECORD();
-    uint32_t comm = read_comm(reader, ENTRY_COMM, id);
-    if (comm != NONE)
-        read_put(reader, (struct event){.kind = EVENT_COMM_NEW, .comm = comm});
-    return read_done(reader);
+    return new_comm(READ_RECORD(), id);
 }
 
 OTF2_EvtReaderCallbacks *read_event_callbacks(void)

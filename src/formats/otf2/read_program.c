@@ -3,15 +3,14 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "formats/mpi_region.h"
 #include "formats/otf2/reader.h"
-#include "store/mpi_calls.h"
 
 static uint32_t known_line(uint32_t line)
 {
     return line == OTF2_UNDEFINED_UINT32 ? 0 : line;
 }
 
-/* Writers differ in how they mark MPI's calls, and OTF2 has no role for waits and tests. */
 static struct region describe_region(const struct catalog *catalog, const struct entry *entry)
 {
     struct region region = {.name = catalog_text(catalog, entry->name),
@@ -23,13 +22,8 @@ static struct region describe_region(const struct catalog *catalog, const struct
                             .role = otf2_to_role(entry->type)};
     if (!region.mangled[0])
         region.mangled = region.name;
-    enum role role = mpi_call_role(region.name);
-    if (role != ROLE_FUNCTION)
-        region.role = role;
-    if (role != ROLE_FUNCTION || strcmp(region.file, "MPI") == 0) {
-        region.paradigm = PARADIGM_MPI;
-        region.file = "";
-    } else if (region.paradigm == PARADIGM_OTHER) {
+    mpi_region_recognise(&region);
+    if (region.paradigm == PARADIGM_OTHER) {
         if (region.role == ROLE_FILE_IO || region.role == ROLE_FILE_METADATA)
             region.paradigm = PARADIGM_IO;
         else if (entry->type >= OTF2_REGION_ROLE_ALLOCATE &&

@@ -1,0 +1,79 @@
+#include "formats/cube/read.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "formats/cube/report.h"
+#include "formats/probe.h"
+
+/* A folder may hold any tar file, so there the name has a say too. */
+static bool is_named_report(const char *path)
+{
+    return text_ends_with(path, ".cubex") && container_recognises(path);
+}
+
+bool cube_recognises(const char *path)
+{
+    char found[PATH_MAX];
+    return container_recognises(path) || probe_folder(path, is_named_report, found) > 0;
+}
+
+const char *report_text(const struct report *report, const struct element *element,
+                        const char *name)
+{
+    return arena_string(&report->profile->definitions->arena, element_text(element, name));
+}
+
+/* A report has no timestamps, but a location's time is how long it ran. */
+static void set_durations(struct profile *profile)
+{
+    struct trace *trace = profile->definitions;
+    uint32_t time = profile_metric(profile, METRIC_TIME);
+    double *totals = NEW(double, trace->locations.count);
+    for (uint32_t path = 0; path < profile->paths.count; path++) {
+        const double *row = profile_row(profile, time, path);
+        for (size_t i = 0; row && i < trace->locations.count; i++)
+            totals[i] += row[i] * (double)SECOND;
+    }
+    for (size_t i = 0; i < trace->locations.count; i++) {
+        if (totals[i] > 0 && totals[i] < (double)(INT64_MAX / 4))
+            trace->locations.items[i].end = (nanoseconds)(totals[i] + 0.5);
+        trace->duration = MAX(trace->duration, trace->locations.items[i].end);
+    }
+    free(totals);
+}
+
+static struct profile *read_report(const char *path, struct error *error)
+{
+    struct report report = {.profile = profile_new(trace_new(path))};
+    bool read = container_open(&report.container, path, error) &&
+                anchor_read(&report.anchor, &report.container, error) &&
+                report_read_system(&report, error) && report_read_program(&report, error) &&
+                report_read_metrics(&report, error);
+    report.profile->definitions->stored_bytes = report.container.size;
+    container_close(&report.container);
+    anchor_free(&report.anchor);
+    free(report.columns);
+    free(report.first_child);
+    free(report.next_sibling);
+    for (size_t i = 0; i < ROW_ORDERS; i++)
+        free(report.rows[i]);
+    if (read) {
+        set_durations(report.profile);
+        return report.profile;
+    }
+    profile_free(report.profile);
+    error_prefix(error, "cannot read %s", path);
+    return NULL;
+}
+
+struct profile *cube_open(const char *path, struct error *error)
+{
+    char found[PATH_MAX];
+    size_t count = probe_folder(path, is_named_report, found);
+    if (count <= 1)
+        return read_report(count ? found : path, error);
+    error_set(error, "cannot read %s: it holds %zu profiles; name one, such as %s", path, count,
+              found);
+    return NULL;
+}

@@ -1,0 +1,161 @@
+/* Turns a report's regions and call tree into regions, sites and call paths. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/bytes.h"
+#include "formats/cube/report.h"
+#include "formats/mpi_region.h"
+
+struct word {
+    const char *text;
+    int meaning;
+};
+
+static const struct word paradigms[] = {
+    {"user", PARADIGM_USER},
+    {"unknown", PARADIGM_USER},
+    {"", PARADIGM_USER},
+    {"compiler", PARADIGM_COMPILER},
+    {"sampling", PARADIGM_COMPILER},
+    {"mpi", PARADIGM_MPI},
+    {"openmp", PARADIGM_OPENMP},
+    {"pthread", PARADIGM_PTHREAD},
+    {"io", PARADIGM_IO},
+    {"memory", PARADIGM_MEMORY},
+    {"cuda", PARADIGM_ACCELERATOR},
+    {"hip", PARADIGM_ACCELERATOR},
+    {"opencl", PARADIGM_ACCELERATOR},
+    {"openacc", PARADIGM_ACCELERATOR},
+    {"measurement", PARADIGM_MEASUREMENT},
+    {NULL, PARADIGM_OTHER},
+};
+
+static const struct word roles[] = {
+    {"loop", ROLE_LOOP},
+    {"artificial", ROLE_ARTIFICIAL},
+    {"point2point", ROLE_POINT_TO_POINT},
+    {"barrier", ROLE_BARRIER},
+    {"implicit barrier", ROLE_BARRIER},
+    {"one2all", ROLE_ONE_TO_ALL},
+    {"all2one", ROLE_ALL_TO_ONE},
+    {"all2all", ROLE_ALL_TO_ALL},
+    {"other collective", ROLE_SCAN},
+    {"rma", ROLE_RMA},
+    {"atomic", ROLE_ATOMIC},
+    {"file io", ROLE_FILE_IO},
+    {"file_io", ROLE_FILE_IO},
+    {"file io metadata", ROLE_FILE_METADATA},
+    {"file_io metadata", ROLE_FILE_METADATA},
+    {NULL, ROLE_FUNCTION},
+};
+
+static int meaning_of(const struct word *words, const char *text)
+{
+    while (words->text && strcmp(words->text, text) != 0)
+        words++;
+    return words->meaning;
+}
+
+static uint32_t line_of(const struct element *element, const char *name)
+{
+    uint32_t line = element_number(element, name);
+    return line == NONE ? 0 : line;
+}
+
+static void add_regions(struct report *report, struct map *by_id)
+{
+    const struct element_list *list = &report->anchor.lists[ELEMENT_REGION];
+    for (uint32_t i = 0; i < list->count; i++) {
+        const struct element *element = &list->items[i];
+        struct region region = {
+            .name = report_text(report, element, "name"),
+            .mangled = report_text(report, element, "mangled_name"),
+            .file = report_text(report, element, "mod"),
+            .first_line = line_of(element, "begin"),
+            .last_line = line_of(element, "end"),
+            .paradigm = (enum paradigm)meaning_of(paradigms, element_text(element, "paradigm")),
+            .role = (enum role)meaning_of(roles, element_text(element, "role"))};
+        if (!region.mangled[0])
+            region.mangled = region.name;
+        mpi_region_recognise(&region);
+        ARRAY_PUSH(report->profile->definitions->regions, region);
+        map_put(by_id, element_number(element, "id"), i);
+    }
+}
+
+static uint32_t find_site(struct report *report, struct dictionary *sites, uint32_t region,
+                          const struct element *cnode)
+{
+    struct trace *trace = report->profile->definitions;
+    struct buffer key = {0};
+    buffer_put_varint(&key, region);
+    buffer_put_varint(&key, line_of(cnode, "line"));
+    buffer_put_string(&key, element_text(cnode, "mod"));
+    uint32_t *id = dictionary_at(sites, key.data, key.size);
+    buffer_free(&key);
+    if (*id == NONE) {
+        *id = trace_add_site(trace, region);
+        trace->sites.items[*id].file = report_text(report, cnode, "mod");
+        trace->sites.items[*id].line = line_of(cnode, "line");
+    }
+    return *id;
+}
+
+static bool add_paths(struct report *report, const struct map *regions, struct error *error)
+{
+    const struct element_list *list = &report->anchor.lists[ELEMENT_CNODE];
+    struct dictionary sites = {0};
+    bool added = true;
+    for (uint32_t i = 0; added && i < list->count; i++) {
+        const struct element *cnode = &list->items[i];
+        uint32_t region = map_get(regions, element_number(cnode, "calleeId"));
+        if (region == NONE)
+            added =
+                FAIL_AT(error, cnode, "the call path names region '%.40s', which is not defined",
+                        element_text(cnode, "calleeId"));
+        else
+            profile_add_path(report->profile, cnode->parent,
+                             find_site(report, &sites, region, cnode), PATH_CALL);
+    }
+    dictionary_free(&sites);
+    return added;
+}
+
+/* Inclusive metrics list a root, and then the children of each path in preorder. */
+static void number_rows(struct report *report)
+{
+    const struct call_path *paths = report->profile->paths.items;
+    uint32_t count = (uint32_t)report->profile->paths.count;
+    report->first_child = memset(NEW(uint32_t, count), 0xff, count * sizeof(uint32_t));
+    report->next_sibling = NEW(uint32_t, count);
+    for (uint32_t path = count; path-- > 0;)
+        if (paths[path].parent != NONE) {
+            report->next_sibling[path] = report->first_child[paths[path].parent];
+            report->first_child[paths[path].parent] = path;
+        }
+    for (size_t order = 0; order < ROW_ORDERS; order++)
+        report->rows[order] = memset(NEW(uint32_t, count), 0xff, count * sizeof(uint32_t));
+    uint32_t *inclusive = report->rows[ORDER_INCLUSIVE];
+    for (uint32_t path = 0; path < count; path++) {
+        uint32_t id = element_number(&report->anchor.lists[ELEMENT_CNODE].items[path], "id");
+        if (id < count)
+            report->rows[ORDER_SIMPLE][id] = path;
+        report->rows[ORDER_EXCLUSIVE][path] = path;
+        if (paths[path].parent == NONE)
+            *inclusive++ = path;
+        for (uint32_t child = report->first_child[path]; child != NONE;
+             child = report->next_sibling[child])
+            *inclusive++ = child;
+    }
+}
+
+bool report_read_program(struct report *report, struct error *error)
+{
+    struct map regions = {0};
+    add_regions(report, &regions);
+    bool read = add_paths(report, &regions, error);
+    map_free(&regions);
+    if (read)
+        number_rows(report);
+    return read;
+}

@@ -1,0 +1,240 @@
+/* Turns a report's system tree and Cartesian grids into nodes, ranks, locations and topologies. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/cube/report.h"
+
+/* An element and what it is sorted by. */
+struct sorted {
+    uint32_t keys[3];
+    uint32_t place;
+};
+
+static int by_keys(const void *first, const void *second)
+{
+    const struct sorted *one = first;
+    const struct sorted *other = second;
+    for (size_t i = 0; i < COUNT_OF(one->keys); i++)
+        if (one->keys[i] != other->keys[i])
+            return COMPARE(one->keys[i], other->keys[i]);
+    return COMPARE(one->place, other->place);
+}
+
+static uint32_t *new_ids(size_t count)
+{
+    return memset(NEW(uint32_t, count), 0xff, count * sizeof(uint32_t));
+}
+
+/* The nearest tree node of class "node" around a group, else the one that holds it. The count of
+ * tree nodes stands for none. */
+static uint32_t find_host(const struct anchor *anchor, const struct element *group)
+{
+    const struct element_list *nodes = &anchor->lists[ELEMENT_TREE_NODE];
+    for (uint32_t at = group->parent; at != NONE; at = nodes->items[at].parent)
+        if (strcmp(element_text(&nodes->items[at], "class"), "node") == 0)
+            return at;
+    return group->parent == NONE ? (uint32_t)nodes->count : group->parent;
+}
+
+static uint32_t add_rank(struct report *report, uint32_t host, uint32_t *first_rank_of_host)
+{
+    struct trace *trace = report->profile->definitions;
+    const struct element_list *nodes = &report->anchor.lists[ELEMENT_TREE_NODE];
+    if (first_rank_of_host[host] != NONE)
+        return trace_add_rank(trace, trace->ranks.items[first_rank_of_host[host]].node, 0);
+    const char *name = host < nodes->count ? report_text(report, &nodes->items[host], "name") : "";
+    ARRAY_PUSH(trace->nodes, (struct node){strncmp(name, "node ", 5) == 0 ? name + 5 : name, 0});
+    return first_rank_of_host[host] = trace_add_rank(trace, (uint32_t)trace->nodes.count - 1, 0);
+}
+
+/* Returns each group's rank. Accelerators and metrics join the first process on their host. */
+static uint32_t *add_ranks(struct report *report)
+{
+    struct trace *trace = report->profile->definitions;
+    const struct element_list *groups = &report->anchor.lists[ELEMENT_GROUP];
+    struct sorted *order = NEW(struct sorted, groups->count);
+    for (uint32_t i = 0; i < groups->count; i++) {
+        const char *type = element_text(&groups->items[i], "type");
+        bool other = type[0] && strcmp(type, "process") != 0;
+        order[i] = (struct sorted){{other, element_number(&groups->items[i], "rank")}, i};
+    }
+    memory_sort(order, groups->count, sizeof *order, by_keys);
+    uint32_t *ranks = NEW(uint32_t, groups->count);
+    uint32_t *first_ranks = new_ids(report->anchor.lists[ELEMENT_TREE_NODE].count + 1);
+    bool renumbered = false;
+    for (const struct sorted *group = order; group < order + groups->count; group++) {
+        uint32_t host = find_host(&report->anchor, &groups->items[group->place]);
+        if (group->keys[0] && trace->ranks.count) {
+            ranks[group->place] = first_ranks[host] == NONE ? 0 : first_ranks[host];
+        } else {
+            ranks[group->place] = add_rank(report, host, first_ranks);
+            renumbered |= ranks[group->place] != group->keys[1];
+        }
+    }
+    if (renumbered)
+        trace_warn(trace, "the ranks in %s do not count from 0 without gaps, and are renumbered",
+                   trace->path);
+    free(first_ranks);
+    free(order);
+    return ranks;
+}
+
+static enum location_kind kind_of(const struct element *location)
+{
+    const char *type = element_text(location, "type");
+    if (!type[0] || strcmp(type, "thread") == 0)
+        return LOCATION_THREAD;
+    return strcmp(type, "metric") == 0 ? LOCATION_METRIC : LOCATION_ACCELERATOR;
+}
+
+static uint32_t add_location(struct trace *trace, uint32_t rank, const char *name,
+                             enum location_kind kind)
+{
+    ARRAY_PUSH(trace->locations,
+               (struct location){.name = name,
+                                 .kind = kind,
+                                 .rank = rank,
+                                 .thread = trace->ranks.items[rank].location_count++,
+                                 .last = {.open_site = NONE, .last_site = NONE}});
+    return (uint32_t)trace->locations.count - 1;
+}
+
+static void add_locations(struct report *report)
+{
+    struct trace *trace = report->profile->definitions;
+    const struct element_list *list = &report->anchor.lists[ELEMENT_LOCATION];
+    uint32_t *ranks = add_ranks(report);
+    struct sorted *order = NEW(struct sorted, list->count);
+    for (uint32_t i = 0; i < list->count; i++) {
+        const struct element *location = &list->items[i];
+        order[i] = (struct sorted){
+            {ranks[location->parent], kind_of(location), element_number(location, "rank")}, i};
+    }
+    memory_sort(order, list->count, sizeof *order, by_keys);
+    const struct sorted *next = order;
+    for (uint32_t rank = 0; rank < trace->ranks.count; rank++) {
+        trace->ranks.items[rank].first_location = (uint32_t)trace->locations.count;
+        for (; next < order + list->count && next->keys[0] == rank; next++) {
+            const struct element *location = &list->items[next->place];
+            report->columns[element_number(location, "Id")] = add_location(
+                trace, rank, report_text(report, location, "name"), kind_of(location));
+        }
+        if (!trace->ranks.items[rank].location_count)
+            add_location(trace, rank, "", LOCATION_THREAD);
+    }
+    free(order);
+    free(ranks);
+}
+
+static bool check_locations(struct report *report, struct error *error)
+{
+    const struct element_list *list = &report->anchor.lists[ELEMENT_LOCATION];
+    report->columns = new_ids(list->count);
+    for (uint32_t i = 0; i < list->count; i++) {
+        uint32_t id = element_number(&list->items[i], "Id");
+        if (list->items[i].parent == NONE)
+            return FAIL_AT(error, &list->items[i], "the location is in no location group");
+        if (id >= list->count || report->columns[id] != NONE)
+            return FAIL_AT(error, &list->items[i],
+                           "the ids of the %zu locations must count from 0, each once",
+                           list->count);
+        report->columns[id] = i;
+    }
+    return list->count > 0 || FAIL(error, "anchor.xml names no location");
+}
+
+/* The run of a cart's dims or coords, which starts at `*next`. Returns its length. */
+static uint32_t take_children(const struct element_list *list, uint32_t cart, size_t *next)
+{
+    while (*next < list->count && list->items[*next].parent == NONE)
+        ++*next;
+    uint32_t count = 0;
+    for (; *next < list->count && list->items[*next].parent == cart; ++*next)
+        count++;
+    return count;
+}
+
+/* A rank stands where its main thread does, or else where another of its threads does. */
+static bool place_rank(struct report *report, const struct topology *topology,
+                       const struct element *coord)
+{
+    uint32_t id = MIN(element_number(coord, "locId"), element_number(coord, "thrdId"));
+    if (id >= report->anchor.lists[ELEMENT_LOCATION].count)
+        return id == NONE;
+    const struct location *location =
+        &report->profile->definitions->locations.items[report->columns[id]];
+    int32_t *point =
+        (int32_t *)topology->coordinates + (size_t)location->rank * topology->dimension_count;
+    if (location->thread && point[0] >= 0)
+        return true;
+    const char *text = element_text(coord, "");
+    for (uint32_t i = 0; i < topology->dimension_count; i++) {
+        char *end;
+        unsigned long long value = strtoull(text, &end, 10);
+        if (end == text || value >= topology->dimensions[i].size)
+            return false;
+        point[i] = (int32_t)value;
+        text = end;
+    }
+    return true;
+}
+
+static bool add_topology(struct report *report, const struct element *cart,
+                         const struct element *dims, uint32_t dim_count,
+                         const struct element *coords, uint32_t coord_count)
+{
+    struct trace *trace = report->profile->definitions;
+    if (!dim_count || dim_count > UINT8_MAX)
+        return false;
+    struct dimension *dimensions = ARENA_NEW(&trace->arena, struct dimension, dim_count);
+    for (uint32_t i = 0; i < dim_count; i++) {
+        dimensions[i] = (struct dimension){
+            report_text(report, &dims[i], "name"), element_number(&dims[i], "size"),
+            strcasecmp(element_text(&dims[i], "periodic"), "true") == 0};
+        if (!dimensions[i].size || dimensions[i].size > INT32_MAX)
+            return false;
+    }
+    size_t count = trace->ranks.count * dim_count;
+    int32_t *points = memset(ARENA_NEW(&trace->arena, int32_t, count), -1, count * sizeof *points);
+    struct topology topology = {report_text(report, cart, "name"), 0, dimensions, dim_count,
+                                points};
+    for (uint32_t i = 0; i < coord_count; i++)
+        if (!place_rank(report, &topology, &coords[i]))
+            return false;
+    ARRAY_PUSH(trace->topologies, topology);
+    return true;
+}
+
+static void add_topologies(struct report *report)
+{
+    struct trace *trace = report->profile->definitions;
+    const struct element_list *lists = report->anchor.lists;
+    uint32_t *members = ARENA_NEW(&trace->arena, uint32_t, trace->ranks.count);
+    for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
+        members[rank] = rank;
+    ARRAY_PUSH(trace->comms, (struct comm){.name = "MPI_COMM_WORLD",
+                                           .parent = NONE,
+                                           .size = (uint32_t)trace->ranks.count,
+                                           .members = members});
+    size_t dim = 0;
+    size_t coord = 0;
+    for (uint32_t i = 0; i < lists[ELEMENT_CART].count; i++) {
+        const struct element *cart = &lists[ELEMENT_CART].items[i];
+        uint32_t dims = take_children(&lists[ELEMENT_DIM], i, &dim);
+        uint32_t coords = take_children(&lists[ELEMENT_COORD], i, &coord);
+        if (!add_topology(report, cart, dims ? &lists[ELEMENT_DIM].items[dim - dims] : NULL, dims,
+                          coords ? &lists[ELEMENT_COORD].items[coord - coords] : NULL, coords))
+            trace_warn(trace,
+                       "%s: the topology at line %u of anchor.xml is malformed, and left out",
+                       trace->path, cart->line);
+    }
+}
+
+bool report_read_system(struct report *report, struct error *error)
+{
+    if (!check_locations(report, error))
+        return false;
+    add_locations(report);
+    add_topologies(report);
+    return true;
+}
