@@ -23,7 +23,7 @@ bool event_series(const struct event *event, struct event *total)
         total->operation = event->kind == EVENT_SEND ? REQUEST_SEND : REQUEST_RECV;
         total->peer = event->peer;
         total->partner = event->partner;
-        total->tag = (int32_t)event_tag_bucket(event->tag);
+        total->tag = event->tag;
     }
     return true;
 }

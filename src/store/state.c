@@ -111,6 +111,7 @@ bool state_pack(struct packer *packer, struct block_header header, const struct 
     out->failed = false;
     buffer_put_varint(out, state->blocks);
     buffer_put_varint(out, state->finalized);
+    buffer_put_varint(out, state->unselected);
     buffer_put_varint(out, state->ending);
     buffer_put_varint(out, state->limit);
     buffer_put_varint(out, state->limit_time);
@@ -189,6 +190,7 @@ bool state_parse(struct scanner section, struct state *state, struct site_tally 
     *tallies = NULL;
     state->blocks = (uint32_t)scanner_varint(&section);
     state->finalized = (uint32_t)scanner_varint(&section);
+    state->unselected = (uint32_t)scanner_varint(&section);
     state->ending = (uint32_t)scanner_varint(&section);
     state->limit = (uint32_t)scanner_varint(&section);
     state->limit_time = scanner_varint(&section);

@@ -80,6 +80,7 @@ struct state {
     } recent[RECENT_COMMS];
     uint32_t blocks; /* of events or definitions that a reader should find */
     uint32_t finalized;
+    uint32_t unselected; /* an export left its events out */
     uint32_t ending;
     uint32_t limit;
     uint64_t limit_time;

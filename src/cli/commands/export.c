@@ -1,4 +1,5 @@
 #include "formats/export.h"
+#include "analysis/clocks.h"
 #include "base/bytes.h"
 #include "cli/input.h"
 #include "cli/output.h"
@@ -16,10 +17,14 @@ static bool export(const struct command *command, struct request *request, struc
     if (!output_begin(output, error))
         return false;
     struct trace *trace = input_open_trace(output->input, error);
+    if (trace && !request->raw_clocks)
+        trace = clocks_correct(trace, NULL, NULL, error);
     if (!trace)
         return false;
     trace = input_select(command, trace, &request->part);
-    bool written = request->format->write(trace, output->temporary, error);
+    struct progress progress = progress_start(true);
+    bool written = request->format->write(trace, output->temporary, &progress, error);
+    progress_end(&progress);
     trace_close(trace);
     if (!written)
         output_explain(output, error);

@@ -1,34 +1,9 @@
 #include "model/synth/synth.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "model/cursor.h"
-#include "model/writer.h"
+#include "model/save.h"
 #include "store/live.h"
 #include "store/settings.h"
-
-static bool copy_location(struct trace_writer *writer, const struct trace *trace,
-                          uint32_t location, struct error *error)
-{
-    struct cursor *cursor = cursor_open(trace, location, error);
-    bool fine = cursor != NULL;
-    for (const struct event *event; fine && (event = cursor_next(cursor));)
-        fine = trace_writer_put(writer, location, event, error);
-    return cursor_close(cursor, error) && fine && trace_writer_end(writer, location, error);
-}
-
-static bool write_trace(const struct trace *trace, const char *path, struct error *error)
-{
-    struct trace_writer *writer = trace_writer_open(path, LAYOUT_FOLDER, trace, error);
-    if (!writer)
-        return false;
-    for (uint32_t location = 0; location < trace->locations.count; location++) {
-        if (!copy_location(writer, trace, location, error)) {
-            trace_writer_discard(writer);
-            return false;
-        }
-    }
-    return trace_writer_close(writer, error);
-}
 
 static int synthesise(const struct command *command, const struct synth_plan *plan,
                       struct output *output)
@@ -37,8 +12,11 @@ static int synthesise(const struct command *command, const struct synth_plan *pl
     struct trace *trace = synth_open(plan, &error);
     if (!trace)
         cli_usage_error(command, "%s", error.message);
-    bool fine = output_begin(output, &error) && write_trace(trace, output->temporary, &error) &&
+    struct progress progress = progress_start(true);
+    bool fine = output_begin(output, &error) &&
+                trace_save(trace, output->temporary, LAYOUT_FOLDER, &progress, &error) &&
                 output_commit(output, &error);
+    progress_end(&progress);
     output_discard();
     trace_close(trace);
     return fine ? STATUS_DONE : cli_fail(&error);

@@ -52,12 +52,12 @@ static void lose_location(struct conversion *conversion, uint32_t id, const stru
 {
     struct reader *reader = &conversion->reader;
     const struct location *location = &reader->trace->locations.items[id];
-    timeline_begin(&reader->timeline, id);
+    transcript_begin(&reader->transcript, id);
     request_table_free(&reader->requests);
     reader->trace->damaged = true;
     bool alone = reader->trace->ranks.items[location->rank].location_count == 1;
     if (!alone)
-        event_file_put(reader->timeline.file,
+        event_file_put(reader->transcript.file,
                        &(struct event){.kind = EVENT_GAP, .operation = GAP_DAMAGE});
     if (!conversion->lost_locations)
         conversion->first_loss = *cause;
@@ -74,7 +74,7 @@ static bool convert_location(struct conversion *conversion, uint32_t id)
 {
     struct reader *reader = &conversion->reader;
     struct error cause = {"the definitions lack a location"};
-    timeline_begin(&reader->timeline, id);
+    transcript_begin(&reader->transcript, id);
     reader->invalid = false;
     reader->collective_begin = 0;
     if (!reader->origins[id] || !archive_read_location(&conversion->archive, reader->origins[id],
@@ -82,10 +82,10 @@ static bool convert_location(struct conversion *conversion, uint32_t id)
         lose_location(conversion, id, &cause);
         return false;
     }
-    timeline_describe(&reader->timeline, &reader->trace->locations.items[id]);
-    if (reader->timeline.has_time)
-        conversion->earliest = MIN(conversion->earliest, reader->timeline.begin);
-    if (reader->timeline.irregular)
+    transcript_describe(&reader->transcript, &reader->trace->locations.items[id]);
+    if (reader->transcript.has_time)
+        conversion->earliest = MIN(conversion->earliest, reader->transcript.begin);
+    if (reader->transcript.irregular)
         list_rank(&conversion->irregular, reader->rank);
     return true;
 }
@@ -94,7 +94,7 @@ static bool convert_location(struct conversion *conversion, uint32_t id)
 static void convert_rank(struct conversion *conversion, uint32_t id)
 {
     struct reader *reader = &conversion->reader;
-    const struct timeline *timeline = &reader->timeline;
+    const struct transcript *transcript = &reader->transcript;
     struct rank *rank = &reader->trace->ranks.items[id];
     bool any_read = false;
     bool finalized = false;
@@ -105,11 +105,11 @@ static void convert_rank(struct conversion *conversion, uint32_t id)
         bool read = convert_location(conversion, location);
         bool in_call = reader->trace->locations.items[location].last.open_site != NONE;
         any_read |= read;
-        finalized |= timeline->finalized;
-        unfinished |= timeline->initialized || in_call || (!read && thread == 0);
-        if (timeline->paused && !timeline->finalized && thread == 0) {
+        finalized |= transcript->finalized;
+        unfinished |= transcript->initialized || in_call || (!read && thread == 0);
+        if (transcript->paused && !transcript->finalized && thread == 0) {
             rank->limit = LIMIT_STOPPED;
-            rank->limit_time = timeline->end;
+            rank->limit_time = transcript->end;
         }
     }
     rank->finalized = finalized || !unfinished;
@@ -187,7 +187,7 @@ static bool convert_events(struct conversion *conversion, struct error *error)
     struct reader *reader = &conversion->reader;
     struct trace *trace = reader->trace;
     struct event_file *file = event_file_new(trace->locations.count);
-    reader->timeline = (struct timeline){.trace = trace, .file = file};
+    reader->transcript = (struct transcript){.trace = trace, .file = file};
     conversion->earliest = INT64_MAX;
     conversion->callbacks = read_event_callbacks();
     for (uint32_t rank = 0; rank < trace->ranks.count && !event_file_failed(file); rank++)
@@ -233,7 +233,7 @@ struct trace *otf2_open(const char *path, struct error *error)
     bool converted = convert(conversion, path, error);
     archive_close(&conversion->archive);
     catalog_free(&reader->catalog);
-    timeline_free(&reader->timeline);
+    transcript_free(&reader->transcript);
     dictionary_free(&reader->regions);
     dictionary_free(&reader->sites);
     map_free(&reader->private_comms);

@@ -13,7 +13,7 @@ static OTF2_CallbackCode on_program_begin(RECORD, OTF2_StringRef name, uint32_t 
 {
     struct reader *reader = READ_RECORD();
     struct trace *trace = reader->trace;
-    timeline_touch(&reader->timeline, reader->time);
+    transcript_touch(&reader->transcript, reader->time);
     const char *executable = catalog_text(&reader->catalog, name);
     struct buffer command = {0};
     buffer_print(&command, "%s", executable);
@@ -36,7 +36,7 @@ static OTF2_CallbackCode on_program_end(RECORD, int64_t status)
 {
     (void)status;
     struct reader *reader = READ_RECORD();
-    timeline_touch(&reader->timeline, reader->time);
+    transcript_touch(&reader->transcript, reader->time);
     return read_done(reader);
 }
 
@@ -45,19 +45,19 @@ static OTF2_CallbackCode on_switch(RECORD, OTF2_MeasurementMode mode)
     struct reader *reader = READ_RECORD();
     uint64_t cause = read_note(reader, NOTE_GAP_CAUSE, GAP_PAUSED);
     if (mode == OTF2_MEASUREMENT_ON)
-        timeline_resume(&reader->timeline, reader->time);
+        transcript_resume(&reader->transcript, reader->time);
     else
-        timeline_pause(&reader->timeline, reader->time,
-                       cause < GAP_KINDS ? (enum gap_cause)cause : GAP_DAMAGE);
+        transcript_pause(&reader->transcript, reader->time,
+                         cause < GAP_KINDS ? (enum gap_cause)cause : GAP_DAMAGE);
     if (!reader->ours)
-        event_file_bridge_gaps(reader->timeline.file);
+        event_file_bridge_gaps(reader->transcript.file);
     return read_done(reader);
 }
 
 static OTF2_CallbackCode on_flush(RECORD, OTF2_TimeStamp stop)
 {
     struct reader *reader = READ_RECORD();
-    if (stop > tick && !reader->timeline.paused)
+    if (stop > tick && !reader->transcript.paused)
         read_put(reader, (struct event){.kind = EVENT_OVERHEAD,
                                         .duration = read_duration(reader, stop - tick)});
     return read_done(reader);
@@ -234,11 +234,11 @@ static bool describe_collective(struct reader *reader, OTF2_CollectiveOp operati
     event->comm = read_comm(reader, ENTRY_COMM, comm);
     event->peer = read_peer(reader, comm, root);
     /* MPI_Init and MPI_Finalize have such records too, but are known by their regions. */
-    const struct timeline *timeline = &reader->timeline;
-    if (collective < COLLECTIVE_CREATE || !timeline->open.count)
+    const struct transcript *transcript = &reader->transcript;
+    if (collective < COLLECTIVE_CREATE || !transcript->open.count)
         return true;
     const struct site *site =
-        &reader->trace->sites.items[timeline->open.items[timeline->open.count - 1].site];
+        &reader->trace->sites.items[transcript->open.items[transcript->open.count - 1].site];
     enum role role = reader->trace->regions.items[site->region].role;
     return role != ROLE_INIT && role != ROLE_FINALIZE && event->comm != NONE;
 }
@@ -267,7 +267,7 @@ static OTF2_CallbackCode on_collective_request(RECORD, uint64_t id)
     } else {
         struct event start = {.kind = EVENT_COLLECTIVE_START, .request = request_of(id)};
         request_table_put(&reader->requests, &start,
-                          timeline_reserve(&reader->timeline, reader->time));
+                          transcript_reserve(&reader->transcript, reader->time));
     }
     return read_done(reader);
 }
@@ -291,7 +291,7 @@ static OTF2_CallbackCode on_collective_complete(RECORD, OTF2_CollectiveOp operat
     if (!request_table_take(&reader->requests, event.request, &start))
         request_table_put(&reader->early_collectives, &event, 0);
     else if (start.event.kind == EVENT_COLLECTIVE_START)
-        event_file_fill(reader->timeline.file, start.note, &event);
+        event_file_fill(reader->transcript.file, start.note, &event);
     return read_done(reader);
 }
 

@@ -30,7 +30,7 @@ static void set_time(struct reader *reader, uint64_t tick)
     nanoseconds time =
         tick >= first ? read_duration(reader, tick - first) : -read_duration(reader, first - tick);
     /* The library refuses to write a time that goes back; rounded clock offsets may, a little. */
-    reader->invalid |= reader->timeline.has_time && time < reader->time - MICROSECOND;
+    reader->invalid |= reader->transcript.has_time && time < reader->time - MICROSECOND;
     reader->tick = tick;
     reader->time = time;
 }
@@ -38,7 +38,7 @@ static void set_time(struct reader *reader, uint64_t tick)
 struct reader *read_record(void *data, OTF2_TimeStamp tick, const OTF2_AttributeList *attributes)
 {
     struct reader *reader = data;
-    if (tick != reader->tick || !reader->timeline.has_time)
+    if (tick != reader->tick || !reader->transcript.has_time)
         set_time(reader, tick);
     reader->noted = 0;
     uint32_t count = attributes ? OTF2_AttributeList_GetNumberOfElements(attributes) : 0;
@@ -74,9 +74,9 @@ void read_put(struct reader *reader, struct event event)
     if (reader->noted & 1U << NOTE_TOTAL_COUNT && event_series(&event, &total)) {
         total.count = reader->notes[NOTE_TOTAL_COUNT];
         total.received = read_note(reader, NOTE_TOTAL_TAGS, 0);
-        timeline_put(&reader->timeline, total);
+        transcript_put(&reader->transcript, total);
     }
-    timeline_put(&reader->timeline, event);
+    transcript_put(&reader->transcript, event);
 }
 
 static uint32_t noted_comm(struct reader *reader)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/otf2/catalog.h"
-#include "formats/timeline.h"
+#include "formats/transcript.h"
 #include "model/requests.h"
 
 struct reader {
@@ -16,7 +16,7 @@ struct reader {
     struct map private_comms; /* of one rank only: by kind, place in the catalog, and rank */
 
     /* The location that is being read. */
-    struct timeline timeline;
+    struct transcript transcript;
     uint32_t rank;
     uint64_t tick;
     nanoseconds time;             /* of `tick` */
@@ -71,7 +71,7 @@ void read_put(struct reader *reader, struct event event);
 /* Stores the event that the notes hold. False if they hold none. */
 bool read_noted_event(struct reader *reader);
 
-/* read_events.c: callbacks that take a struct reader and feed its timeline. */
+/* read_events.c: callbacks that take a struct reader and feed its transcript. */
 OTF2_EvtReaderCallbacks *read_event_callbacks(void);
 
 /* read_transfers.c: adds those for windows and files. */

@@ -78,14 +78,14 @@ static void describe_archive(const struct writer *writer)
 }
 
 /* The local definitions are empty, but readers complain where the file is absent. */
-static bool write_location(struct writer *writer, uint32_t id, const struct survey *survey,
+static bool write_location(struct writer *writer, uint32_t id, const struct lookahead *lookahead,
                            struct error *error)
 {
     OTF2_LocationRef ref = location_ref(&writer->trace->locations.items[id]);
     OTF2_EvtWriter *records = OTF2_Archive_GetEvtWriter(writer->archive, ref);
     if (!records)
         return false;
-    if (!write_events(writer, records, id, survey, error) || otf2_complaint() ||
+    if (!write_events(writer, records, id, lookahead, error) || otf2_complaint() ||
         OTF2_EvtWriter_GetNumberOfEvents(records, &writer->record_counts[id]) ||
         OTF2_Archive_CloseEvtWriter(writer->archive, records) || otf2_complaint())
         return false;
@@ -96,23 +96,26 @@ static bool write_location(struct writer *writer, uint32_t id, const struct surv
 static bool write_rank(struct writer *writer, uint32_t id, struct error *error)
 {
     const struct rank *rank = &writer->trace->ranks.items[id];
-    struct survey survey;
-    bool written = survey_rank(&survey, writer->trace, id, error);
+    struct lookahead lookahead;
+    bool written = lookahead_rank(&lookahead, writer->trace, id, error);
     for (uint32_t i = 0; written && i < rank->location_count; i++)
-        written = write_location(writer, rank->first_location + i, &survey, error);
-    survey_free(&survey);
+        written = write_location(writer, rank->first_location + i, &lookahead, error);
+    lookahead_free(&lookahead);
     return written;
 }
 
-static bool write_archive(struct writer *writer, const char *path, struct error *error)
+static bool write_archive(struct writer *writer, const char *path, struct progress *progress,
+                          struct error *error)
 {
     if (!open_archive(writer, path))
         return false;
     write_basics(writer);
     number_comms(writer);
-    for (uint32_t rank = 0; rank < writer->trace->ranks.count; rank++)
+    for (uint32_t rank = 0; rank < writer->trace->ranks.count; rank++) {
+        progress_show(progress, "writing", rank / (double)writer->trace->ranks.count);
         if (!write_rank(writer, rank, error))
             return false;
+    }
     write_system(writer);
     write_groups(writer);
     describe_archive(writer);
@@ -121,7 +124,8 @@ static bool write_archive(struct writer *writer, const char *path, struct error 
            !otf2_complaint();
 }
 
-bool otf2_write(const struct trace *trace, const char *path, struct error *error)
+bool otf2_write(const struct trace *trace, const char *path, struct progress *progress,
+                struct error *error)
 {
     struct writer writer = {.trace = trace,
                             .regions = NEW(OTF2_RegionRef, trace->regions.count),
@@ -132,7 +136,7 @@ bool otf2_write(const struct trace *trace, const char *path, struct error *error
     otf2_listen();
     error_set(error, "the OTF2 library failed");
     /* After a failed write the library frees a buffer twice, so the archive then stays open. */
-    bool written = write_archive(&writer, path, error);
+    bool written = write_archive(&writer, path, progress, error);
     if (!written && otf2_complaint())
         error_set(error, "%s", otf2_complaint());
     dictionary_free(&writer.strings);

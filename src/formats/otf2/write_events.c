@@ -7,7 +7,7 @@
 
 struct thread {
     struct writer *writer;
-    const struct survey *survey;
+    const struct lookahead *lookahead;
     const struct location *location;
     OTF2_EvtWriter *records;
     OTF2_AttributeList *notes; /* for the next record, which empties the list */
@@ -116,11 +116,12 @@ static bool take_start(struct thread *thread, const struct event *event, struct 
     const struct started_request *found =
         request_table_take(&thread->started, event->request, &own)
             ? &own
-            : request_table_find(&thread->survey->left_open, event->request);
+            : request_table_find(&thread->lookahead->left_open, event->request);
     if (found)
         *start = found->event;
-    return found && (found == &own || thread->writer->trace->ranks.items[thread->location->rank]
-                                              .location_count > 1);
+    return found &&
+           (found == &own ||
+            thread->writer->trace->ranks.items[thread->location->rank].location_count > 1);
 }
 
 static void put_enter(struct thread *thread, const struct event *event)
@@ -156,8 +157,8 @@ static void put_message(struct thread *thread, const struct event *event)
 {
     struct event start;
     if (event->kind == EVENT_SEND && event->request &&
-        map_get(&thread->survey->cancelled_sends,
-                survey_send_key(thread->location->thread, thread->sends++)) != NONE)
+        map_get(&thread->lookahead->cancelled_sends,
+                lookahead_send_key(thread->location->thread, thread->sends++)) != NONE)
         return;
     if (!is_on(thread, event, COMM_COMMUNICATOR) || !names_member(thread, event)) {
         defer(thread, event);
@@ -221,8 +222,9 @@ static void put_request_end(struct thread *thread, const struct event *event)
 
 static uint32_t root_of(const struct thread *thread, const struct event *event)
 {
-    bool rooted = event->operation == COLLECTIVE_REDUCE || (event->operation >= COLLECTIVE_BCAST &&
-                                                            event->operation <= COLLECTIVE_SCATTERV);
+    bool rooted =
+        event->operation == COLLECTIVE_REDUCE ||
+        (event->operation >= COLLECTIVE_BCAST && event->operation <= COLLECTIVE_SCATTERV);
     if (names_member(thread, event))
         return (uint32_t)event->peer;
     if (event->peer == PEER_ROOT)
@@ -319,7 +321,8 @@ static void put_one_sided(struct thread *thread, const struct event *event)
     else if (event->operation == RMA_UNLOCK)
         PUT(thread, RmaReleaseLock, event->time, ref_of(thread, event), target, 0);
     else if (event->operation == RMA_FLUSH)
-        PUT(thread, RmaSync, event->time, ref_of(thread, event), target, OTF2_RMA_SYNC_TYPE_MEMORY);
+        PUT(thread, RmaSync, event->time, ref_of(thread, event), target,
+            OTF2_RMA_SYNC_TYPE_MEMORY);
     else
         PUT(thread, RmaRequestLock, event->time, ref_of(thread, event), target, 0,
             event->operation == RMA_LOCK_SHARED ? OTF2_LOCK_SHARED : OTF2_LOCK_EXCLUSIVE);
@@ -397,13 +400,13 @@ static void close_open_regions(struct thread *thread)
 }
 
 bool write_events(struct writer *writer, OTF2_EvtWriter *records, uint32_t location,
-                  const struct survey *survey, struct error *error)
+                  const struct lookahead *lookahead, struct error *error)
 {
     struct cursor *cursor = cursor_open(writer->trace, location, error);
     if (!cursor)
         return false;
     struct thread thread = {.writer = writer,
-                            .survey = survey,
+                            .lookahead = lookahead,
                             .location = &writer->trace->locations.items[location],
                             .records = records,
                             .notes = OTF2_AttributeList_New(),

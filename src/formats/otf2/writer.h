@@ -55,22 +55,22 @@ void number_comms(struct writer *writer);
 void write_groups(struct writer *writer);
 
 /* What must be known of a rank's requests before its events are written. */
-struct survey {
-    struct map cancelled_sends;     /* by survey_send_key */
+struct lookahead {
+    struct map cancelled_sends;     /* by lookahead_send_key */
     struct request_table left_open; /* by the thread that started them */
 };
 
 /* Names a thread's n-th send that has a request. */
-static inline uint64_t survey_send_key(uint32_t thread, uint64_t n)
+static inline uint64_t lookahead_send_key(uint32_t thread, uint64_t n)
 {
     return (uint64_t)thread << 40 | n;
 }
 
-/* write_survey.c. Free the survey after a failure too. */
-MUST_CHECK bool survey_rank(struct survey *survey, const struct trace *trace, uint32_t rank,
-                            struct error *error);
-void survey_free(struct survey *survey);
+/* write_lookahead.c. Free the lookahead after a failure too. */
+MUST_CHECK bool lookahead_rank(struct lookahead *lookahead, const struct trace *trace,
+                               uint32_t rank, struct error *error);
+void lookahead_free(struct lookahead *lookahead);
 
 /* write_events.c. */
 MUST_CHECK bool write_events(struct writer *writer, OTF2_EvtWriter *records, uint32_t location,
-                             const struct survey *survey, struct error *error);
+                             const struct lookahead *lookahead, struct error *error);

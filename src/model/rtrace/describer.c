@@ -278,6 +278,7 @@ bool describer_pack_process(struct describer *describer, uint32_t id, struct pac
     struct state state;
     state_init(&state);
     state.finalized = rank->finalized;
+    state.unselected = rank->unselected;
     state.ending = endings[rank->fate];
     state.limit = rank->limit;
     state.limit_time = (uint64_t)MAX(rank->limit_time, 0);

@@ -181,6 +181,7 @@ static void apply_process(struct reader *reader, const struct process *process)
     if (rank->fate == RANK_RUNNING && process->stored->seen_dead)
         rank->fate = RANK_DIED;
     rank->finalized = state.finalized != 0;
+    rank->unselected = state.unselected != 0;
     rank->cpu_percent = state.cpu_percent;
     apply_limit(rank, &state, time_at(reader, process, state.limit_time));
     for (uint32_t i = 0; i < rank->location_count && process->stored->threads.count; i++)

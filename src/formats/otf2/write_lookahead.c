@@ -11,8 +11,9 @@ struct request_list {
     size_t capacity;
 };
 
-static bool survey_thread(struct survey *survey, const struct trace *trace, uint32_t location,
-                          struct request_list *cancelled_elsewhere, struct error *error)
+static bool lookahead_thread(struct lookahead *lookahead, const struct trace *trace,
+                             uint32_t location, struct request_list *cancelled_elsewhere,
+                             struct error *error)
 {
     struct cursor *cursor = cursor_open(trace, location, error);
     if (!cursor)
@@ -24,8 +25,9 @@ static bool survey_thread(struct survey *survey, const struct trace *trace, uint
         if (!event->request)
             continue;
         if (event->kind == EVENT_SEND)
-            request_table_put(&started, event,
-                              survey_send_key(trace->locations.items[location].thread, sends++));
+            request_table_put(
+                &started, event,
+                lookahead_send_key(trace->locations.items[location].thread, sends++));
         else if (event_starts_request(event))
             request_table_put(&started, event, 0);
         else if (event->kind != EVENT_CANCELLED)
@@ -33,36 +35,36 @@ static bool survey_thread(struct survey *survey, const struct trace *trace, uint
         else if (!request_table_take(&started, event->request, &start))
             ARRAY_PUSH(*cancelled_elsewhere, event->request);
         else if (start.event.kind == EVENT_SEND)
-            map_put(&survey->cancelled_sends, start.note, 0);
+            map_put(&lookahead->cancelled_sends, start.note, 0);
     }
     for (size_t i = 0; i < started.started.count; i++)
-        request_table_put(&survey->left_open, &started.started.items[i].event,
+        request_table_put(&lookahead->left_open, &started.started.items[i].event,
                           started.started.items[i].note);
     request_table_free(&started);
     return cursor_close(cursor, error);
 }
 
-bool survey_rank(struct survey *survey, const struct trace *trace, uint32_t id,
-                 struct error *error)
+bool lookahead_rank(struct lookahead *lookahead, const struct trace *trace, uint32_t id,
+                    struct error *error)
 {
-    *survey = (struct survey){0};
+    *lookahead = (struct lookahead){0};
     const struct rank *rank = &trace->ranks.items[id];
     struct request_list cancelled = {0};
     bool read = true;
     for (uint32_t i = 0; read && i < rank->location_count; i++)
-        read = survey_thread(survey, trace, rank->first_location + i, &cancelled, error);
+        read = lookahead_thread(lookahead, trace, rank->first_location + i, &cancelled, error);
     for (size_t i = 0; i < cancelled.count; i++) {
         const struct started_request *start =
-            request_table_find(&survey->left_open, cancelled.items[i]);
+            request_table_find(&lookahead->left_open, cancelled.items[i]);
         if (start && start->event.kind == EVENT_SEND)
-            map_put(&survey->cancelled_sends, start->note, 0);
+            map_put(&lookahead->cancelled_sends, start->note, 0);
     }
     free(cancelled.items);
     return read;
 }
 
-void survey_free(struct survey *survey)
+void lookahead_free(struct lookahead *lookahead)
 {
-    map_free(&survey->cancelled_sends);
-    request_table_free(&survey->left_open);
+    map_free(&lookahead->cancelled_sends);
+    request_table_free(&lookahead->left_open);
 }

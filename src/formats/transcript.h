@@ -1,10 +1,10 @@
-/* A timeline takes one location's events as another tool wrote them and stores them as the model
+/* A transcript takes one location's events as another tool wrote them and stores them as the model
  * wants them: regions nest, none is open across a gap, and time never goes back. */
 #pragma once
 
 #include "formats/event_file.h"
 
-struct timeline {
+struct transcript {
     const struct trace *trace;
     struct event_file *file;
     bool has_time;
@@ -33,25 +33,25 @@ struct timeline {
     bool irregular;   /* regions crossed, or one was left that was not entered */
 };
 
-/* Starts a location afresh, in a timeline that has its `trace` and `file`. */
-void timeline_begin(struct timeline *timeline, uint32_t location);
+/* Starts a location afresh, in a transcript that has its `trace` and `file`. */
+void transcript_begin(struct transcript *transcript, uint32_t location);
 
 /* Notes that the location existed at `time`. */
-void timeline_touch(struct timeline *timeline, nanoseconds time);
+void transcript_touch(struct transcript *transcript, nanoseconds time);
 
 /* Any event but a gap. A LEAVE ends the innermost visit of its site's region. Regions that were
  * entered since end with it, unless their own LEAVE comes later: then they are only interrupted.
  * Ends a pause. */
-void timeline_put(struct timeline *timeline, struct event event);
+void transcript_put(struct transcript *transcript, struct event event);
 
 /* Like event_file_reserve. */
-uint64_t timeline_reserve(struct timeline *timeline, nanoseconds time);
+uint64_t transcript_reserve(struct transcript *transcript, nanoseconds time);
 
 /* A pause becomes a gap when it ends. */
-void timeline_pause(struct timeline *timeline, nanoseconds time, enum gap_cause cause);
-void timeline_resume(struct timeline *timeline, nanoseconds time);
+void transcript_pause(struct transcript *transcript, nanoseconds time, enum gap_cause cause);
+void transcript_resume(struct transcript *transcript, nanoseconds time);
 
 /* Fills in the location's `begin`, `end` and `last`. */
-void timeline_describe(const struct timeline *timeline, struct location *location);
+void transcript_describe(const struct transcript *transcript, struct location *location);
 
-void timeline_free(struct timeline *timeline);
+void transcript_free(struct transcript *transcript);
