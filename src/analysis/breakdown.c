@@ -70,7 +70,9 @@ static enum activity activity_of(const struct call_path *path, const struct regi
 {
     if (path->kind == PATH_OVERHEAD || region->paradigm == PARADIGM_MEASUREMENT)
         return ACTIVITY_OVERHEAD;
-    if (path->kind == PATH_CALL && region->paradigm == PARADIGM_MPI)
+    /* Old versions of Score-P count a region around the whole program as MPI. */
+    if (path->kind == PATH_CALL && region->paradigm == PARADIGM_MPI &&
+        strcmp(region->name, "PARALLEL") != 0)
         return activity_of_role[region->role];
     return path->kind == PATH_CALL && region->paradigm == PARADIGM_IO ? ACTIVITY_FILES
                                                                       : ACTIVITY_COMPUTATION;
@@ -281,7 +283,8 @@ struct site_label place_title(const struct breakdown *breakdown, uint32_t id)
     struct site_label title;
     bool in_function =
         strncmp(source.text, place_function(breakdown, id), sizeof source.text - 1) == 0;
-    if (place->kind != PATH_CALL || !source.text[0])
+    bool says_place = !source.text[0] || text_ends_with(name, source.text);
+    if (place->kind != PATH_CALL || says_place)
         snprintf(title.text, sizeof title.text, "%s", name);
     else
         snprintf(title.text, sizeof title.text, "%.120s %s %.120s", name,

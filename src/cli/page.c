@@ -1,5 +1,6 @@
 #include "cli/page.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,15 @@ void page_skip_line(struct page *page)
     page->lines++;
 }
 
+/* At a blank, but not between a number and its unit. */
+static bool may_break_at(const char *text)
+{
+    if (*text != ' ')
+        return false;
+    size_t length = strcspn(text + 1, " ,.;");
+    return !isdigit((unsigned char)text[-1]) || length > 3 || !strchr("sB", text[length]);
+}
+
 void page_say(struct page *page, const char *lead, const char *format, ...)
 {
     char paragraph[LONGEST_PARAGRAPH];
@@ -67,7 +77,7 @@ void page_say(struct page *page, const char *lead, const char *format, ...)
     put_text(page, lead, strlen(lead));
     for (const char *text = paragraph;; put_blanks(page, indent)) {
         size_t size = bytes_of(text, PAGE_WIDTH - indent);
-        while (size && text[size] && text[size] != ' ')
+        while (size && text[size] && !may_break_at(text + size))
             size--;
         if (!size)
             size = strcspn(text, " ");

@@ -120,11 +120,11 @@ bool study_open(struct study *study, const char *path, const struct study_option
     if (fine && input.profile && (options->part.from > 0 || options->part.to < INT64_MAX))
         fine = FAIL(error, "%s is a profile and has no timeline; leave out --from and --to", path);
     fine = transport_agree(transport, fine, error);
-    if (fine)
-        pick_ranks(study, input.trace ? input.trace : input.profile->definitions, options);
     if (fine && input.trace) {
+        pick_ranks(study, input.trace, options);
         fine = study_trace(study, &input.trace, options, error);
-    } else if (fine && is_first) {
+    } else if (fine && input.profile && is_first) {
+        pick_ranks(study, input.profile->definitions, options);
         adopt_profile(study, input.profile);
         input.profile = NULL;
     }

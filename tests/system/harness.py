@@ -69,3 +69,9 @@ def ranktrace_json(*arguments, **options):
 def record(trace, *command, flags=(), **options):
     """Records a command into `trace`, without the closing summary."""
     return ranktrace("record", "--no-report", "-o", trace, *flags, "--", *command, **options)
+
+
+def synth(trace, pattern, ranks, steps, *flags):
+    """Writes a synthetic trace, and returns its path."""
+    ranktrace("synth", pattern, "--ranks", ranks, "--steps", steps, *flags, "-o", trace)
+    return trace

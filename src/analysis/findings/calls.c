@@ -168,18 +168,23 @@ static void describe(const struct inquiry *inquiry, struct finding *finding,
 
 void find_costly_calls(struct inquiry *inquiry, bool files_only)
 {
+    struct effort efforts[ACTIVITIES];
+    double all = 0;
+    for (unsigned activity = 0; activity < ACTIVITIES; activity++) {
+        efforts[activity] = measure_effort(inquiry, activity);
+        all += rules[activity].advice ? efforts[activity].time : 0;
+    }
+    double busy_part = all > 0 ? 1 - inquiry->hidden_waiting / all : 0;
     for (unsigned activity = 0; activity < ACTIVITIES; activity++) {
         const struct rule *rule = &rules[activity];
-        if (!rule->advice || (files_only && activity != ACTIVITY_FILES))
+        const struct effort *effort = &efforts[activity];
+        if (!rule->advice || effort->top == NONE || (files_only && activity != ACTIVITY_FILES))
             continue;
-        struct effort effort = measure_effort(inquiry, activity);
-        double cost = effort.time;
-        if (effort.top == NONE)
-            continue;
+        double cost = effort->time * busy_part;
         if (activity == ACTIVITY_MESSAGES)
-            cost -= find_tiny_messages(inquiry, effort.time);
-        struct finding *finding = inquiry_add(inquiry, rule->kind, cost, effort.top);
+            cost -= find_tiny_messages(inquiry, cost);
+        struct finding *finding = inquiry_add(inquiry, rule->kind, cost, effort->top);
         if (finding)
-            describe(inquiry, finding, rule, &effort);
+            describe(inquiry, finding, rule, effort);
     }
 }

@@ -177,6 +177,9 @@ static void examine(struct inquiry *inquiry)
     inquiry->budget = inquiry->size * units_seconds(efficiency.end - efficiency.begin);
     inquiry->least_cost =
         inquiry->budget * (efficiency.parallel < GOOD_EFFICIENCY ? SHARE_IF_POOR : SHARE_IF_GOOD);
+    if (!breakdown_knows(inquiry->breakdown, QUANTITY_WAITING))
+        inquiry->hidden_waiting =
+            inquiry->budget * (efficiency.communication - efficiency.parallel);
     if (inquiry->budget <= 0)
         return;
     bool serves = inquiry->findings->serves[inquiry->id] = is_server(inquiry, efficiency.parallel);

@@ -13,7 +13,9 @@ struct inquiry {
     double size;       /* its number of ranks */
     double budget;     /* its ranks times the efficiency's interval, in seconds */
     double least_cost; /* of a finding that is worth telling */
-    bool crowded;      /* ranks share CPUs */
+    /* In a profile without wait states: what the busiest rank's lead must cost the others. */
+    double hidden_waiting;
+    bool crowded; /* ranks share CPUs */
     /* Set where messages are so dense that waiting for them is part of their cost. */
     bool message_waits_counted;
     struct findings *findings;

@@ -6,7 +6,7 @@
 
 enum {
     LISTED_RUNS = 3,
-    LISTED_WAITS = 4
+    LISTED_WAITS = 3
 };
 
 static void say_no_findings(struct page *page, const struct figures *figures)
@@ -66,7 +66,7 @@ void say_findings(struct page *page, const struct figures *figures, size_t most)
 static const char *interval_words(const struct study *study, const struct efficiency *efficiency)
 {
     if (!study->analysis)
-        return "outside Init and Finalize";
+        return "after Init";
     if (efficiency->after_init)
         return efficiency->before_finalize ? "from Init to Finalize" : "from Init to the end";
     return efficiency->before_finalize ? "up to Finalize" : "in all";
@@ -91,7 +91,7 @@ void say_time(struct page *page, const struct figures *figures)
     };
     if (efficiency->end > efficiency->begin)
         page_say(page, "Efficiency  ",
-                 "parallel %.0f%% = load balance %.0f%% x communication %.0f%%, in %s %s",
+                 "parallel %.0f%% = load balance %.0f%% x communication %.0f%% (%s %s)",
                  100 * efficiency->parallel, 100 * efficiency->load_balance,
                  100 * efficiency->communication,
                  units_time(efficiency->end - efficiency->begin).text,

@@ -37,7 +37,7 @@ bool tabulate_calls(struct page *page, const struct figures *figures, size_t row
     for (size_t i = 0; i < figures->regions.count; i++) {
         const struct row *row = &figures->regions.items[i];
         const struct region *region = &figures->study->definitions->regions.items[row->id];
-        if (!row->is_call || region->paradigm != PARADIGM_MPI || count++ >= rows)
+        if (!activity_is_mpi(row->activity) || region->paradigm != PARADIGM_MPI || count++ >= rows)
             continue;
         if (count == 1)
             begin_rows(&table, "MPI call", figures->waiting > 0);
