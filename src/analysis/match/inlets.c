@@ -27,9 +27,18 @@ static uint64_t send_key(uint32_t sender, uint32_t serial)
     return (uint64_t)sender << 32 | serial;
 }
 
-static bool has_ended(const struct matcher *matcher, uint32_t rank)
+static void index_letter(struct matcher *matcher, struct letter *letter)
 {
-    return matcher->rank_ends[rank] < matcher->horizon;
+    table_add(&matcher->open_sends, &letter->entry,
+              send_key(letter->record.send.sender, letter->record.serial));
+}
+
+void inlets_index_open_letters(struct matcher *matcher)
+{
+    for (size_t i = 0; i < matcher->open_letters.count; i++)
+        if (matcher->open_letters.items[i])
+            index_letter(matcher, matcher->open_letters.items[i]);
+    matcher->open_letters.count = 0;
 }
 
 static COLD void note_unmatched_send(struct matcher *matcher, const struct send_record *record)
@@ -70,14 +79,10 @@ void inlet_deliver(struct matcher *matcher, const struct send_record *record)
         note_unmatched_send(matcher, record);
         return;
     }
-    struct letter *letter = POOL_TAKE(&matcher->pool, struct letter);
-    letter->next = NULL;
+    struct letter *letter = inlet_append(matcher, inlet);
     letter->record = *record;
-    *inlet->letters_end = letter;
-    inlet->letters_end = &letter->next;
     if (record->open)
-        table_add(&matcher->open_sends, &letter->entry,
-                  send_key(record->send.sender, record->serial));
+        index_letter(matcher, letter);
 }
 
 void inlet_deliver_end(struct matcher *matcher, const struct send_end_record *record)

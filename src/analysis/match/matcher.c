@@ -127,6 +127,7 @@ static void read_ranks(struct matcher *matcher, nanoseconds limit, struct status
         rank->quota = MAX(least, MIN(2 * calls, matcher->round_calls));
         status->calls += calls;
     }
+    inlets_index_open_letters(matcher);
 }
 
 static void deliver(struct matcher *matcher, const struct buffer *in, struct status *all)
@@ -226,6 +227,7 @@ void matcher_free(struct matcher *matcher)
     buffer_free(&matcher->timeline);
     free(matcher->held_events.items);
     free(matcher->members.items);
+    free(matcher->open_letters.items);
     free(matcher->unmatched.items);
     free(matcher->threads);
     free(matcher->ranks);

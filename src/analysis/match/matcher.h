@@ -55,6 +55,8 @@ struct tally {
 struct outlet {
     struct entry entry;
     struct tally tally;
+    uint32_t owner;      /* of the receiver */
+    struct inlet *inlet; /* the other end, if that owner is this worker */
     uint64_t count;
     uint64_t bytes;
 };
@@ -103,6 +105,7 @@ struct matcher {
     struct pool pool;
     struct places places;
     struct table open_sends;
+    ARRAY(struct letter *) open_letters; /* put there directly in this round; NULL if complete */
     struct table instances;
     uint64_t sweep_debt; /* members to deliver before instances are next looked over */
     ARRAY(struct event) held_events;

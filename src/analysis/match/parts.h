@@ -107,6 +107,12 @@ struct receiving {
     struct receive receive;
 };
 
+/* Whether all of a rank's events have been read. */
+static inline bool has_ended(const struct matcher *matcher, uint32_t rank)
+{
+    return matcher->rank_ends[rank] < matcher->horizon;
+}
+
 /* walk.c: reads a rank's calls that are entered before `limit`, within its quota. Returns how many
  * it read, and lowers `next` to the time at which it stopped. */
 uint32_t walk_rank(struct matcher *matcher, struct rank_state *rank, nanoseconds limit,
@@ -141,6 +147,7 @@ void receives_abandon_all(struct matcher *matcher, struct rank_state *rank);
 struct inlet *inlet_add(struct matcher *matcher, struct rank_state *rank, uint64_t key);
 void inlet_deliver(struct matcher *matcher, const struct send_record *record);
 void inlet_deliver_end(struct matcher *matcher, const struct send_end_record *record);
+void inlets_index_open_letters(struct matcher *matcher);
 /* False if it left work that it could have done. */
 bool inlets_settle(struct matcher *matcher, struct rank_state *rank);
 void inlets_close(struct matcher *matcher, struct rank_state *rank);
@@ -150,6 +157,16 @@ static ALWAYS_INLINE struct inlet *inlet_find(struct matcher *matcher, struct ra
 {
     struct inlet *inlet = table_find(&rank->inlets, key);
     return LIKELY(inlet) ? inlet : inlet_add(matcher, rank, key);
+}
+
+/* A new last letter, whose record the caller fills. */
+static ALWAYS_INLINE struct letter *inlet_append(struct matcher *matcher, struct inlet *inlet)
+{
+    struct letter *letter = POOL_TAKE(&matcher->pool, struct letter);
+    letter->next = NULL;
+    *inlet->letters_end = letter;
+    inlet->letters_end = &letter->next;
+    return letter;
 }
 
 /* collectives.c */

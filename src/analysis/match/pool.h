@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 enum {
+    CACHE_LINE = 64,
     POOL_GRAIN = 16,
     POOL_LARGEST = 256
 };
@@ -32,7 +33,11 @@ static ALWAYS_INLINE void *pool_take(struct pool *pool, size_t size)
     void **record = pool->spare[grains];
     if (UNLIKELY(!record))
         return pool_carve(pool, grains * POOL_GRAIN);
-    pool->spare[grains] = *record;
+    char *next = pool->spare[grains] = *record;
+    /* Spare records lie scattered, and each names the next. */
+    for (size_t offset = 0; offset < size + CACHE_LINE - POOL_GRAIN; offset += CACHE_LINE)
+        __builtin_prefetch((void *)((uintptr_t)next + offset),
+                           1); // NOLINT(performance-no-int-to-ptr): may be NULL
     return record;
 }
 
