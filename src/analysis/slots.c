@@ -49,7 +49,8 @@ uint32_t slots_find(struct slots *slots, uint32_t parent, uint32_t site, enum pa
         id = (uint32_t)slots->count;
         map_put(&slots->by_site, key, id);
         ARRAY_PUSH(*slots,
-                   (struct slot){.site = site, .parent = parent, .kind = kind, .traits = traits});
+                   (struct slot){
+                       .site = site, .parent = parent, .kind = (uint8_t)kind, .traits = traits});
     }
     return id;
 }

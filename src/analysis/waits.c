@@ -69,7 +69,7 @@ static void close_call(struct engine *engine, struct receiver *receiver)
     receiver->latest_sent = MAX(receiver->latest_sent, receiver->longest_message.sent);
 }
 
-static ALWAYS_INLINE struct note sender_note(enum wait_kind kind, const struct send *send,
+static ALWAYS_INLINE struct note sender_note(uint8_t kind, const struct send *send,
                                              const struct receive *receive, nanoseconds wait)
 {
     return (struct note){.kind = kind,

@@ -190,8 +190,8 @@ void causes_forward(struct engine *engine)
     struct forward pass = {.engine = engine,
                            .marker.engine = engine,
                            .histories = NEW(struct history, count),
-                           .interval = {NEW(nanoseconds, engine->tree.count + 1),
-                                        NEW(uint32_t, engine->tree.count + 1)},
+                           .interval = {.times = NEW(nanoseconds, engine->tree.count + 1),
+                                        .slots = NEW(uint32_t, engine->tree.count + 1)},
                            .waiter_times = NEW(nanoseconds, engine->tree.count)};
     for (uint32_t i = 0; i < count; i++) {
         const struct thread *thread = &engine->matcher.threads[i];

@@ -164,7 +164,8 @@ static void handle_top(struct graph *graph, struct chain *chain)
     for (uint32_t id = cell->changes; id != NONE; id = graph->changes.items[id].next) {
         const struct change *change = &graph->changes.items[id];
         bool nonzero = (chain->sums[change->kind] += change->amount) != 0;
-        chain->kinds = (uint8_t)((chain->kinds & ~(1U << change->kind)) | nonzero << change->kind);
+        chain->kinds =
+            (uint8_t)((chain->kinds & ~(1U << change->kind)) | (unsigned)nonzero << change->kind);
     }
     if (!cell->link)
         return;

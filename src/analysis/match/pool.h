@@ -35,9 +35,8 @@ static ALWAYS_INLINE void *pool_take(struct pool *pool, size_t size)
         return pool_carve(pool, grains * POOL_GRAIN);
     char *next = pool->spare[grains] = *record;
     /* Spare records lie scattered, and each names the next. */
-    for (size_t offset = 0; offset < size + CACHE_LINE - POOL_GRAIN; offset += CACHE_LINE)
-        __builtin_prefetch((void *)((uintptr_t)next + offset),
-                           1); // NOLINT(performance-no-int-to-ptr): may be NULL
+    for (size_t offset = 0; next && offset < size + CACHE_LINE - POOL_GRAIN; offset += CACHE_LINE)
+        __builtin_prefetch(next + offset, 1);
     return record;
 }
 
