@@ -31,6 +31,7 @@ if(OTF2_FOUND)
   target_include_directories(formats INTERFACE ${OTF2_INCLUDE_DIRS})
   include_directories(SYSTEM ${OTF2_INCLUDE_DIRS})
   add_compile_definitions(HAVE_OTF2)
+  target_compile_definitions(formats INTERFACE HAVE_OTF2)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/GenerateMpi.cmake)

@@ -218,6 +218,22 @@ static void a_delay_passed_along_a_chain_is_charged_to_its_origin(void **state)
     assert_memory_equal(result->waited_for.items, expected, sizeof expected);
 }
 
+/* Rank 0 is 100 late once. Rank 1 waits for it, and so makes rank 2 wait a step later. */
+static void a_delay_passes_through_the_wait_in_a_sendrecv(void **state)
+{
+    (void)state;
+    struct trace *trace = begin(3);
+    CALL(trace, 0, "MPI_Send", 120, 121, SEND(1, 0, 8));
+    CALL(trace, 1, "MPI_Sendrecv", 20, 120, SEND(2, 0, 8), RECV(0, 0, 8));
+    CALL(trace, 1, "MPI_Send", 120, 121, SEND(2, 0, 8));
+    CALL(trace, 2, "MPI_Recv", 19, 20, RECV(1, 0, 8));
+    CALL(trace, 2, "MPI_Recv", 20, 121, RECV(1, 0, 8));
+    analyse(trace);
+    EXPECT(DELAY_LATE_SENDER_SHORT, "main, before MPI_Send at app.c:2", 0, 100);
+    EXPECT(DELAY_LATE_SENDER_LONG, "main, before MPI_Send at app.c:2", 0, 100);
+    EXPECT(DELAY, "MPI_Sendrecv", 1, 0);
+}
+
 static void the_critical_path_follows_the_waits_back(void **state)
 {
     (void)state;
@@ -366,6 +382,7 @@ int main(void)
         cmocka_unit_test(receiving_an_older_message_later_is_the_wrong_order),
         cmocka_unit_test(probes_and_nonblocking_collectives_have_waits_of_their_own),
         cmocka_unit_test(a_delay_passed_along_a_chain_is_charged_to_its_origin),
+        cmocka_unit_test(a_delay_passes_through_the_wait_in_a_sendrecv),
         cmocka_unit_test(the_critical_path_follows_the_waits_back),
         cmocka_unit_test(efficiencies_cover_the_time_between_init_and_finalize),
         cmocka_unit_test(waits_between_components_are_exact),

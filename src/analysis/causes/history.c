@@ -50,6 +50,17 @@ static void take_out_wait(struct history *history, const struct mark *mark)
     }
 }
 
+/* A call such as MPI_Sendrecv releases one rank and then waits for another. For the first, that
+ * wait lies in the next interval, and so is no part of the completion. */
+static void put_before_waits(struct mark *mark, const struct mark *first, const struct mark *end)
+{
+    for (const struct mark *other = first; other < end; other++) {
+        mark->completion -= other->wait;
+        if (other->wait && !other->joins && !mark->joins && other->partner == mark->partner)
+            mark->partner = NONE;
+    }
+}
+
 void history_place_marks(struct history *history)
 {
     struct mark *marks = history->marks.items;
@@ -71,9 +82,12 @@ void history_place_marks(struct history *history)
         for (struct mark *mark = marks + first; mark < marks + end; mark++) {
             mark->resumed = resumed;
             mark->before = before;
-            mark->after = mark->call.leave > enter ? *now : before;
+            mark->after = mark->wait ? *now : before;
             mark->after.piece = first_ending_after(history, before.piece, mark->call.leave);
-            take_out_wait(history, mark);
+            if (mark->wait)
+                take_out_wait(history, mark);
+            else if (now->waits > before.waits && mark->call.leave > enter)
+                put_before_waits(mark, marks + first, marks + end);
         }
     }
 }
