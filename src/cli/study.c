@@ -62,26 +62,41 @@ static bool analyse(struct study *study, struct trace **trace, const struct stud
     return study->analysis != NULL;
 }
 
-/* The clocks are fitted to the whole run, whatever part of it is studied. */
+static bool has_interval(const struct study_options *options)
+{
+    return options->part.from > 0 || options->part.to < INT64_MAX;
+}
+
+/* Replaces the view of an interval with the whole trace. */
+static bool reopen(const struct study *study, struct trace **trace, struct transport *transport,
+                   struct error *error)
+{
+    size_t ranks = (*trace)->ranks.count;
+    trace_close(*trace);
+    *trace = formats_open_trace(study->path, error);
+    bool fine = *trace && ((*trace)->ranks.count == ranks ||
+                           FAIL(error, "%s changed while it was read; try again", study->path));
+    return transport_agree(transport, fine, error);
+}
+
+/* The clocks are fitted to the whole run, whatever part of it is studied. Repairs take a reading
+ * on one thread, so the analysis is first tried without them. */
 static bool analyse_corrected(struct study *study, struct trace **trace,
                               const struct study_options *options, struct error *error)
 {
-    if (options->part.from > 0 || options->part.to < INT64_MAX) {
-        size_t ranks = (*trace)->ranks.count;
-        trace_close(*trace);
-        *trace = formats_open_trace(study->path, error);
-        if (*trace && (*trace)->ranks.count != ranks) {
-            error_set(error, "%s changed while it was read; try again", study->path);
-            trace_close(*trace);
-            *trace = NULL;
-        }
+    if (has_interval(options) && !reopen(study, trace, options->analysis.transport, error))
+        return false;
+    *trace = clocks_fit(*trace, &options->analysis, &study->clock, error);
+    if (!*trace)
+        return false;
+    if (!study->clock.needs_repair && !has_interval(options)) {
+        if (!analyse(study, trace, options, true, error))
+            return false;
+        if (!study->analysis->clock_violations)
+            return true;
     }
-    if (*trace) {
-        (*trace)->clocks_corrected = false;
-        *trace = clocks_correct(*trace, options->analysis.tmp, &study->clock, error);
-    }
-    return transport_agree(options->analysis.transport, *trace != NULL, error) &&
-           analyse(study, trace, options, false, error);
+    *trace = clocks_repair(*trace, &options->analysis, &study->clock, error);
+    return *trace && analyse(study, trace, options, false, error);
 }
 
 /* Most traces need no correction, and the analysis of the others stops at their first violation.
@@ -117,7 +132,7 @@ bool study_open(struct study *study, const char *path, const struct study_option
     struct input input = {0};
     bool fine = is_first && !options->quiet ? input_open(path, &input, error)
                                             : formats_open(path, &input, error);
-    if (fine && input.profile && (options->part.from > 0 || options->part.to < INT64_MAX))
+    if (fine && input.profile && has_interval(options))
         fine = FAIL(error, "%s is a profile and has no timeline; leave out --from and --to", path);
     fine = transport_agree(transport, fine, error);
     if (fine && input.trace) {

@@ -5,6 +5,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/clocks.h"
+#include "analysis/clocks/hull.h"
 #include "analysis/clocks/stairs.h"
 #include "model/cursor.h"
 #include "model/source.h"
@@ -107,6 +108,49 @@ static void planted_offsets_and_drifts_leave_waits_within_two_percent(void **sta
     check_planted_skew(plan, 100 * SECOND, 150);
     plan.pattern = SYNTH_RANDOM;
     check_planted_skew(plan, 50 * MICROSECOND, 500);
+}
+
+static void collectives_alone_are_enough_even_if_one_rank_is_always_late(void **state)
+{
+    (void)state;
+    struct synth_plan plan = synth_default_plan(SYNTH_ALLREDUCE, RANKS, 500);
+    plan.ranks_per_node = 6;
+    plan.slow = &slow;
+    plan.slow_by = MILLISECOND;
+    struct trace *truth = open_plan(&plan);
+    plan.clock_offset = 2 * MILLISECOND;
+    plan.clock_drift_ppm = 20;
+    struct trace *corrected = correct(open_plan(&plan), NULL);
+    assert_in_range(largest_error(corrected, truth), 0, plan.slow_by / 50);
+    trace_close(corrected);
+    trace_close(truth);
+}
+
+static void a_hull_is_the_same_in_any_order(void **state)
+{
+    (void)state;
+    enum {
+        POINTS = 300
+    };
+    struct corner points[POINTS];
+    uint64_t random = 5;
+    for (size_t i = 0; i < POINTS; i++)
+        points[i] = (struct corner){(nanoseconds)(next_random(&random) % 100),
+                                    (nanoseconds)(next_random(&random) % 1000)};
+    struct hull hulls[2] = {0};
+    for (size_t i = 0; i < POINTS; i++) {
+        hull_add(&hulls[0], points[i]);
+        hull_add(&hulls[1], points[POINTS - 1 - i]);
+    }
+    assert_in_range(hulls[0].count, 3, 20);
+    assert_int_equal(hulls[0].count, hulls[1].count);
+    assert_memory_equal(hulls[0].corners, hulls[1].corners, hulls[0].count * sizeof *points);
+    for (const struct corner *a = hulls[0].corners; a + 1 < hulls[0].corners + hulls[0].count; a++)
+        for (const struct corner *point = points; point < points + POINTS; point++)
+            assert_true((point->delay - a->delay) * (a[1].time - a->time) >=
+                        (a[1].delay - a->delay) * (point->time - a->time));
+    free(hulls[0].corners);
+    free(hulls[1].corners);
 }
 
 static void a_trace_without_violations_keeps_its_times(void **state)
@@ -244,6 +288,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(planted_offsets_and_drifts_leave_waits_within_two_percent),
+        cmocka_unit_test(collectives_alone_are_enough_even_if_one_rank_is_always_late),
+        cmocka_unit_test(a_hull_is_the_same_in_any_order),
         cmocka_unit_test(a_trace_without_violations_keeps_its_times),
         cmocka_unit_test(ranks_of_one_node_may_have_clocks_of_their_own),
         cmocka_unit_test(violations_that_no_line_removes_are_repaired),

@@ -5,6 +5,7 @@
 
 #include "analysis/clocks/corrected.h"
 #include "analysis/clocks/repair.h"
+#include "analysis/transport.h"
 
 /* Ranks of a node that disagree by no more than this are still taken to share its clock. */
 #define SHARED_CLOCK_NOISE ((nanoseconds)100)
@@ -38,7 +39,7 @@ static void assess(const struct trace *trace, const struct survey *survey,
 bool clocks_estimate(const struct trace *trace, struct clock_summary *summary, struct error *error)
 {
     struct survey survey;
-    bool fine = survey_take(&survey, trace, false, true, NULL, error);
+    bool fine = survey_take(&survey, trace, false, NULL, error);
     struct clock_line *lines = NEW(struct clock_line, survey.clock_count);
     assess(trace, &survey, lines, summary);
     free(lines);
@@ -79,54 +80,57 @@ static void count_repairs(const struct stairs *stairs, size_t ranks, struct cloc
     summary->uncertainty = MAX(summary->uncertainty, summary->repair);
 }
 
-static bool repair_view(struct trace *view, const char *tmp, struct clock_summary *summary,
-                        struct error *error)
+static struct trace *give_up(struct trace *trace, struct error *error)
 {
-    struct stairs *stairs = NEW(struct stairs, view->ranks.count);
-    struct spill spill;
-    spill_open(&spill, tmp);
-    bool fine = repair_violations(view, stairs, &spill, tmp, error);
-    /* What is mapped outlives the file's descriptor. */
-    spill_close(&spill);
-    count_repairs(stairs, view->ranks.count, summary);
-    corrected_add_stairs(view, stairs);
-    return fine;
+    error_prefix(error, "cannot correct the clocks of %s", trace->path);
+    trace_close(trace);
+    return NULL;
 }
 
-static bool survey_clocks(struct survey *survey, const struct trace *trace, const char *tmp,
-                          struct error *error)
+struct trace *clocks_fit(struct trace *trace, const struct analysis_options *options,
+                         struct clock_summary *summary, struct error *error)
 {
-    bool fine = survey_take(survey, trace, false, false, tmp, error);
-    if (!fine || survey->inner_violation <= SHARED_CLOCK_NOISE)
-        return fine;
-    survey_free(survey);
-    return survey_take(survey, trace, true, false, tmp, error);
+    struct survey survey;
+    bool fine = survey_take(&survey, trace, false, options, error);
+    if (fine && survey.inner_violation > SHARED_CLOCK_NOISE) {
+        survey_free(&survey);
+        fine = survey_take(&survey, trace, true, options, error);
+    }
+    bool violated = fine && survey.violations > 0;
+    struct clock_line *lines = NEW(struct clock_line, survey.clock_count);
+    bool all_fit = !violated || (fit_lines(&survey, lines) && !survey.inner_violation);
+    assess(trace, &survey, lines, summary);
+    summary->needs_repair = !all_fit;
+    if (violated)
+        trace = corrected_open(trace, spread_lines(trace, &survey, lines), NULL);
+    free(lines);
+    survey_free(&survey);
+    return fine ? trace : give_up(trace, error);
+}
+
+struct trace *clocks_repair(struct trace *trace, const struct analysis_options *options,
+                            struct clock_summary *summary, struct error *error)
+{
+    struct stairs *stairs = NEW(struct stairs, trace->ranks.count);
+    bool fine = repair_violations(trace, stairs, options, error);
+    count_repairs(stairs, trace->ranks.count, summary);
+    trace = corrected_open(trace, NULL, stairs);
+    return transport_agree(options->transport, fine, error) ? trace : give_up(trace, error);
 }
 
 struct trace *clocks_correct(struct trace *trace, const char *tmp, struct clock_summary *summary,
                              struct error *error)
 {
+    struct analysis_options options = {.tmp = tmp, .progress = true};
     struct clock_summary unwanted;
     summary = summary ? summary : &unwanted;
     *summary = (struct clock_summary){0};
     if (trace->clocks_corrected)
         return trace;
-    struct survey survey;
-    bool fine = survey_clocks(&survey, trace, tmp, error);
-    bool violated = fine && survey.violations > 0;
-    struct clock_line *lines = NEW(struct clock_line, survey.clock_count);
-    if (violated)
-        fit_lines(&survey, lines);
-    assess(trace, &survey, lines, summary);
-    if (violated)
-        trace = corrected_open(trace, spread_lines(trace, &survey, lines));
-    free(lines);
-    survey_free(&survey);
-    if (fine && (!violated || repair_view(trace, tmp, summary, error))) {
+    trace = clocks_fit(trace, &options, summary, error);
+    if (trace && summary->violations)
+        trace = clocks_repair(trace, &options, summary, error);
+    if (trace)
         trace->clocks_corrected = true;
-        return trace;
-    }
-    error_prefix(error, "cannot correct the clocks of %s", trace->path);
-    trace_close(trace);
-    return NULL;
+    return trace;
 }

@@ -8,7 +8,7 @@
 struct view {
     struct trace *raw;
     struct clock_line *lines;
-    struct stairs *stairs; /* may be NULL */
+    struct stairs *stairs;
 };
 
 /* One rank's correction. */
@@ -25,7 +25,7 @@ struct stream {
 
 static struct timing timing_of(const struct view *view, uint32_t rank)
 {
-    return (struct timing){view->lines[rank],
+    return (struct timing){view->lines ? view->lines[rank] : (struct clock_line){0},
                            view->stairs ? view->stairs[rank] : (struct stairs){0}};
 }
 
@@ -133,21 +133,15 @@ static void correct_definitions(struct trace *trace)
     }
 }
 
-struct trace *corrected_open(struct trace *raw, struct clock_line *lines)
+struct trace *corrected_open(struct trace *raw, struct clock_line *lines, struct stairs *stairs)
 {
     static const struct trace_source source = {stream_open, stream_read, stream_skip, stream_close,
                                                view_close};
     struct view *view = NEW(struct view, 1);
-    *view = (struct view){raw, lines, NULL};
+    *view = (struct view){raw, lines, stairs};
     struct trace *trace = definitions_copy(raw);
     trace->source = &source;
     trace->source_state = view;
     correct_definitions(trace);
     return trace;
-}
-
-void corrected_add_stairs(struct trace *trace, struct stairs *stairs)
-{
-    ((struct view *)trace->source_state)->stairs = stairs;
-    correct_definitions(trace);
 }

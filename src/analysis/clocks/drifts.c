@@ -78,7 +78,7 @@ static void estimate_one_way(const struct traffic *pair, struct estimate *estima
 
 static struct estimate estimate_pair(const struct survey *survey, uint32_t id)
 {
-    const struct traffic *pair = &survey->pairs.items[id];
+    const struct traffic *pair = &survey->bounds.pairs.items[id];
     const struct hull *hulls = pair->hulls;
     struct estimate estimate = {.pair = id};
     nanoseconds overlap = 0;
@@ -137,15 +137,15 @@ static void join(struct branch *branches, const struct traffic *pair, double slo
 void fit_drifts(const struct survey *survey, struct clock_line *lines)
 {
     uint32_t clocks = survey->clock_count;
-    struct estimate *estimates = NEW(struct estimate, survey->pairs.count);
-    for (uint32_t id = 0; id < survey->pairs.count; id++)
+    struct estimate *estimates = NEW(struct estimate, survey->bounds.pairs.count);
+    for (uint32_t id = 0; id < survey->bounds.pairs.count; id++)
         estimates[id] = estimate_pair(survey, id);
-    memory_sort(estimates, survey->pairs.count, sizeof *estimates, surest_first);
+    memory_sort(estimates, survey->bounds.pairs.count, sizeof *estimates, surest_first);
     struct branch *branches = NEW(struct branch, clocks);
     for (uint32_t clock = 0; clock < clocks; clock++)
         branches[clock] = (struct branch){clock, 1, 1};
-    for (size_t i = 0; i < survey->pairs.count; i++)
-        join(branches, &survey->pairs.items[estimates[i].pair], estimates[i].slope);
+    for (size_t i = 0; i < survey->bounds.pairs.count; i++)
+        join(branches, &survey->bounds.pairs.items[estimates[i].pair], estimates[i].slope);
     double *speeds = NEW(double, clocks);
     for (uint32_t clock = 0; clock < clocks; clock++)
         find_root(branches, clock, &speeds[clock]);

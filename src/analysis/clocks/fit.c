@@ -24,7 +24,7 @@ struct graph {
 
 static uint32_t arc_from(const struct graph *graph, size_t arc)
 {
-    return graph->survey->pairs.items[arc / 2].clocks[arc % 2];
+    return graph->survey->bounds.pairs.items[arc / 2].clocks[arc % 2];
 }
 
 static uint32_t arc_to(const struct graph *graph, size_t arc)
@@ -40,10 +40,10 @@ static size_t arc_in_sweep(const struct graph *graph, uint64_t sweep, size_t pos
 
 static struct graph make_graph(const struct survey *survey, const struct clock_line *lines)
 {
-    struct graph graph = {survey, 2 * survey->pairs.count,
-                          NEW(nanoseconds, 2 * survey->pairs.count)};
+    struct graph graph = {survey, 2 * survey->bounds.pairs.count,
+                          NEW(nanoseconds, 2 * survey->bounds.pairs.count)};
     for (size_t arc = 0; arc < graph.arcs; arc++) {
-        const struct hull *hull = &survey->pairs.items[arc / 2].hulls[arc % 2];
+        const struct hull *hull = &survey->bounds.pairs.items[arc / 2].hulls[arc % 2];
         graph.delays[arc] = NO_ARC;
         for (uint32_t i = 0; i < hull->count; i++) {
             nanoseconds sent = hull->corners[i].time - (arc % 2 ? hull->corners[i].delay : 0);
@@ -113,16 +113,17 @@ static bool push_clocks(const struct graph *graph, bool backward, nanoseconds *m
     return possible;
 }
 
-/* The longest time that every message can be given: half the shortest round trip. It is negative
+/* The longest time that every message can be given: half the shortest round trip, up to a second.
+ * It is negative
  * if no offsets remove all violations. */
 static nanoseconds find_margin(const struct graph *graph)
 {
     nanoseconds *moves = NEW(nanoseconds, graph->survey->clock_count);
-    nanoseconds margin = LONGEST_LATENCY;
+    nanoseconds margin = SECOND;
     while (!push_clocks(graph, false, &margin, moves))
         continue;
     free(moves);
-    return margin == LONGEST_LATENCY ? USUAL_LATENCY : margin;
+    return margin;
 }
 
 static int ascending(const void *left, const void *right)
@@ -176,21 +177,49 @@ static void fit_offsets(const struct graph *graph, nanoseconds margin, struct cl
     free(backward);
 }
 
-void fit_lines(const struct survey *survey, struct clock_line *lines)
+/* A rank that always arrives last at collectives holds the others' clocks loosely on one side, by
+ * as long as they wait. But all leave a collective at about the same time, so this narrows each
+ * such round trip to twice the time that the last rank spent in the call. It is no proof, and is
+ * dropped if any message contradicts it. */
+static void prefer_leaving_together(struct graph *graph, nanoseconds *margin)
+{
+    struct graph narrow = {graph->survey, graph->arcs, NEW(nanoseconds, graph->arcs)};
+    for (size_t arc = 0; arc < graph->arcs; arc++) {
+        nanoseconds span = graph->survey->bounds.pairs.items[arc / 2].spans[!(arc % 2)];
+        narrow.delays[arc] = graph->delays[arc];
+        if (span != INT64_MAX)
+            narrow.delays[arc] = MIN(graph->delays[arc], 2 * span - graph->delays[arc ^ 1]);
+    }
+    nanoseconds narrow_margin = find_margin(&narrow);
+    free(narrow_margin >= 0 ? graph->delays : narrow.delays);
+    if (narrow_margin >= 0) {
+        *graph = narrow;
+        *margin = narrow_margin;
+    }
+}
+
+bool fit_lines(const struct survey *survey, struct clock_line *lines)
 {
     for (uint32_t clock = 0; clock < survey->clock_count; clock++)
         lines[clock] = (struct clock_line){0};
-    struct graph steady = make_graph(survey, lines);
-    fit_drifts(survey, lines);
-    struct graph drifting = make_graph(survey, lines);
-    nanoseconds steady_margin = find_margin(&steady);
-    nanoseconds drifting_margin = find_margin(&drifting);
-    bool drifts = drifting_margin > steady_margin && steady_margin < drifting_margin / 2;
+    struct graph graphs[2]; /* without drifts, and with them */
+    nanoseconds margins[2];
+    for (unsigned drifting = 0; drifting < 2; drifting++) {
+        if (drifting)
+            fit_drifts(survey, lines);
+        graphs[drifting] = make_graph(survey, lines);
+        margins[drifting] = find_margin(&graphs[drifting]);
+    }
+    bool drifts = margins[1] > margins[0] &&
+                  (margins[0] < margins[1] / 2 || margins[1] - margins[0] > USUAL_LATENCY);
     for (uint32_t clock = 0; clock < survey->clock_count && !drifts; clock++)
         lines[clock].drift = 0;
-    fit_offsets(drifts ? &drifting : &steady, drifts ? drifting_margin : steady_margin, lines);
-    free(steady.delays);
-    free(drifting.delays);
+    nanoseconds margin = margins[drifts];
+    prefer_leaving_together(&graphs[drifts], &margin);
+    fit_offsets(&graphs[drifts], margin > LONGEST_LATENCY ? USUAL_LATENCY : margin, lines);
+    free(graphs[0].delays);
+    free(graphs[1].delays);
+    return margin >= 0;
 }
 
 /* The shortest paths from or to `origin`; NO_ARC where there is none. */

@@ -15,8 +15,9 @@ static inline nanoseconds line_apply(const struct clock_line *line, nanoseconds 
 }
 
 /* Fills one line for each clock, so that messages take a time that is possible, or as nearly so as
- * lines allow. The median clock stays as it is, and so does each that need not move. */
-void fit_lines(const struct survey *survey, struct clock_line *lines);
+ * lines allow. The median clock stays as it is, and so does each that need not move. Returns
+ * whether all bounds are met. */
+bool fit_lines(const struct survey *survey, struct clock_line *lines);
 
 /* For each clock, how far it could move against the best-connected one before some message arrived
  * ahead of its send; -1 where it could move without end in some direction. */

@@ -21,8 +21,10 @@ struct tie {
 };
 
 struct repair {
+    const struct trace *trace;
+    const struct analysis_options *options;
     struct stairs *stairs;
-    struct spill *spill;
+    struct spill spill;
     ARRAY(struct moment) moments;
     ARRAY(struct tie) ties;
     size_t old_moments;   /* how many are from the round before */
@@ -45,7 +47,7 @@ static bool check_tie(struct repair *repair, const struct moment *moments, size_
             if (!mend)
                 return true;
             broken = true;
-            stairs_raise(stairs, moment->time, latest, repair->spill);
+            stairs_raise(stairs, moment->time, latest, &repair->spill);
             repair->must_read_again |= moment->time <= repair->retired[moment->rank];
         }
     }
@@ -110,26 +112,41 @@ static bool on_round(void *context)
     struct repair *repair = context;
     mend_ties(repair);
     retire_old_ties(repair);
-    return !repair->spill->failed;
+    return !repair->spill.failed;
 }
 
-bool repair_violations(const struct trace *trace, struct stairs *stairs, struct spill *spill,
-                       const char *tmp, struct error *error)
+static bool read_and_mend(struct worker *worker, void *context, struct error *error)
 {
+    struct repair *repair = context;
+    struct tie_reader reader = {repair, on_tie, on_round, "repairing times"};
+    for (size_t rank = 0; rank < repair->trace->ranks.count; rank++)
+        repair->retired[rank] = INT64_MIN;
+    repair->moments.count = repair->ties.count = repair->old_moments = 0;
+    repair->must_read_again = false;
+    bool fine = ties_read(worker, repair->trace, repair->options, &reader, error);
+    mend_ties(repair);
+    return fine && spill_is_sound(&repair->spill, error);
+}
+
+bool repair_violations(const struct trace *trace, struct stairs *stairs,
+                       const struct analysis_options *options, struct error *error)
+{
+    struct analysis_options alone = *options;
+    alone.progress &= !options->transport || options->transport->index == 0;
+    struct repair repair = {.trace = trace,
+                            .options = &alone,
+                            .stairs = stairs,
+                            .retired = NEW(nanoseconds, trace->ranks.count),
+                            .must_read_again = true};
+    spill_open(&repair.spill, options->tmp);
     bool fine = true;
-    bool again = true;
-    for (unsigned reading = 0; reading < MOST_READINGS && fine && again; reading++) {
-        struct repair repair = {
-            .stairs = stairs, .spill = spill, .retired = NEW(nanoseconds, trace->ranks.count)};
-        for (size_t rank = 0; rank < trace->ranks.count; rank++)
-            repair.retired[rank] = INT64_MIN;
-        fine = ties_read(trace, tmp, &(struct tie_reader){&repair, on_tie, on_round}, error);
-        mend_ties(&repair);
-        fine = fine && spill_is_sound(spill, error);
-        again = repair.must_read_again;
-        free(repair.moments.items);
-        free(repair.ties.items);
-        free(repair.retired);
-    }
+    for (unsigned reading = 0; reading < MOST_READINGS && fine && repair.must_read_again;
+         reading++)
+        fine = workers_run(1, NULL, read_and_mend, &repair, error);
+    /* What the stairs have mapped outlives the file's descriptor. */
+    spill_close(&repair.spill);
+    free(repair.moments.items);
+    free(repair.ties.items);
+    free(repair.retired);
     return fine;
 }

@@ -2,9 +2,10 @@
  * time of its send. */
 #pragma once
 
+#include "analysis/analysis.h"
 #include "analysis/clocks/stairs.h"
-#include "model/trace.h"
 
-/* Builds `stairs`, one for each rank, that remove the violations of `trace`. */
+/* Builds `stairs`, one for each rank, that remove the violations of `trace`. It uses one thread.
+ */
 MUST_CHECK bool repair_violations(const struct trace *trace, struct stairs *stairs,
-                                  struct spill *spill, const char *tmp, struct error *error);
+                                  const struct analysis_options *options, struct error *error);

@@ -5,98 +5,43 @@
 #include "analysis/clocks/ties.h"
 
 enum {
-    /* Two clocks that both have this many partners are not compared with each other. */
-    ENOUGH_PARTNERS = 32,
     SAMPLE_MOMENTS_A_RANK = 64,
     SAMPLE_ROUNDS = 16
 };
 
-struct surveyor {
+struct job {
     struct survey *survey;
-    struct map pair_ids;
+    const struct trace *trace;
+    const struct analysis_options *options;
+    bool sample;
+};
+
+/* What a worker has counted. */
+struct tally {
+    uint64_t violations;
+    nanoseconds inner_violation;
+};
+
+struct surveyor {
+    const uint32_t *clock_of;
+    struct bounds bounds;
+    struct tally tally;
+    bool collective; /* the present tie is */
     uint64_t moments_left;
     uint64_t rounds_left;
 };
 
-/* How far the middle one of three corners lies below the line through the others. */
-static double depth(const struct corner *corners)
-{
-    double part =
-        (double)(corners[1].time - corners[0].time) / (double)(corners[2].time - corners[0].time);
-    return part * (double)(corners[2].delay - corners[0].delay) -
-           (double)(corners[1].delay - corners[0].delay);
-}
-
-static void drop_corner(struct hull *hull, uint32_t at)
-{
-    hull->count--;
-    for (; at < hull->count; at++)
-        hull->corners[at] = hull->corners[at + 1];
-}
-
-static void hull_add(struct hull *hull, struct corner point)
-{
-    struct corner *corners = hull->corners;
-    uint32_t at = hull->count;
-    while (at && corners[at - 1].time >= point.time)
-        at--;
-    if (at < hull->count && corners[at].time == point.time) {
-        if (corners[at].delay <= point.delay)
-            return;
-        drop_corner(hull, at);
-    }
-    if (at && at < hull->count &&
-        depth((struct corner[]){corners[at - 1], point, corners[at]}) <= 0)
-        return;
-    for (uint32_t i = hull->count++; i > at; i--)
-        corners[i] = corners[i - 1];
-    corners[at] = point;
-    while (at >= 2 && depth(&corners[at - 2]) <= 0)
-        drop_corner(hull, --at);
-    while (at + 2 < hull->count && depth(&corners[at]) <= 0)
-        drop_corner(hull, at + 1);
-    if (hull->count <= HULL_CORNERS)
-        return;
-    uint32_t flattest = 0;
-    for (uint32_t i = 1; i + 2 < hull->count; i++)
-        if (depth(&corners[i]) < depth(&corners[flattest]))
-            flattest = i;
-    drop_corner(hull, flattest + 1);
-}
-
-static struct traffic *find_pair(struct surveyor *surveyor, uint32_t low, uint32_t high)
-{
-    struct survey *survey = surveyor->survey;
-    uint64_t key = (uint64_t)low << 32 | high;
-    uint32_t id = map_get(&surveyor->pair_ids, key);
-    if (id != NONE)
-        return &survey->pairs.items[id];
-    if (MIN(survey->pairs_of[low].count, survey->pairs_of[high].count) >= ENOUGH_PARTNERS)
-        return NULL;
-    id = (uint32_t)survey->pairs.count;
-    map_put(&surveyor->pair_ids, key, id);
-    ARRAY_PUSH(survey->pairs, (struct traffic){.clocks = {low, high}});
-    ARRAY_PUSH(survey->pairs_of[low], id);
-    ARRAY_PUSH(survey->pairs_of[high], id);
-    return &survey->pairs.items[id];
-}
-
 static void add_bound(struct surveyor *surveyor, const struct moment *cause,
-                      const struct moment *effect)
+                      const struct moment *effect, nanoseconds span)
 {
-    struct survey *survey = surveyor->survey;
-    uint32_t from = survey->clock_of[cause->rank];
-    uint32_t to = survey->clock_of[effect->rank];
-    nanoseconds delay = effect->time - cause->time;
-    if (from == to) {
-        if (cause->rank != effect->rank)
-            survey->inner_violation = MAX(survey->inner_violation, -delay);
-        return;
-    }
-    struct traffic *pair = find_pair(surveyor, MIN(from, to), MAX(from, to));
-    if (pair)
-        hull_add(&pair->hulls[from > to],
-                 (struct corner){from < to ? cause->time : effect->time, delay});
+    uint32_t from = surveyor->clock_of[cause->rank];
+    uint32_t to = surveyor->clock_of[effect->rank];
+    if (from != to)
+        bounds_add(&surveyor->bounds, from, to, surveyor->collective, cause->time, effect->time,
+                   span);
+    else if (cause->rank != effect->rank)
+        surveyor->tally.inner_violation =
+            MAX(surveyor->tally.inner_violation, cause->time - effect->time);
 }
 
 /* Where all causes precede all effects, the rank that spent the least time in the call stands in
@@ -113,8 +58,10 @@ static void add_bounds_through_hub(struct surveyor *surveyor, const struct momen
     }
     for (size_t i = 0; hub && i < count; i++) {
         struct moment arrival = {.time = hub->time - hub->span, .rank = hub->rank};
-        add_bound(surveyor, moments[i].is_effect ? &arrival : &moments[i],
-                  moments[i].is_effect ? &moments[i] : hub);
+        if (moments[i].is_effect)
+            add_bound(surveyor, &arrival, &moments[i], hub->span);
+        else
+            add_bound(surveyor, &moments[i], hub, INT64_MAX);
     }
 }
 
@@ -122,15 +69,16 @@ static void on_tie(void *context, const struct moment *moments, size_t count)
 {
     struct surveyor *surveyor = context;
     const struct moment *latest = NULL;
+    surveyor->collective = count > 2;
     for (const struct moment *moment = moments; moment < moments + count; moment++) {
         if (!moment->is_effect && (!latest || moment->time > latest->time))
             latest = moment;
         if (moment->is_effect && latest) {
-            surveyor->survey->violations += moment->time < latest->time;
-            add_bound(surveyor, latest, moment);
+            surveyor->tally.violations += moment->time < latest->time;
+            add_bound(surveyor, latest, moment, INT64_MAX);
         }
     }
-    if (count > 2)
+    if (surveyor->collective)
         add_bounds_through_hub(surveyor, moments, count);
     surveyor->moments_left -= MIN(count, surveyor->moments_left);
 }
@@ -159,20 +107,51 @@ static void assign_clocks(struct survey *survey, const struct trace *trace)
     map_free(&ids);
 }
 
-bool survey_take(struct survey *survey, const struct trace *trace, bool by_rank, bool sample,
-                 const char *tmp, struct error *error)
+static void keep_results(struct survey *survey, const struct bounds *bounds,
+                         const struct worker *worker)
+{
+    for (uint32_t from = 0; from < worker->count; from++) {
+        const struct tally *tally = (const void *)worker->in[from].data;
+        survey->violations += tally->violations;
+        survey->inner_violation = MAX(survey->inner_violation, tally->inner_violation);
+    }
+    survey->bounds = *bounds;
+    for (uint32_t id = 0; id < bounds->pairs.count; id++)
+        for (unsigned side = 0; side < 2; side++)
+            ARRAY_PUSH(survey->pairs_of[bounds->pairs.items[id].clocks[side]], id);
+}
+
+static bool take_share(struct worker *worker, void *context, struct error *error)
+{
+    const struct job *job = context;
+    struct surveyor surveyor = {
+        .clock_of = job->survey->clock_of,
+        .moments_left = job->sample ? SAMPLE_MOMENTS_A_RANK * job->trace->ranks.count : UINT64_MAX,
+        .rounds_left = job->sample ? SAMPLE_ROUNDS : UINT64_MAX};
+    bounds_init(&surveyor.bounds, job->survey->clock_count);
+    struct tie_reader reader = {&surveyor, on_tie, on_round, "comparing clocks"};
+    bool fine = ties_read(worker, job->trace, job->options, &reader, error);
+    bounds_unite(&surveyor.bounds, worker);
+    for (uint32_t to = 0; to < worker->count; to++)
+        *(struct tally *)worker_post(worker, to, sizeof surveyor.tally) = surveyor.tally;
+    worker_exchange(worker);
+    if (worker->index == 0 || job->options->transport)
+        keep_results(job->survey, &surveyor.bounds, worker);
+    else
+        bounds_free(&surveyor.bounds);
+    return fine;
+}
+
+bool survey_take(struct survey *survey, const struct trace *trace, bool by_rank,
+                 const struct analysis_options *options, struct error *error)
 {
     *survey = (struct survey){.by_rank = by_rank};
     assign_clocks(survey, trace);
-    if (sample && survey->clock_count < 2)
+    if (!options && survey->clock_count < 2)
         return true;
-    struct surveyor surveyor = {.survey = survey,
-                                .moments_left = sample ? SAMPLE_MOMENTS_A_RANK * trace->ranks.count
-                                                       : UINT64_MAX,
-                                .rounds_left = sample ? SAMPLE_ROUNDS : UINT64_MAX};
-    bool fine = ties_read(trace, tmp, &(struct tie_reader){&surveyor, on_tie, on_round}, error);
-    map_free(&surveyor.pair_ids);
-    return fine;
+    struct job job = {survey, trace, options ? options : &(struct analysis_options){0}, !options};
+    uint32_t threads = (uint32_t)MAX(MIN(job.options->jobs, trace->ranks.count), 1);
+    return workers_run(threads, job.options->transport, take_share, &job, error);
 }
 
 void survey_free(struct survey *survey)
@@ -180,6 +159,6 @@ void survey_free(struct survey *survey)
     for (uint32_t clock = 0; clock < survey->clock_count; clock++)
         free(survey->pairs_of[clock].items);
     free(survey->pairs_of);
-    free(survey->pairs.items);
+    bounds_free(&survey->bounds);
     free(survey->clock_of);
 }

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "analysis/match/match.h"
+#include "analysis/match/matcher.h"
+#include "base/progress.h"
 
 /* Who cannot finish a collective before whom has begun it. MPI promises that only where data
  * flows, and in a barrier. */
@@ -36,6 +37,7 @@ static const enum flow flows[COLLECTIVE_FINALIZE + 1] = {
 struct reading {
     const struct trace *trace;
     const struct tie_reader *reader;
+    struct progress progress;
     ARRAY(struct moment) moments;
 };
 
@@ -111,18 +113,30 @@ static void on_message(void *context, const struct send *send, const struct rece
 
 static bool on_round(void *context, nanoseconds horizon, bool last)
 {
-    (void)horizon;
     (void)last;
-    const struct tie_reader *reader = ((struct reading *)context)->reader;
-    return reader->round(reader->context);
+    struct reading *reading = context;
+    nanoseconds duration = MAX(reading->trace->duration, 1);
+    progress_show(&reading->progress, reading->reader->task,
+                  (double)MIN(horizon, duration) / (double)duration);
+    return reading->reader->round(reading->reader->context);
 }
 
-bool ties_read(const struct trace *trace, const char *tmp, const struct tie_reader *reader,
+bool ties_read(struct worker *worker, const struct trace *trace,
+               const struct analysis_options *options, const struct tie_reader *reader,
                struct error *error)
 {
-    struct reading reading = {.trace = trace, .reader = reader};
+    struct reading reading = {.trace = trace,
+                              .reader = reader,
+                              .progress = progress_start(options->progress && worker->index == 0)};
     struct match_observer observer = {&reading, on_message, on_collective, on_round};
-    bool fine = match_trace(trace, tmp, &observer, NULL, error);
+    struct spill spill;
+    struct matcher matcher;
+    spill_open(&spill, options->tmp);
+    matcher_init(&matcher, trace, worker, &spill, options->round_calls);
+    bool fine = matcher_run(&matcher, &observer, error);
+    progress_end(&reading.progress);
+    matcher_free(&matcher);
+    spill_close(&spill);
     free(reading.moments.items);
     return fine;
 }

@@ -2,7 +2,7 @@
  * which no effect can have happened before any cause that precedes it. */
 #pragma once
 
-#include "model/trace.h"
+#include "analysis/analysis.h"
 
 struct moment {
     nanoseconds time;
@@ -17,7 +17,10 @@ struct tie_reader {
     void (*tie)(void *context, const struct moment *moments, size_t count);
     /* Ties come in rounds, roughly by time. Returns false to stop. */
     bool (*round)(void *context);
+    const char *task; /* for the progress line */
 };
 
-MUST_CHECK bool ties_read(const struct trace *trace, const char *tmp,
-                          const struct tie_reader *reader, struct error *error);
+/* All workers call it, and each tie goes to the reader of one. */
+MUST_CHECK bool ties_read(struct worker *worker, const struct trace *trace,
+                          const struct analysis_options *options, const struct tie_reader *reader,
+                          struct error *error);
