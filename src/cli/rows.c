@@ -11,15 +11,25 @@ enum {
     SECOND_DIGITS = 9
 };
 
-static void put(struct buffer *buffer, const char *text)
+/* Rows are made of very short pieces, for which the call of buffer_put would be the main cost. */
+static ALWAYS_INLINE void append(struct buffer *buffer, const void *data, size_t size)
 {
-    buffer_put(buffer, text, strlen(text));
+    if (UNLIKELY(size > buffer->capacity - buffer->size) && !buffer_reserve(buffer, size))
+        return;
+    if (size)
+        memcpy(buffer->data + buffer->size, data, size);
+    buffer->size += size;
 }
 
-static void put_repeated(struct buffer *buffer, char letter, size_t count)
+static ALWAYS_INLINE void put(struct buffer *buffer, const char *text)
+{
+    append(buffer, text, strlen(text));
+}
+
+static ALWAYS_INLINE void put_repeated(struct buffer *buffer, char letter, size_t count)
 {
     while (count--)
-        buffer_put(buffer, &letter, 1);
+        append(buffer, &letter, 1);
 }
 
 static void put_digits(struct buffer *buffer, uint64_t number, size_t least)
@@ -28,7 +38,7 @@ static void put_digits(struct buffer *buffer, uint64_t number, size_t least)
     size_t at = sizeof digits;
     for (; number || sizeof digits - at < least; number /= 10)
         digits[--at] = (char)('0' + number % 10);
-    buffer_put(buffer, digits + at, sizeof digits - at);
+    append(buffer, digits + at, sizeof digits - at);
 }
 
 /* With `escape`, as the inside of a JSON string, which also keeps control codes off a terminal. */
@@ -39,7 +49,7 @@ static void put_valid(struct buffer *buffer, const char *text, bool escape)
         while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' &&
                text[plain] != '\\')
             plain++;
-        buffer_put(buffer, text, plain);
+        append(buffer, text, plain);
         text += plain;
         if (!*text)
             return;
@@ -49,7 +59,7 @@ static void put_valid(struct buffer *buffer, const char *text, bool escape)
         if (!length)
             put(buffer, UTF8_REPLACEMENT);
         else if (!escape || !control)
-            buffer_put(buffer, text, length);
+            append(buffer, text, length);
         else if (last == '"' || last == '\\' || last == '\n')
             buffer_print(buffer, "\\%c", last == '\n' ? 'n' : last);
         else
@@ -80,7 +90,7 @@ static void put_csv_cell(struct buffer *output, const struct buffer *cell, bool 
     for (size_t i = 0; quoted && i < cell->size; i++)
         put_repeated(output, (char)cell->data[i], cell->data[i] == '"' ? 2 : 1);
     if (!quoted)
-        buffer_put(output, cell->data, cell->size);
+        append(output, cell->data, cell->size);
     put_repeated(output, '"', quoted);
 }
 
@@ -88,7 +98,7 @@ static void put_aligned(struct buffer *output, const void *text, size_t size, in
 {
     size_t padding = (size_t)abs(width) > size ? (size_t)abs(width) - size : 0;
     put_repeated(output, ' ', width > 0 ? padding : 0);
-    buffer_put(output, text, size);
+    append(output, text, size);
     put_repeated(output, ' ', width < 0 ? padding : 0);
 }
 
@@ -120,7 +130,7 @@ static void end_value(struct rows *rows, bool is_text)
         put(output, rows->format == ROWS_TEXT ? " " : rows->started ? ",\"" : "{\"");
         put(output, column->key);
         put(output, rows->format == ROWS_TEXT ? "=" : "\":");
-        buffer_put(output, rows->value.data, rows->value.size);
+        append(output, rows->value.data, rows->value.size);
     }
     rows->started = true;
 }

@@ -11,6 +11,7 @@
 #include "base/file.h"
 
 enum {
+    LITTLE_ENDIAN_MARK = 0x42,
     EMPTY_FILE_BYTES = 20 /* a chunk's header and the closing bytes */
 };
 
@@ -39,6 +40,30 @@ static bool check_whole(struct archive *archive, const char *path, struct error 
     close(file);
     archive->stored_bytes += whole ? (uint64_t)status.st_size : 0;
     return whole || FAIL(error, "%s is cut short", path);
+}
+
+/* The library takes minutes over an anchor that claims billions of properties. Their number
+ * follows the fixed fields and three strings. */
+static bool is_sane_anchor(const char *path)
+{
+    enum {
+        VERSION_AT = 7, /* version 1 has no properties */
+        FIXED_BYTES = 46,
+        STRINGS = 3
+    };
+    struct buffer anchor = {0};
+    bool sane = file_load(path, OTF2_CHUNK_SIZE_MAX, &anchor) && anchor.size > FIXED_BYTES;
+    struct scanner scanner = scanner_over(anchor.data, anchor.size);
+    scanner_take(&scanner, FIXED_BYTES);
+    for (int i = 0; i < STRINGS; i++)
+        scanner_string(&scanner);
+    const uint8_t *count = scanner_take(&scanner, sizeof(uint32_t));
+    if (sane && anchor.data[VERSION_AT] > 1) {
+        bool little_endian = anchor.data[1] == LITTLE_ENDIAN_MARK;
+        sane = count && (little_endian ? !count[3] && !count[2] : !count[0] && !count[1]);
+    }
+    buffer_free(&anchor);
+    return sane;
 }
 
 /* The library derives every name from an anchor that ends in .otf2, so any other is opened through
@@ -98,6 +123,8 @@ bool archive_open(struct archive *archive, const char *path, struct error *error
     char anchor[PATH_MAX];
     if (!otf2_find_files(path, &archive->files, error))
         return false;
+    if (!is_sane_anchor(archive->files.anchor))
+        return FAIL(error, "its anchor file, %s, is damaged", archive->files.anchor);
     if (!path_format(anchor, "%s.otf2", archive->files.stem) ||
         (strcmp(anchor, archive->files.anchor) != 0 && !make_alias(archive, anchor)))
         return FAIL_SYSTEM(error, "cannot link to its files from a temporary folder");

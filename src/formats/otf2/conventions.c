@@ -30,8 +30,8 @@ const struct note_type otf2_notes[NOTE_KINDS] = {
 };
 
 const char *const otf2_rank_numbers[RANK_NUMBERS] = {
-    "ranktrace:pid",   "ranktrace:fate",     "ranktrace:finalized", "ranktrace:unselected",
-    "ranktrace:limit", "ranktrace:limit_ns", "ranktrace:news_ns",
+    "ranktrace:pid",      "ranktrace:finalized", "ranktrace:unselected", "ranktrace:limit",
+    "ranktrace:limit_ns", "ranktrace:news_ns",   "ranktrace:fate",
 };
 
 /* In either direction, the first row that fits decides. */

@@ -43,12 +43,12 @@ extern const struct note_type {
 /* The numbers in a struct rank, as properties of its location group. */
 enum rank_number {
     RANK_NUMBER_PID,
-    RANK_NUMBER_FATE,
     RANK_NUMBER_FINALIZED,
     RANK_NUMBER_UNSELECTED,
     RANK_NUMBER_LIMIT,
     RANK_NUMBER_LIMIT_TIME,
     RANK_NUMBER_NEWS,
+    RANK_NUMBER_FATE, /* last, as nothing more is taken for a rank that is missing */
     RANK_NUMBERS
 };
 
@@ -58,6 +58,10 @@ extern const char *const otf2_rank_numbers[RANK_NUMBERS];
 #define OTF2_CLOCK_UNCERTAINTY "ranktrace:clock_uncertainty_ns"
 #define OTF2_OUR_CLOCKS_CORRECTED "RANKTRACE::CLOCKS_CORRECTED" /* all our archives have it */
 #define OTF2_OUR_DAMAGED "RANKTRACE::DAMAGED"
+
+/* Neither Scalasca 2.6 nor the Python bindings read OTF2's intercommunicators. We write one as a
+ * communicator of both groups, whose name is this and the size of the first. */
+#define OTF2_TWO_GROUPS "intercommunicator, first group of "
 
 /* False where OTF2's consumers know no such operation. */
 bool otf2_from_collective(enum collective collective, OTF2_CollectiveOp *operation);

@@ -125,8 +125,9 @@ static OTF2_CallbackCode on_context_leave(RECORD, OTF2_CallingContextRef id)
 static OTF2_CallbackCode message(struct reader *reader, enum event_kind kind, uint32_t peer,
                                  OTF2_CommRef comm, uint32_t tag, uint64_t bytes, uint64_t request)
 {
+    uint32_t id = read_comm(reader, ENTRY_COMM, comm);
     struct event event = {.kind = (uint8_t)kind,
-                          .comm = read_comm(reader, ENTRY_COMM, comm),
+                          .comm = id,
                           .peer = read_peer(reader, comm, peer),
                           .tag = (int32_t)tag,
                           .bytes = bytes,

@@ -1,4 +1,5 @@
 /* Turns an archive's communicators, windows, files and topologies into the model's. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "formats/otf2/reader.h"
@@ -27,6 +28,16 @@ static uint32_t add_comm(struct trace *trace, struct comm comm)
     return (uint32_t)trace->comms.count - 1;
 }
 
+/* The size of the first group if one of our archives joined two into this one, else 0. */
+static uint32_t first_of_two(const struct reader *reader, const struct entry *group)
+{
+    const char *name = reader->ours ? catalog_text(&reader->catalog, group->name) : "";
+    if (strncmp(name, OTF2_TWO_GROUPS, strlen(OTF2_TWO_GROUPS)) != 0)
+        return 0;
+    unsigned long size = strtoul(name + strlen(OTF2_TWO_GROUPS), NULL, 10);
+    return size < group->member_count ? (uint32_t)size : 0;
+}
+
 /* Does nothing for one that is like MPI_COMM_SELF. Comms on one group share its list. */
 static void add_shared_comm(struct reader *reader, struct entry *entry)
 {
@@ -51,6 +62,11 @@ static void add_shared_comm(struct reader *reader, struct entry *entry)
         for (uint32_t i = 0; i < comm.second_size; i++)
             members[comm.size + i] = rank_of_member(reader, second, i);
         comm.members = members;
+    }
+    uint32_t split = second ? 0 : first_of_two(reader, first);
+    if (split) {
+        comm.second_size = comm.size - split;
+        comm.size = split;
     }
     first->model = entry->model = add_comm(trace, comm);
 }
@@ -174,6 +190,10 @@ int32_t read_peer(const struct reader *reader, OTF2_CommRef id, uint32_t peer)
     if (peer > INT32_MAX)
         return peer == OTF2_COLLECTIVE_ROOT_SELF ? PEER_ROOT : PEER_NONE;
     const struct entry *comm = catalog_find(&reader->catalog, ENTRY_COMM, id);
+    if (reader->ours && comm && comm->model != NONE) {
+        const struct comm *known = &reader->trace->comms.items[comm->model];
+        return (int32_t)(known->second_size && peer >= known->size ? peer - known->size : peer);
+    }
     const struct entry *group = comm ? find_group(reader, comm->group) : NULL;
     if (!group || !(group->number & OTF2_GROUP_FLAG_GLOBAL_MEMBERS) ||
         (peer < group->member_count && group->members[peer] == peer))

@@ -69,15 +69,20 @@ static void fill_unknown(const struct trace *trace, uint64_t *members, size_t co
     free(taken);
 }
 
+/* `members` has room for one more, which tells equal lists of different kinds apart. */
 static OTF2_GroupRef write_group(struct writer *writer, struct dictionary *groups,
-                                 const uint64_t *members, uint32_t count)
+                                 const struct comm *comm, uint64_t *members)
 {
-    uint32_t *ref = dictionary_at(groups, members, count * sizeof *members);
+    uint32_t count = comm->size + comm->second_size;
+    members[count] = comm->second_size;
+    uint32_t *ref = dictionary_at(groups, members, (count + 1) * sizeof *members);
     if (*ref == NONE) {
         *ref = FIRST_MEMBER_GROUP + (uint32_t)groups->count - 1;
-        OTF2_GlobalDefWriter_WriteGroup(writer->definitions, *ref, write_string(writer, ""),
-                                        OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI,
-                                        OTF2_GROUP_FLAG_NONE, count, members);
+        char *name = memory_format(OTF2_TWO_GROUPS "%u", comm->size);
+        OTF2_GlobalDefWriter_WriteGroup(
+            writer->definitions, *ref, write_string(writer, comm->second_size ? name : ""),
+            OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, count, members);
+        free(name);
     }
     return *ref;
 }
@@ -86,7 +91,7 @@ static void write_comm(struct writer *writer, struct dictionary *groups, uint32_
 {
     const struct comm *comm = &writer->trace->comms.items[id];
     size_t count = (size_t)comm->size + comm->second_size;
-    uint64_t *members = NEW(uint64_t, count);
+    uint64_t *members = NEW(uint64_t, count + 1);
     bool known = true;
     for (size_t i = 0; i < count; i++) {
         members[i] = comm->members[i];
@@ -97,19 +102,11 @@ static void write_comm(struct writer *writer, struct dictionary *groups, uint32_
     OTF2_CommRef ref = writer->comms[id].comm;
     OTF2_StringRef name = write_string(writer, comm->kind == COMM_COMMUNICATOR ? comm->name : "");
     OTF2_GroupRef group =
-        is_self(comm) ? GROUP_OF_SELF : write_group(writer, groups, members, comm->size);
-    /* Not every reader takes an intercommunicator as a parent. */
-    bool has_parent = comm->parent < id && !is_self(comm) &&
-                      !writer->trace->comms.items[comm->parent].second_size;
-    OTF2_CommRef parent = has_parent ? writer->comms[comm->parent].comm : OTF2_UNDEFINED_COMM;
-    if (comm->second_size)
-        OTF2_GlobalDefWriter_WriteInterComm(
-            writer->definitions, ref, name, group,
-            write_group(writer, groups, members + comm->size, comm->second_size), parent,
-            OTF2_COMM_FLAG_NONE);
-    else
-        OTF2_GlobalDefWriter_WriteComm(writer->definitions, ref, name, group, parent,
-                                       OTF2_COMM_FLAG_NONE);
+        is_self(comm) ? GROUP_OF_SELF : write_group(writer, groups, comm, members);
+    bool has_parent = comm->parent < id && !is_self(comm);
+    OTF2_GlobalDefWriter_WriteComm(
+        writer->definitions, ref, name, group,
+        has_parent ? writer->comms[comm->parent].comm : OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
     free(members);
 }
 
@@ -139,10 +136,9 @@ static void write_window_or_file(struct writer *writer, uint32_t id)
         write_file_paradigms(writer);
     bool of_mpi = comm->parent != NONE || comm->size > 1;
     OTF2_GlobalDefWriter_WriteIoRegularFile(writer->definitions, refs.own, name, 0);
-    OTF2_GlobalDefWriter_WriteIoHandle(writer->definitions, refs.own, name, refs.own,
-                                       of_mpi ? FILES_OF_MPI : FILES_OF_POSIX,
-                                       OTF2_IO_HANDLE_FLAG_NONE, refs.comm,
-                                       OTF2_UNDEFINED_IO_HANDLE);
+    OTF2_GlobalDefWriter_WriteIoHandle(
+        writer->definitions, refs.own, name, refs.own, of_mpi ? FILES_OF_MPI : FILES_OF_POSIX,
+        OTF2_IO_HANDLE_FLAG_NONE, refs.comm, OTF2_UNDEFINED_IO_HANDLE);
 }
 
 static void write_topology(struct writer *writer, const struct topology *topology,
