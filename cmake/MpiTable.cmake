@@ -3,7 +3,7 @@
 #   mpi_call_ids.h    enum mpi_call_id
 #   mpi_calls.inc     MPI_CALL(name, role) for each call
 #   mpi_symbols.inc   SYMBOL(name, call, binding, place of the requests among the arguments)
-#   mpi_wrappers.inc  a wrapper for each call, in the macros of src/record/mpi/wrapper.h
+#   mpi_wrappers.inc  a wrapper for each call, in the macros of src/record/mpi/abi/wrappers.c
 cmake_minimum_required(VERSION 3.18)
 
 function(emit part text)

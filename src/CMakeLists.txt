@@ -50,3 +50,7 @@ set_source_files_properties(${cli_sources} PROPERTIES COMPILE_DEFINITIONS
 install(TARGETS ranktrace RUNTIME DESTINATION bin)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Transport.cmake)
+
+if(MPI_FAMILIES AND NOT RANKTRACE_SANITIZE)
+  include(${PROJECT_SOURCE_DIR}/cmake/Recorder.cmake)
+endif()

@@ -43,6 +43,9 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 /* Sets or replaces. `value` must not be NONE. */
 void map_put(struct map *map, uint64_t key, uint32_t value);
 
+/* The same for the preloaded library: false if memory ran out. */
+MUST_CHECK bool map_try_put(struct map *map, uint64_t key, uint32_t value);
+
 /* Removes the key and returns the value that it had, or NONE. */
 uint32_t map_take(struct map *map, uint64_t key);
 

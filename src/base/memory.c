@@ -14,7 +14,7 @@ void memory_on_exhaustion(void (*handler)(size_t bytes))
     exhaustion_handler = handler;
 }
 
-static _Noreturn void exhausted(size_t count, size_t size)
+void memory_exhausted(size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes))
@@ -28,7 +28,7 @@ void *memory_new(size_t count, size_t size)
 {
     void *items = calloc(count ? count : 1, size ? size : 1);
     if (!items)
-        exhausted(count, size);
+        memory_exhausted(count, size);
     return items;
 }
 
@@ -36,7 +36,7 @@ void *memory_resize(void *items, size_t count, size_t size)
 {
     void *resized = reallocarray(items, count ? count : 1, size ? size : 1);
     if (!resized)
-        exhausted(count, size);
+        memory_exhausted(count, size);
     return resized;
 }
 
@@ -44,7 +44,7 @@ void *buffer_must_reserve(struct buffer *buffer, size_t size)
 {
     void *room = buffer_reserve(buffer, size ? size : 1);
     if (!room)
-        exhausted(1, buffer->size + size);
+        memory_exhausted(1, buffer->size + size);
     return room;
 }
 
@@ -56,7 +56,7 @@ char *memory_format(const char *format, ...)
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     if (length < 0)
-        exhausted(1, 1);
+        memory_exhausted(1, 1);
     return text;
 }
 

@@ -9,6 +9,9 @@
 /* Sets what is called when memory runs out. It must not return; the default aborts. */
 void memory_on_exhaustion(void (*handler)(size_t bytes));
 
+/* Calls it, for `count` items that could not be had. */
+_Noreturn void memory_exhausted(size_t count, size_t size);
+
 /* `count` zeroed items; release with free(). */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 

@@ -21,6 +21,11 @@ enum {
     LOCK_KEEPER = 1
 };
 
+/* What a file system may add to the sizes of a node's files, and the settings. */
+enum {
+    FILE_ROUNDING = 16 << 10
+};
+
 #define LOCK_PATIENCE (10 * SECOND)
 #define SHARED_MEMORY "/dev/shm"
 
@@ -124,11 +129,13 @@ static const char *data_folder(const char *trace, const struct settings *setting
     return settings->spool[0] ? settings->spool : trace;
 }
 
-static bool format_stem(char stem[PATH_MAX], const char *folder, uint32_t generation)
+bool live_node_path(char path[PATH_MAX], const char *folder, const struct live_header *header,
+                    const char *suffix)
 {
-    if (generation == 1)
-        return path_format(stem, "%s/%s", folder, host_file_name().text);
-    return path_format(stem, "%s/%s~%u", folder, host_file_name().text, generation);
+    if (header->generation == 1)
+        return path_format(path, "%s/%s%s", folder, host_file_name().text, suffix);
+    return path_format(path, "%s/%s~%u%s", folder, host_file_name().text, header->generation,
+                       suffix);
 }
 
 static bool choose_path(struct live *live, const char *trace, const struct settings *settings)
@@ -168,14 +175,15 @@ static bool begin_generation(struct live *live, const char *trace, const struct 
     *header = (struct live_header){.version = FORMAT_VERSION,
                                    .first_slot = (uint32_t)whole_pages(sizeof *header),
                                    .machine = live_machine(),
+                                   .bound = settings->max_size,
                                    .clock = clock_choose()};
     header->slots_end = header->first_slot;
-    header->used = header->first_slot;
+    header->used = header->first_slot + FILE_ROUNDING;
     header->heartbeat = clock_read_pair(&header->clock);
     for (header->generation = 1;; header->generation++) {
         char final[PATH_MAX];
-        if (!format_stem(final, trace, header->generation) ||
-            !format_stem(live->stem, data_folder(trace, settings), header->generation))
+        if (!live_node_path(final, trace, header, "") ||
+            !live_node_path(live->stem, data_folder(trace, settings), header, ""))
             return false;
         count_file(header, final, DEFS_SUFFIX);
         if (count_file(header, final, DATA_SUFFIX))
@@ -195,14 +203,15 @@ bool live_next_slot(int file, const struct live_header *header, struct slot *slo
 {
     uint64_t offset = slot->offset ? slot->offset + slot->size : header->first_slot;
     struct journal head;
-    const size_t wanted = offsetof(struct journal, sequence);
+    const size_t wanted = offsetof(struct journal, polls_mark);
     if (offset >= header->slots_end ||
         file_read_at(file, &head, wanted, offset) != (ssize_t)wanted ||
         head.magic != JOURNAL_MAGIC || head.slot_size < sizeof head ||
         head.slot_size > JOURNAL_MAX_BYTES)
         return false;
-    *slot = (struct slot){offset,      head.slot_size, head.in_use != 0, is_locked(file, offset),
-                          head.thread, head.pid,       head.process};
+    *slot = (struct slot){
+        offset,   head.slot_size, head.in_use != 0, is_locked(file, offset),  head.thread,
+        head.pid, head.process,   head.sequence,    journal_code_bytes(&head)};
     return true;
 }
 
@@ -259,9 +268,9 @@ struct journal *live_join(struct live *live, const char *trace, const struct set
     }
     struct journal *journal = NULL;
     live->header = map_part(file, 0, whole_pages(sizeof *live->header));
-    if (live->header && (live->header->magic == LIVE_MAGIC
-                             ? format_stem(live->stem, folder, live->header->generation)
-                             : begin_generation(live, trace, settings)))
+    if (live->header &&
+        (live->header->magic == LIVE_MAGIC ? live_node_path(live->stem, folder, live->header, "")
+                                           : begin_generation(live, trace, settings)))
         journal = claim_slot(live->header, file, bytes);
     if (!journal)
         error_set_system(error, "cannot write to %s", folder);
@@ -270,6 +279,13 @@ struct journal *live_join(struct live *live, const char *trace, const struct set
     *keeper_file = journal && !is_locked(file, LOCK_KEEPER) ? claim_keeper_lock(live) : -1;
     close_locked(file);
     return journal;
+}
+
+bool live_is_in(const struct live *live, const char *folder)
+{
+    size_t length = strlen(folder);
+    return strncmp(live->path, folder, length) == 0 &&
+           path_name(live->path) == live->path + length + 1;
 }
 
 bool live_adopt(struct live *live, int file, const char *trace, const struct settings *settings,
@@ -283,7 +299,7 @@ bool live_adopt(struct live *live, int file, const char *trace, const struct set
     if (live->header == MAP_FAILED || live->header->magic != LIVE_MAGIC)
         return FAIL(error, "it was given no live file");
     return (choose_path(live, trace, settings) &&
-            format_stem(live->stem, data_folder(trace, settings), live->header->generation)) ||
+            live_node_path(live->stem, data_folder(trace, settings), live->header, "")) ||
            FAIL_SYSTEM(error, "cannot use %s", trace);
 }
 

@@ -19,7 +19,8 @@
 
 enum {
     LIVE_MAGIC = 0x4c545289, /* 89 'R' 'T' 'L' */
-    LIVE_PROPERTY_SETS = 64
+    LIVE_PROPERTY_SETS = 64,
+    KEEPER_LIVE_FILE = 3 /* the descriptor under which the keeper is given the live file */
 };
 
 enum node_file {
@@ -40,6 +41,7 @@ struct live_header {
 
     /* What ranks write lies apart from `stopped`, which every call reads. */
     alignas(128) uint64_t ends[NODE_FILES];
+    int64_t bound;    /* on the size of the whole trace */
     int64_t pool;     /* the node's share of the size bound */
     int64_t used;     /* by its files, and promised to them */
     int64_t reserved; /* kept back from events for what ends the recording */
@@ -63,10 +65,17 @@ uint64_t live_machine(void);
 /* Whether files in this folder are safe to map: an error there is never a signal. */
 bool live_can_map(const char *folder);
 
+/* The path of one of this node's files in a folder. */
+MUST_CHECK bool live_node_path(char path[PATH_MAX], const char *folder,
+                               const struct live_header *header, const char *suffix);
+
 /* Joins the node's recording, or begins it, and claims a first journal. `*keeper_file` is then a
  * descriptor of the live file for a keeper that the caller must start, or -1 if there is one. */
 struct journal *live_join(struct live *live, const char *trace, const struct settings *settings,
                           size_t bytes, int *keeper_file, struct error *error);
+
+/* Whether the live file lies in this folder. */
+bool live_is_in(const struct live *live, const char *folder);
 
 /* For the keeper: maps the header behind its descriptor. */
 MUST_CHECK bool live_adopt(struct live *live, int file, const char *trace,
@@ -87,6 +96,8 @@ struct slot {
     uint32_t thread;
     uint32_t pid;
     uint64_t process;
+    uint32_t sequence;
+    uint32_t code_bytes;
 };
 
 /* Steps to the next slot; start with all zero. False at the end. */

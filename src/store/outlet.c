@@ -7,17 +7,33 @@
 
 #include "base/file.h"
 
-bool outlet_reserve(struct outlet *outlet, enum node_file file, uint64_t size,
-                    enum urgency urgency, uint64_t *offset)
+static int64_t limit_for(const struct outlet *outlet, enum urgency urgency)
 {
     /* This part of the pool is left to definitions and symbols, which come at any time. */
     enum {
         DEFINITIONS_PART = 8
     };
-    struct live_header *header = outlet->live->header;
+    const struct live_header *header = outlet->live->header;
     int64_t limit = __atomic_load_n(&header->pool, __ATOMIC_RELAXED);
+    /* Several worlds on one node would each bring the whole bound. */
+    limit = MIN(limit, header->bound);
     if (urgency == URGENCY_EVENTS)
         limit -= __atomic_load_n(&header->reserved, __ATOMIC_RELAXED) + limit / DEFINITIONS_PART;
+    return limit;
+}
+
+bool outlet_has_room(const struct outlet *outlet, uint64_t size)
+{
+    errno = EDQUOT_BOUND;
+    return __atomic_load_n(&outlet->live->header->used, __ATOMIC_RELAXED) + (int64_t)size <=
+           limit_for(outlet, URGENCY_EVENTS);
+}
+
+bool outlet_reserve(struct outlet *outlet, enum node_file file, uint64_t size,
+                    enum urgency urgency, uint64_t *offset)
+{
+    struct live_header *header = outlet->live->header;
+    int64_t limit = limit_for(outlet, urgency);
     if (__atomic_add_fetch(&header->used, (int64_t)size, __ATOMIC_RELAXED) > limit) {
         __atomic_fetch_sub(&header->used, (int64_t)size, __ATOMIC_RELAXED);
         errno = EDQUOT_BOUND;
@@ -83,9 +99,9 @@ bool outlet_append_twice(struct outlet *outlet, const struct buffer *blocks)
     return true;
 }
 
-bool outlet_save_state(struct outlet *outlet, struct packer *packer, const struct journal *journal)
+bool outlet_save_state(struct outlet *outlet, struct packer *packer, const struct journal *journal,
+                       struct clock_pair now)
 {
-    struct clock_pair now = clock_read_pair(&outlet->live->header->clock);
     packer->out.size = 0;
     if (!journal_pack_state(journal, packer, now, true))
         return false;

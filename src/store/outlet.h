@@ -27,6 +27,9 @@ enum urgency {
     URGENCY_ESSENTIAL /* definitions, states and the last events */
 };
 
+/* Whether this much more could be used without touching the reserve. */
+bool outlet_has_room(const struct outlet *outlet, uint64_t size);
+
 /* Takes `size` bytes at the end of a file. */
 MUST_CHECK bool outlet_reserve(struct outlet *outlet, enum node_file file, uint64_t size,
                                enum urgency urgency, uint64_t *offset);
@@ -46,7 +49,7 @@ MUST_CHECK bool outlet_append_twice(struct outlet *outlet, const struct buffer *
 
 /* Writes a journal's state. Its tallies go into both files only if they stand in for events. */
 MUST_CHECK bool outlet_save_state(struct outlet *outlet, struct packer *packer,
-                                  const struct journal *journal);
+                                  const struct journal *journal, struct clock_pair now);
 
 /* Writes what is in a journal, from the reserve, and leaves the journal as it is. */
 MUST_CHECK bool outlet_save_contents(struct outlet *outlet, struct packer *packer,

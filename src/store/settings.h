@@ -11,11 +11,16 @@
 /* The variable that tells the preloaded library where the trace is. */
 #define TRACE_VARIABLE "RANKTRACE_TRACE"
 
+#define RECORDER_LIBRARY "libranktrace.so"
+
 /* Files in a trace that belong to no node. */
 #define SETTINGS_FILE "settings"
 #define STOP_FILE "stop" /* empty, or STOP_CONTINUE or STOP_EXIT, then why */
 #define STOP_CONTINUE "continue"
 #define STOP_EXIT "exit"
+
+/* A rank with a smaller share of the size bound has no room for its journals. */
+#define SMALLEST_SHARE (64 * KIB)
 
 enum when_full {
     WHEN_FULL_COUNT,

@@ -1,0 +1,38 @@
+# The preloaded library. It must need no shared library but libc, so zstd is linked in.
+find_library(ZSTD_ARCHIVE libzstd.a HINTS ${ZSTD_LIBRARY_DIRS} ${ZSTD_LIBDIR})
+if(NOT ZSTD_ARCHIVE)
+  message(STATUS "There is no libzstd.a, so recorded programs will load zstd's shared library")
+  set(ZSTD_ARCHIVE ${ZSTD_LINK_LIBRARIES})
+endif()
+
+function(set_recorder_options target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        C_VISIBILITY_PRESET hidden)
+  target_include_directories(${target} SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
+  # Exceptions of C++ error handlers unwind through the wrappers.
+  target_compile_options(${target} PRIVATE -fasynchronous-unwind-tables)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS record/*.c record/mpi/*.c record/mpi/*.S)
+file(GLOB abi_sources CONFIGURE_DEPENDS record/mpi/abi/*.c)
+add_library(recorder MODULE ${sources})
+set_recorder_options(recorder)
+set_target_properties(recorder PROPERTIES OUTPUT_NAME ranktrace)
+target_compile_definitions(recorder PRIVATE RANKTRACE_MPI_FAMILIES="${families}")
+
+foreach(family IN LISTS MPI_FAMILIES)
+  add_library(recorder_${family} OBJECT ${abi_sources})
+  set_recorder_options(recorder_${family})
+  target_include_directories(recorder_${family} SYSTEM PRIVATE ${MPI_${family}_INCLUDES})
+  target_compile_definitions(recorder_${family} PRIVATE ABI_NAME="${family}"
+                             $<$<BOOL:${RANKTRACE_TESTS}>:CHECK_PROTOTYPES>)
+  target_sources(recorder PRIVATE $<TARGET_OBJECTS:recorder_${family}>)
+endforeach()
+
+add_dependencies(recorder store base)
+target_link_libraries(recorder PRIVATE $<TARGET_FILE:store> $<TARGET_FILE:base> ${ZSTD_ARCHIVE}
+                      Threads::Threads ${CMAKE_DL_LIBS})
+# Binding now keeps the loader out of the children that share the program's memory.
+target_link_options(recorder PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,defs LINKER:-z,now
+                    LINKER:--gc-sections LINKER:--as-needed)
+install(TARGETS recorder LIBRARY DESTINATION lib/ranktrace)

@@ -1,0 +1,10 @@
+/* --hang-timeout: reads the ranks' states while the job runs, and ends a job that cannot go on. */
+#pragma once
+
+#include "keeper/job.h"
+
+/* Returns when the job has ended. With a `timeout` of 0 it only waits. */
+void hang_watch_run(struct job *job, const char *trace, nanoseconds timeout);
+
+/* Whether a watch, on any node, has ended this trace's job. */
+bool hang_watch_has_fired(const char *trace);

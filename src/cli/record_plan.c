@@ -1,0 +1,189 @@
+#include "cli/record_plan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "keeper/stop.h"
+
+#define EXTENSION ".rtrace"
+
+enum {
+    UNSET = -1
+};
+
+struct flags {
+    const char *output;
+    const char *stop_file;
+    const char *spool;
+    uint64_t max_size;
+    int when_full;
+    int on_stop;
+    bool force;
+};
+
+static const char *setting(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && value[0] ? value : NULL;
+}
+
+static void parse_flags(struct record_plan *plan, struct flags *flags,
+                        const struct command *command, char **arguments)
+{
+    const struct cli_option options[] = {
+        {"--output", 'o', OPTION_TEXT, &flags->output, "TRACE",
+         "the trace; %j is the job id (default: run.rtrace)"},
+        {"--force", 0, OPTION_FLAG, &flags->force, NULL, "replace an earlier trace of that name"},
+        {"--no-report", 0, OPTION_FLAG, &plan->no_report, NULL, "print no summary at the end"},
+        {"--max-size", 0, OPTION_SIZE, &flags->max_size, "SIZE",
+         "bound the trace (default: a quarter of the free space)"},
+        {"--when-full", 0, OPTION_CHOICE, &flags->when_full, "count|keep-last",
+         "then keep counts by call site, or the newest events"},
+        {"--stop-file", 0, OPTION_TEXT, &flags->stop_file, "PATH",
+         "stop recording when this file appears"},
+        {"--on-stop", 0, OPTION_CHOICE, &flags->on_stop, "continue|exit",
+         "then let the job go on, or end it"},
+        {"--spool", 0, OPTION_TEXT, &flags->spool, "DIR", "hold the data here until the job ends"},
+        {"--hang-timeout", 0, OPTION_TIME, &plan->hang_timeout, "TIME",
+         "diagnose and end a job whose ranks all wait this long"},
+        {0},
+    };
+    plan->hang_timeout = UNSET;
+    cli_parse(command, options, arguments, 1, OPERANDS_COMMAND);
+    if (flags->max_size < SMALLEST_SHARE)
+        cli_usage_error(command, "--max-size must allow at least %s a rank",
+                        units_size(SMALLEST_SHARE).text);
+    if (plan->hang_timeout == 0)
+        cli_usage_error(command, "--hang-timeout must be longer than 0");
+    plan->hang_timeout = MAX(plan->hang_timeout, 0);
+}
+
+static const char *job_id(void)
+{
+    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
+                                            "FLUX_JOB_ID"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (setting(variables[i]))
+            return setting(variables[i]);
+    return NULL;
+}
+
+static void print_default_name(struct buffer *name)
+{
+    const char *chosen = setting("VT_LOGFILE_NAME");
+    if (setting("VT_LOGFILE_PREFIX") && !(chosen && chosen[0] == '/'))
+        buffer_print(name, "%s/", setting("VT_LOGFILE_PREFIX"));
+    if (chosen)
+        buffer_print(name, "%s", chosen);
+    else if (job_id() && launcher_is_slurm_step())
+        buffer_print(name, "run-%s.%s" EXTENSION, job_id(), setting("SLURM_STEP_ID"));
+    else if (job_id())
+        buffer_print(name, "run-%s%s" EXTENSION, job_id(),
+                     setting("SLURM_JOB_ID") ? ".batch" : "");
+    else
+        buffer_print(name, "run" EXTENSION);
+}
+
+/* Outside a batch system, the job id is a number that all ranks of the launch agree on. */
+static void print_expanded(struct buffer *name, const char *pattern, int64_t step)
+{
+    for (; *pattern; pattern++) {
+        bool is_id = pattern[0] == '%' && pattern[1] == 'j';
+        if (is_id && job_id())
+            buffer_print(name, "%s", job_id());
+        else if (is_id)
+            buffer_print(name, "%ld", (long)(step % 10000000));
+        else
+            buffer_print(name, "%c", *pattern);
+        pattern += pattern[0] == '%' && (pattern[1] == 'j' || pattern[1] == '%');
+    }
+}
+
+static bool choose_trace(struct record_plan *plan, const struct flags *flags, struct error *error)
+{
+    struct buffer name = {0};
+    if (flags->output)
+        print_expanded(&name, flags->output, plan->settings.step);
+    else
+        print_default_name(&name);
+    while (name.size > 1 && name.data[name.size - 1] == '/')
+        name.data[--name.size] = 0;
+    const char *restarts = setting("SLURM_RESTART_COUNT");
+    if (restarts && strcmp(restarts, "0") != 0) {
+        bool has_extension = text_ends_with(buffer_text(&name), EXTENSION);
+        name.size -= has_extension ? strlen(EXTENSION) : 0;
+        buffer_print(&name, "-restart%s%s", restarts, has_extension ? EXTENSION : "");
+    }
+    bool named = flags->output || setting("VT_LOGFILE_NAME");
+    plan->rule = flags->force ? FOLDER_MAY_REPLACE : named ? FOLDER_MUST_BE_NEW : FOLDER_NEXT_FREE;
+    bool chosen = path_absolute(plan->trace, buffer_text(&name)) ||
+                  FAIL_SYSTEM(error, "cannot use %s", buffer_text(&name));
+    buffer_free(&name);
+    return chosen;
+}
+
+static bool choose_stop_file(struct settings *settings, const struct flags *flags,
+                             struct error *error)
+{
+    const char *path = flags->stop_file ? flags->stop_file : setting("VT_STOPFILE_NAME");
+    settings->exit_on_stop = flags->on_stop == UNSET ? path && !flags->stop_file : flags->on_stop;
+    if (!path)
+        return true;
+    if (!path_absolute(settings->stop_file, path))
+        return FAIL_SYSTEM(error, "cannot use the stop file %s", path);
+    settings->stale_stop_file = stop_file_stamp(settings->stop_file);
+    return true;
+}
+
+static bool choose_spool(struct settings *settings, const struct flags *flags, struct error *error)
+{
+    const char *path = flags->spool ? flags->spool : setting("VT_FLUSH_PREFIX");
+    return !path ||
+           (path_absolute(settings->spool, path) && folder_make(settings->spool) &&
+            access(settings->spool, W_OK | X_OK) == 0) ||
+           FAIL_SYSTEM(error, "cannot use %s as the spool", path);
+}
+
+static void quote_command(char *const *command, char text[PATH_MAX])
+{
+    struct buffer line = {0};
+    for (char *const *word = command; *word; word++) {
+        const char *quote = !**word || strpbrk(*word, " \t\n\"$;&|<>()*?") ? "'" : "";
+        buffer_print(&line, "%s%s%s%s", word == command ? "" : " ", quote, *word, quote);
+    }
+    snprintf(text, PATH_MAX, "%s", buffer_text(&line));
+    buffer_free(&line);
+}
+
+bool record_plan_make(struct record_plan *plan, const struct command *command, char **arguments,
+                      struct error *error)
+{
+    struct flags flags = {.max_size = UINT64_MAX, .on_stop = UNSET};
+    struct settings *settings = &plan->settings;
+    parse_flags(plan, &flags, command, arguments);
+    plan->command = arguments;
+    plan->placement =
+        launch_is_launcher(arguments[0]) ? (struct placement){-1, -1} : launcher_placement();
+    const char *format = setting("VT_LOGFILE_FORMAT");
+    settings->single_file =
+        format && (!strcasecmp(format, "stfsingle") || !strcasecmp(format, "singlestf"));
+    settings->started = clock_wall();
+    settings->id = (int64_t)(text_digest((uint64_t)settings->started ^ (uint64_t)getpid(),
+                                         host_name().text) >>
+                             1);
+    settings->step = plan->placement.rank < 0 ? settings->id : launcher_step();
+    settings->max_size = flags.max_size == UINT64_MAX ? 0 : (int64_t)flags.max_size;
+    settings->when_full = flags.when_full;
+    quote_command(arguments, settings->command);
+    char program[PATH_MAX];
+    if (!launch_find_program(arguments[0], program, error) ||
+        !installation_find(&plan->installation, error))
+        return false;
+    memcpy(settings->tool, plan->installation.tool, sizeof settings->tool);
+    return choose_trace(plan, &flags, error) && choose_stop_file(settings, &flags, error) &&
+           choose_spool(settings, &flags, error);
+}

@@ -1,0 +1,22 @@
+/* What `record` is to do, from its flags and from the environment. */
+#pragma once
+
+#include "cli/cli.h"
+#include "keeper/claim.h"
+#include "keeper/launch.h"
+#include "store/host.h"
+
+struct record_plan {
+    char **command;
+    char trace[PATH_MAX];
+    enum folder_rule rule;
+    struct settings settings;
+    struct installation installation;
+    struct placement placement; /* rank -1 around a launcher, or without one */
+    nanoseconds hang_timeout;   /* 0 for none */
+    bool no_report;
+};
+
+/* Exits on wrong usage. */
+MUST_CHECK bool record_plan_make(struct record_plan *plan, const struct command *command,
+                                 char **arguments, struct error *error);

@@ -1,0 +1,122 @@
+#include "keeper/naming.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "store/block_scan.h"
+#include "store/host.h"
+#include "store/symbols.h"
+
+/* How far one process's definitions have been read. */
+struct follower {
+    uint32_t sequence;
+    uint32_t extent;
+    int64_t pid;
+    ARRAY(struct module_definition) modules;
+};
+
+struct naming {
+    struct keeper *keeper;
+    struct symbolizer *symbolizer;
+    struct map follower_ids;
+    ARRAY(struct follower) followers;
+    struct map named; /* digests of module and offset */
+    struct arena names;
+    uint64_t offset; /* in the file of definitions: all before it has been read */
+    struct buffer section;
+};
+
+struct naming *naming_new(void)
+{
+    struct naming *naming = NEW(struct naming, 1);
+    naming->symbolizer = symbolizer_new();
+    return naming;
+}
+
+static struct follower *find_follower(struct naming *naming, uint64_t process)
+{
+    if (map_get(&naming->follower_ids, process) == NONE) {
+        map_put(&naming->follower_ids, process, (uint32_t)naming->followers.count);
+        ARRAY_PUSH(naming->followers, (struct follower){0});
+    }
+    return &naming->followers.items[map_get(&naming->follower_ids, process)];
+}
+
+static void name_site(struct naming *naming, const struct follower *follower,
+                      const struct site_definition *site)
+{
+    if ((uint64_t)site->module >= follower->modules.count)
+        return;
+    const struct module_definition *module = &follower->modules.items[site->module];
+    uint64_t key = text_digest((uint64_t)site->offset, module_identity(module));
+    if (map_get(&naming->named, key) != NONE)
+        return;
+    map_put(&naming->named, key, 0);
+    struct definition found = {.type = DEFINE_SYMBOL};
+    if (symbolizer_resolve(naming->symbolizer, module, follower->pid, site->offset, &found.symbol))
+        definition_write(&naming->keeper->definitions, &found);
+}
+
+/* Reads on in the block that the follower is at, of which `size` bytes exist so far. */
+static void follow(struct naming *naming, struct follower *follower, const uint8_t *definitions,
+                   size_t size)
+{
+    if (size <= follower->extent)
+        return;
+    struct scanner in = scanner_over(definitions + follower->extent, size - follower->extent);
+    follower->extent = (uint32_t)size;
+    for (struct definition definition; definition_read(&in, &definition);) {
+        if (definition.type == DEFINE_PROCESS)
+            follower->pid = definition.process.pid;
+        else if (definition.type == DEFINE_SITE)
+            name_site(naming, follower, &definition.site);
+        else if (definition.type == DEFINE_MODULE)
+            ARRAY_PUSH(follower->modules,
+                       (struct module_definition){
+                           definition.module.id,
+                           arena_string(&naming->names, definition.module.path),
+                           arena_string(&naming->names, definition.module.build_id)});
+    }
+}
+
+static bool follow_block(void *context, const struct piece *piece, struct error *error)
+{
+    struct naming *naming = context;
+    const struct block_header *header = piece->header;
+    (void)error;
+    if (piece->kind != PIECE_BLOCK)
+        return true;
+    if (piece->offset == naming->offset)
+        naming->offset += sizeof *header + header->size;
+    struct follower *follower = find_follower(naming, header->process);
+    struct scanner payload = scanner_over(piece->payload, header->size);
+    naming->section.size = 0;
+    if (header->type != BLOCK_DEFINITIONS || header->sequence != follower->sequence ||
+        !section_unpack(&payload, BLOCK_MAX_PAYLOAD, &naming->section))
+        return true;
+    follow(naming, follower, naming->section.data, naming->section.size);
+    follower->sequence++;
+    follower->extent = 0;
+    return true;
+}
+
+void naming_update(struct naming *naming, struct keeper *keeper)
+{
+    naming->keeper = keeper;
+    struct error ignored;
+    int file = outlet_descriptor(&keeper->outlet, NODE_DEFS);
+    if (file >= 0 && naming->offset < keeper->live.header->ends[NODE_DEFS] &&
+        !block_scan_file(file, naming->offset, follow_block, naming, &ignored))
+        return;
+    for (struct slot slot = {0}; live_next_slot(keeper->live_file, keeper->live.header, &slot);) {
+        if (!slot.in_use || slot.thread != WHOLE_PROCESS)
+            continue;
+        struct follower *follower = find_follower(naming, slot.process);
+        if (slot.sequence != follower->sequence || slot.code_bytes <= follower->extent)
+            continue;
+        const struct journal *journal = live_copy(keeper->live_file, &slot, &keeper->copy);
+        if (journal && journal->process == slot.process && journal->sequence == slot.sequence)
+            follow(naming, follower, journal_codes(journal), journal_code_bytes(journal));
+    }
+    keeper_flush(keeper);
+}

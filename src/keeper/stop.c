@@ -1,0 +1,130 @@
+#include "keeper/stop.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+enum {
+    /* Rounds that a rank gets between SIGTERM and SIGKILL. */
+    GRACE_ROUNDS = 3,
+    LONGEST_REQUEST = 1 << 20,
+    STOP_EXIT_LENGTH = 2
+};
+
+bool stop_request(const char *trace, bool end_job, const char *reason, struct error *error)
+{
+    char path[PATH_MAX];
+    int file = path_format(path, "%s/" STOP_FILE, trace)
+                   ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
+                   : -1;
+    if (file < 0)
+        return FAIL_SYSTEM(error, "cannot write %s", path);
+    char *line = memory_format("%s %s\n", end_job ? STOP_EXIT : STOP_CONTINUE, reason);
+    bool written = write(file, line, strlen(line)) == (ssize_t)strlen(line);
+    free(line);
+    /* On a full disk the file can still get a length, which is a request without words. */
+    if (!written)
+        written = ftruncate(file, end_job ? STOP_EXIT_LENGTH : 1) == 0;
+    return (close(file) == 0 && written) || FAIL_SYSTEM(error, "cannot write %s", path);
+}
+
+int64_t stop_file_stamp(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec : 0;
+}
+
+/* Opening the folder also makes a network file system check what it remembers of it. */
+static void look_for_other_case(struct stop_watch *watch, struct keeper *keeper)
+{
+    const char *wanted = path_name(keeper->settings.stop_file);
+    char *path = memory_format("%.*s", (int)(wanted - keeper->settings.stop_file),
+                               keeper->settings.stop_file);
+    DIR *folder = opendir(path);
+    struct stat status;
+    int64_t stamp = folder && fstat(dirfd(folder), &status) == 0
+                        ? status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec
+                        : 0;
+    for (struct dirent *entry; folder && stamp != watch->folder_stamp && !watch->told_of_case &&
+                               (entry = readdir(folder));) {
+        watch->told_of_case =
+            strcasecmp(entry->d_name, wanted) == 0 && strcmp(entry->d_name, wanted) != 0;
+        if (watch->told_of_case)
+            keeper_tell(keeper,
+                        "%s%s differs in letter case from the stop file %s, and stops nothing",
+                        path, entry->d_name, keeper->settings.stop_file);
+    }
+    watch->folder_stamp = stamp;
+    if (folder)
+        closedir(folder);
+    free(path);
+}
+
+static void look_for_users_file(struct stop_watch *watch, struct keeper *keeper)
+{
+    look_for_other_case(watch, keeper);
+    int64_t stamp = stop_file_stamp(keeper->settings.stop_file);
+    if (!stamp || stamp == keeper->settings.stale_stop_file)
+        return;
+    struct error ignored;
+    char *reason = memory_format("by the file %s", keeper->settings.stop_file);
+    watch->passed_on = stop_request(keeper->trace, false, reason, &ignored);
+    free(reason);
+}
+
+static void stop_recording(struct keeper *keeper, const char *request, bool ends_job)
+{
+    struct live_header *header = keeper->live.header;
+    __atomic_store_n(&header->stopped, clock_read_pair(&header->clock).ticks, __ATOMIC_RELAXED);
+    for (struct slot slot = {0}; keeper_next_process(keeper, &slot);) {
+        const struct journal *journal = live_copy(keeper->live_file, &slot, &keeper->copy);
+        if (journal && journal->state.limit == LIMITED_NOT) {
+            KEEPER_SET(keeper, &slot, limit_time, header->stopped);
+            KEEPER_SET(keeper, &slot, limit, LIMITED_STOPPED);
+        }
+    }
+    const char *reason = request + strcspn(request, " \n");
+    if (header->has_lead)
+        keeper_tell(keeper, "the recording was stopped%.*s; the job %s",
+                    (int)strcspn(reason, "\n"), reason,
+                    ends_job ? "is ended" : "goes on untraced");
+}
+
+static void end_ranks(struct stop_watch *watch, const struct keeper *keeper)
+{
+    int signal = watch->rounds_ending >= GRACE_ROUNDS ? SIGKILL
+                 : watch->rounds_ending               ? 0
+                                                      : SIGTERM;
+    watch->rounds_ending++;
+    for (struct slot slot = {0}; signal && keeper_next_process(keeper, &slot);)
+        if (slot.pid)
+            kill((pid_t)slot.pid, signal);
+}
+
+void stop_watch_look(struct stop_watch *watch, struct keeper *keeper)
+{
+    if (keeper->settings.stop_file[0] && keeper->live.header->has_lead && !watch->passed_on)
+        look_for_users_file(watch, keeper);
+    char path[PATH_MAX];
+    struct buffer requests = {0};
+    if (path_format(path, "%s/" STOP_FILE, keeper->trace) &&
+        file_load(path, LONGEST_REQUEST, &requests) && requests.size) {
+        const char *text = buffer_text(&requests);
+        bool ends_job = keeper->settings.exit_on_stop ||
+                        strncmp(text, STOP_EXIT, strlen(STOP_EXIT)) == 0 ||
+                        strstr(text, "\n" STOP_EXIT) || requests.size == STOP_EXIT_LENGTH;
+        if (!keeper->live.header->stopped)
+            stop_recording(keeper, text, ends_job);
+        if (ends_job)
+            end_ranks(watch, keeper);
+    }
+    buffer_free(&requests);
+}

@@ -1,0 +1,40 @@
+/* The library exports every MPI symbol as a jump through an entry. The first call of a symbol
+ * binds it: to the wrapper of the ABI that the program turns out to use, or straight to the
+ * program's own function if that ABI is unknown. No type of any MPI appears here. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "store/mpi_calls.h"
+
+typedef void any_function(void);
+
+/* entries.S knows this layout. */
+struct entry {
+    any_function *target; /* NULL until it is bound */
+    any_function *next;   /* the definition that the program would have reached without us */
+};
+
+/* Finds a symbol of the program's MPI, or gives NULL. */
+typedef void *symbol_finder(const char *name);
+
+/* An ABI's module. */
+struct abi {
+    const char *marker; /* a symbol that only libraries of this ABI define */
+    bool (*start)(symbol_finder *find);
+    any_function *const *wrappers; /* by enum mpi_call_id */
+    any_function *const *profiling_wrappers;
+};
+
+/* Where the wrappers go on to, for calls that came in as MPI_ and as PMPI_. */
+extern any_function *next_functions[2][MPI_CALL_COUNT];
+
+/* Called by entries.S: sets the entry's target, and returns the entry. */
+struct entry *binding_resolve(struct entry *entry, const void *return_address);
+
+/* The target of Fortran entries, in entries.S. It calls binding_call_fortran with the first
+ * arguments, which came in registers, and the place of those that came on the stack. */
+any_function binding_enter_fortran;
+uintptr_t binding_call_fortran(struct entry *entry, void *const *in_registers,
+                               void *const *on_stack, const void *return_address);

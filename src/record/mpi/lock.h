@@ -1,0 +1,23 @@
+/* The lock on the tables of communicators and requests. It is taken only where threads may call
+ * MPI at once, and before the recorder's lock. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "base/compiler.h"
+
+extern bool tables_are_shared;
+extern pthread_mutex_t tables_mutex;
+
+static ALWAYS_INLINE void tables_lock(void)
+{
+    if (UNLIKELY(tables_are_shared))
+        pthread_mutex_lock(&tables_mutex);
+}
+
+static ALWAYS_INLINE void tables_unlock(void)
+{
+    if (UNLIKELY(tables_are_shared))
+        pthread_mutex_unlock(&tables_mutex);
+}

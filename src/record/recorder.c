@@ -1,0 +1,246 @@
+#include "record/recorder.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "record/context.h"
+#include "record/keeper_start.h"
+#include "record/thread.h"
+#include "store/host.h"
+
+struct recorder recorder = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* The program may change its environment before its first event. */
+static char trace_path[PATH_MAX];
+
+struct guard recorder_lock(void)
+{
+    struct guard guard = guard_begin();
+    pthread_mutex_lock(&recorder.lock);
+    return guard;
+}
+
+void recorder_unlock(struct guard guard)
+{
+    pthread_mutex_unlock(&recorder.lock);
+    guard_end(guard);
+}
+
+void recorder_say(const char *format, ...)
+{
+    char text[1400] = "ranktrace: ";
+    size_t length = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + length, sizeof text - length - 1, format, arguments);
+    va_end(arguments);
+    length = strlen(text);
+    text[length++] = '\n';
+    /* Writing to a pipe that nobody reads, or past the limit on file sizes, is a signal. */
+    struct pollfd out = {STDERR_FILENO, POLLOUT, 0};
+    struct stat status;
+    if (poll(&out, 1, 0) != 1 || out.revents != POLLOUT || fstat(out.fd, &status) != 0 ||
+        (S_ISREG(status.st_mode) && !file_may_reach((uint64_t)status.st_size + length)))
+        return;
+    ssize_t written = write(out.fd, text, length);
+    (void)written;
+}
+
+void recorder_complain(enum trouble trouble, const char *format, ...)
+{
+    uint32_t bit = 1U << trouble;
+    if (__atomic_fetch_or(&recorder.live.header->messages, bit, __ATOMIC_RELAXED) & bit)
+        return;
+    char text[1024];
+    size_t length = (size_t)snprintf(text, sizeof text, "on %s, ", host_name().text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + length, sizeof text - length, format, arguments);
+    va_end(arguments);
+    recorder_say("%s", text);
+    recorder_define(DEFINITION(NOTE, note, text));
+}
+
+struct clock_pair recorder_now(void)
+{
+    return clock_read_pair(&recorder.live.header->clock);
+}
+
+void recorder_seal_definitions(void)
+{
+    struct journal *journal = recorder.definitions;
+    /* If they cannot be written they stay in the journal, where a reader finds them too. */
+    if (journal && journal->fill &&
+        outlet_save_contents(&recorder.outlet, &recorder.packer, journal))
+        journal_reset(journal, true, recorder_now());
+}
+
+void recorder_define(const struct definition *definition)
+{
+    static struct buffer record;
+    struct journal *journal = recorder.definitions;
+    record.size = 0;
+    record.failed = false;
+    definition_write(&record, definition);
+    if (!journal || record.failed || record.size > journal->shape.codes)
+        return;
+    if (journal->fill + record.size > journal->shape.codes)
+        recorder_seal_definitions();
+    if (journal->fill + record.size > journal->shape.codes) {
+        recorder_complain(TROUBLE_DEFINITIONS, "new call sites and communicators go unnamed: %s",
+                          outlet_cause(errno));
+        return;
+    }
+    memcpy(journal_codes(journal) + journal->fill, record.data, record.size);
+    JOURNAL_STORE(journal->fill, journal->fill + record.size);
+}
+
+void recorder_set_rank(int64_t rank, int64_t size)
+{
+    struct live_header *header = recorder.live.header;
+    int64_t share = recorder.settings.max_size / MAX(size, 1);
+    __atomic_fetch_add(&header->pool, share - recorder.share, __ATOMIC_RELAXED);
+    recorder.share = share;
+    if (rank == 0)
+        __atomic_store_n(&header->has_lead, 1, __ATOMIC_RELAXED);
+    recorder_define(DEFINITION(RANK, rank, rank, size));
+    if (recorder.definitions)
+        recorder.definitions->clock = recorder_now();
+}
+
+void recorder_set_limit(enum limit limit, uint64_t ticks)
+{
+    if (!recorder.definitions || recorder.definitions->state.limit != LIMITED_NOT)
+        return;
+    recorder.definitions->state.limit_time = ticks;
+    JOURNAL_STORE(recorder.definitions->state.limit, limit);
+}
+
+void recorder_note_finalized(void)
+{
+    if (recorder.phase != PHASE_RECORDING)
+        return;
+    struct guard guard = recorder_lock();
+    if (recorder.definitions)
+        JOURNAL_STORE(recorder.definitions->state.finalized, 1);
+    recorder_unlock(guard);
+}
+
+bool recorder_save(void)
+{
+    recorder_seal_definitions();
+    return recorder.definitions && !recorder.definitions->fill &&
+           outlet_save_state(&recorder.outlet, &recorder.packer, recorder.definitions,
+                             recorder_now());
+}
+
+void recorder_wake_keeper(void)
+{
+    int file = open(recorder.live.path, O_WRONLY | O_CLOEXEC);
+    if (file >= 0)
+        close(file);
+}
+
+static void leave_to_parent(void)
+{
+    recorder.phase = PHASE_OFF;
+    thread_disown();
+}
+
+/* exit may be called from a signal handler that interrupted the recorder. Then the journals stay
+ * as they are, for the keeper. */
+static void finish(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    if (recorder.phase != PHASE_RECORDING || recorder.pid != getpid())
+        return;
+    struct guard guard = guard_begin();
+    JOURNAL_STORE(recorder.definitions->state.ending, ENDING_EXITED);
+    nanoseconds patience = clock_wall() + 200 * MILLISECOND;
+    if (pthread_mutex_timedlock(&recorder.lock,
+                                &(struct timespec){patience / SECOND, patience % SECOND}) != 0) {
+        guard_end(guard);
+        return;
+    }
+    thread_close();
+    if (recorder_save())
+        live_release(&recorder.live, recorder.definitions);
+    recorder.definitions = NULL;
+    recorder.phase = PHASE_OFF;
+    recorder_unlock(guard);
+}
+
+/* Registered this early, the handler runs after every destructor, and those may still call MPI. */
+__attribute__((constructor)) static void prepare(void)
+{
+    const char *path = getenv(TRACE_VARIABLE);
+    if (!path || trace_path[0] || strlen(path) >= sizeof trace_path)
+        return;
+    memcpy(trace_path, path, strlen(path) + 1);
+    on_exit(finish, NULL);
+}
+
+static bool join_node(struct placement placement, struct error *error)
+{
+    if (!settings_load(trace_path, &recorder.settings, error))
+        return false;
+    uint64_t share = (uint64_t)(recorder.settings.max_size / MAX(placement.size, 1));
+    if (share < SMALLEST_SHARE)
+        return FAIL(error, "--max-size must allow at least %d KiB a rank",
+                    (int)(SMALLEST_SHARE / KIB));
+    struct journal_shape shape = journal_shape_for_definitions(share / JOURNAL_PART);
+    int keeper_file;
+    struct journal *journal = live_join(&recorder.live, trace_path, &recorder.settings,
+                                        journal_bytes(shape), &keeper_file, error);
+    if (!journal)
+        return false;
+    struct clock_pair now = recorder_now();
+    recorder.pid = getpid();
+    recorder.process =
+        text_digest(hash_mix(now.ticks) ^ (uint64_t)recorder.pid, host_name().text) | 1;
+    recorder.outlet.live = &recorder.live;
+    recorder.definitions = journal;
+    journal_init(journal, shape, recorder.process, WHOLE_PROCESS, now);
+    journal->pid = (uint32_t)recorder.pid;
+    recorder_define(DEFINITION(PROCESS, process, host_name().text, recorder.pid,
+                               (int64_t)now.ticks, (int64_t)now.ticks, now.wall, launcher_step()));
+    recorder_set_rank(placement.rank, placement.size);
+    JOURNAL_STORE(journal->in_use, 1);
+    if (keeper_file >= 0 &&
+        !keeper_start(&recorder.settings, trace_path, recorder.live.header, keeper_file))
+        recorder_complain(TROUBLE_NO_KEEPER,
+                          "the keeper %s did not start (%s), so stop files are not watched",
+                          recorder.settings.tool, strerror(errno));
+    return true;
+}
+
+bool recorder_start(void)
+{
+    if (recorder.phase != PHASE_IDLE)
+        return recorder.phase == PHASE_RECORDING;
+    prepare();
+    struct placement placement = launcher_placement();
+    struct error error;
+    if (!trace_path[0] || !join_node(placement, &error)) {
+        recorder.phase = PHASE_OFF;
+        if (trace_path[0])
+            recorder_say("rank %d on %s is not recorded: %s", (int)MAX(placement.rank, 0),
+                         host_name().text, error.message);
+        return false;
+    }
+    const char *seal_every = getenv("RANKTRACE_TEST_SEAL_EVERY");
+    recorder.seal_every = seal_every ? (unsigned)strtoul(seal_every, NULL, 10) : 0;
+    recorder.journals_in_trace = live_is_in(&recorder.live, trace_path);
+    pthread_atfork(NULL, NULL, leave_to_parent);
+    context_note_process();
+    recorder.phase = PHASE_RECORDING;
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Call sites, numbered as the process first meets them. The recorder's lock must be held. */
+#pragma once
+
+#include "store/mpi_calls.h"
+
+#include <stdint.h>
+
+/* Addresses leave their top bits free. Address 0 stands for "somewhere". */
+static inline uint64_t site_key(enum mpi_call_id call, const void *return_address)
+{
+    return (uintptr_t)return_address ^ ((uint64_t)call + 1) << 52;
+}
+
+/* The site's id, defined if it is new; NONE if there are too many to add this one. */
+uint32_t sites_intern(enum mpi_call_id call, const void *return_address);

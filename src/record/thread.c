@@ -1,0 +1,214 @@
+#include "record/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "record/mpi/requests.h"
+#include "record/recorder.h"
+
+enum {
+    FIRST_SITE_CAPACITY = 512,
+    FIRST_RING_BYTES = 256 << 10
+};
+
+_Thread_local struct thread_local_state here;
+
+static pthread_key_t exit_key;
+
+static void free_thread(struct thread *thread)
+{
+    encoder_free(&thread->encoder);
+    workspace_free(&thread->mpi);
+    free(thread->sites);
+    free(thread);
+}
+
+void thread_disown(void)
+{
+    here = (struct thread_local_state){.off = true};
+}
+
+static bool save(const struct thread *thread)
+{
+    return outlet_save_contents(&recorder.outlet, &recorder.packer, thread->encoder.journal) &&
+           outlet_save_state(&recorder.outlet, &recorder.packer, thread->encoder.journal,
+                             recorder_now());
+}
+
+static void note_stop(void)
+{
+    uint64_t stopped = __atomic_load_n(&recorder.live.header->stopped, __ATOMIC_RELAXED);
+    recorder_set_limit(LIMITED_STOPPED, stopped);
+}
+
+void thread_close(void)
+{
+    struct thread *thread = here.thread;
+    thread_disown();
+    if (!thread)
+        return;
+    /* A journal that cannot be saved stays in the live file, where readers find it. */
+    if (save(thread))
+        live_release(&recorder.live, thread->encoder.journal);
+}
+
+static void on_thread_exit(void *thread)
+{
+    if (here.thread != thread)
+        return;
+    struct guard guard = recorder_lock();
+    recorder_seal_definitions();
+    thread_close();
+    recorder_unlock(guard);
+    free_thread(thread);
+}
+
+static void hasten_sealing(struct encoder *encoder)
+{
+    if (recorder.seal_every &&
+        2 * recorder.seal_every < encoder->interval_limit - encoder->interval)
+        encoder->interval_limit = encoder->interval + 2 * recorder.seal_every;
+}
+
+static struct thread *new_thread(void)
+{
+    struct journal_shape shape = journal_shape_for_events((uint64_t)recorder.share / JOURNAL_PART);
+    struct thread *thread = calloc(1, sizeof *thread);
+    struct known_site *sites = calloc(FIRST_SITE_CAPACITY, sizeof *sites);
+    struct journal *journal = NULL;
+    /* The first journal is part of the smallest share. */
+    if (thread && sites &&
+        (!recorder.threads || outlet_has_room(&recorder.outlet, 3 * journal_bytes(shape))))
+        journal = live_claim(&recorder.live, journal_bytes(shape));
+    if (!journal) {
+        recorder_complain(TROUBLE_THREAD, "a thread is not recorded: %s", outlet_cause(errno));
+        recorder_set_limit(LIMITED_COUNTS, recorder_now().ticks);
+        free(thread);
+        free(sites);
+        return NULL;
+    }
+    if (!recorder.threads)
+        pthread_key_create(&exit_key, on_thread_exit);
+    if (recorder.settings.when_full == WHEN_FULL_KEEP_LAST)
+        ring_begin(&recorder.ring, &recorder.outlet,
+                   MIN((uint64_t)recorder.share / 8, FIRST_RING_BYTES));
+    pthread_setspecific(exit_key, thread);
+    journal_init(journal, shape, recorder.process, recorder.threads++, recorder_now());
+    JOURNAL_STORE(journal->in_use, 1);
+    thread->stopped = &recorder.live.header->stopped;
+    thread->counts_cycles = recorder.live.header->clock.counts_cycles;
+    thread->sites = sites;
+    thread->site_mask = FIRST_SITE_CAPACITY - 1;
+    thread->tallies = journal_tallies(journal);
+    encoder_attach(&thread->encoder, journal);
+    hasten_sealing(&thread->encoder);
+    return thread;
+}
+
+struct thread *thread_get(void)
+{
+    if (here.off || recorder.phase == PHASE_OFF)
+        return NULL;
+    if (here.thread && !__atomic_load_n(here.thread->stopped, __ATOMIC_RELAXED))
+        return here.thread;
+    struct guard guard = recorder_lock();
+    bool recording = recorder_start();
+    if (recording && __atomic_load_n(&recorder.live.header->stopped, __ATOMIC_RELAXED))
+        note_stop();
+    else if (recording)
+        here.thread = new_thread();
+    here.off = !here.thread || __atomic_load_n(here.thread->stopped, __ATOMIC_RELAXED);
+    recorder_unlock(guard);
+    return here.off ? NULL : here.thread;
+}
+
+void thread_end_polls(struct thread *thread)
+{
+    struct state *state = &thread->encoder.journal->state;
+    for (uint32_t i = 0; i < state->polls.site_count; i++) {
+        struct event enter;
+        struct event leave;
+        poll_run_events(&state->polls, i, &enter, &leave);
+        encoder_put_any(&thread->encoder, &enter);
+        encoder_put_any(&thread->encoder, &leave);
+        state->last_site = enter.site;
+    }
+    encoder_commit(&thread->encoder);
+    JOURNAL_STORE(state->polls.site_count, 0);
+    thread->polls = 0;
+}
+
+static bool write_block(const struct journal *journal)
+{
+    struct buffer *block = &recorder.packer.out;
+    block->size = 0;
+    if (!journal_pack(journal, &recorder.packer)) {
+        errno = ENOMEM;
+        return false;
+    }
+    if (recorder.settings.when_full != WHEN_FULL_KEEP_LAST)
+        return outlet_append(&recorder.outlet, NODE_DATA, block, URGENCY_EVENTS);
+    return ring_append(&recorder.ring, &recorder.outlet, block);
+}
+
+/* False if the events are not kept. */
+static bool keep_events(struct journal *journal)
+{
+    if (journal->state.limit == LIMITED_COUNTS)
+        return false;
+    if (!recorder.journals_in_trace)
+        recorder_seal_definitions();
+    bool written = write_block(journal);
+    if (written && recorder.ring.cause) {
+        recorder_set_limit(LIMITED_KEPT_LAST, journal->begin);
+        recorder_complain(TROUBLE_OVERWRITING, "new events now replace the oldest: %s",
+                          outlet_cause(recorder.ring.cause));
+    }
+    if (written)
+        return true;
+    int cause = errno;
+    journal->state.limit_time = journal->begin;
+    JOURNAL_STORE(journal->state.limit, LIMITED_COUNTS);
+    recorder_complain(TROUBLE_COUNTING,
+                      "from now on only counts and times by call site are kept: %s",
+                      outlet_cause(cause));
+    return false;
+}
+
+void thread_seal(struct thread *thread)
+{
+    struct journal *journal = thread->encoder.journal;
+    encoder_commit(&thread->encoder);
+    struct guard guard = recorder_lock();
+    bool kept = keep_events(journal);
+    journal_reset(journal, kept, recorder_now());
+    pthread_mutex_unlock(&recorder.lock);
+    struct pending pending = {0};
+    if (kept)
+        pending = requests_pending(thread);
+    encoder_restart(&thread->encoder, pending.events, pending.count, pending.more);
+    encoder_commit(&thread->encoder);
+    hasten_sealing(&thread->encoder);
+    free(pending.events);
+    guard_end(guard);
+    thread->chores |= CHORE_NOTE_OVERHEAD;
+}
+
+void thread_do_chores(struct thread *thread, uint64_t left)
+{
+    if (encoder_is_full(&thread->encoder))
+        thread_seal(thread);
+    if (thread->chores & CHORE_SAVE) {
+        struct guard guard = recorder_lock();
+        bool saved = recorder_save() && save(thread);
+        (void)saved;
+        recorder_unlock(guard);
+    }
+    uint64_t now = clock_ticks(thread->counts_cycles);
+    if (thread->chores & CHORE_NOTE_OVERHEAD && now > left)
+        encoder_put_any(&thread->encoder, &(struct event){.kind = EVENT_OVERHEAD,
+                                                          .time = (nanoseconds)left,
+                                                          .duration = (nanoseconds)(now - left)});
+    encoder_commit(&thread->encoder);
+    thread->chores = 0;
+}

@@ -1,0 +1,68 @@
+#include "record/visit.h"
+
+#include "record/recorder.h"
+
+/* A call that MPI makes inside another, itself or from a callback, is not recorded. But an error
+ * handler may also have left the outer call for good, by longjmp or an exception: then the new one
+ * is no deeper on the stack, or the outer one's frame has been written over. */
+__attribute__((no_sanitize("address", "thread"))) static bool is_nested(const struct visit *outer,
+                                                                        const struct visit *visit)
+{
+    return outer && (uintptr_t)visit < (uintptr_t)outer && outer->self == outer &&
+           outer->thread == here.thread;
+}
+
+bool visit_begin_slowly(struct visit *visit, enum mpi_call_id call, const void *return_address)
+{
+    if (here.thread && is_nested(here.thread->active, visit))
+        return false;
+    struct thread *thread = thread_get();
+    if (!thread && call == CALL_MPI_Finalize)
+        recorder_note_finalized();
+    const struct known_site *site = thread ? thread_find_site(thread, call, return_address) : NULL;
+    if (site)
+        visit_adopt(visit, thread, site);
+    return site != NULL;
+}
+
+static struct poll_site *begin_polling_at(struct visit *visit)
+{
+    struct thread *thread = visit->thread;
+    struct journal *journal = thread->encoder.journal;
+    struct poll_run *run = &journal->state.polls;
+    if (run->site_count == POLL_SITES) {
+        thread_end_polls(thread);
+        visit_make_room(visit);
+    }
+    if (!run->site_count) {
+        run->first_entry = visit->entered;
+        journal->polls_mark = journal->fill;
+    }
+    struct poll_site *site = &run->sites[run->site_count];
+    *site = (struct poll_site){.site = visit->site};
+    run->last_exit = visit->left;
+    JOURNAL_STORE(run->site_count, run->site_count + 1);
+    return site;
+}
+
+void visit_fold(struct visit *visit)
+{
+    struct state *state = visit_state(visit);
+    struct poll_site *site = state->polls.sites;
+    const struct poll_site *end = site + state->polls.site_count;
+    while (site < end && site->site != visit->site)
+        site++;
+    if (UNLIKELY(site == end))
+        site = begin_polling_at(visit);
+    state->polls.last_exit = visit->left;
+    site->inside += visit->left - visit->entered;
+    visit_tally(visit);
+    JOURNAL_STORE(site->count, site->count + 1);
+    visit->thread->polls++;
+    visit_leave_thread(visit, state);
+}
+
+void visit_put_any(const struct visit *visit, enum event_kind kind, const struct event *event)
+{
+    visit_put(visit, kind, *event);
+}
