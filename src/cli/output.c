@@ -118,10 +118,13 @@ static bool may_replace(const struct output *output, struct error *error)
     if (lstat(output->target, &status) != 0)
         return errno == ENOENT || FAIL_SYSTEM(error, "cannot use that name");
     if (S_ISDIR(status.st_mode)) {
+        struct stat here;
         char stranger[PATH_MAX];
         size_t skip = strlen(output->target) + 1;
         if (!output->contents)
             return FAIL(error, "it is a folder; name a file");
+        if (stat(".", &here) == 0 && here.st_dev == status.st_dev && here.st_ino == status.st_ino)
+            return FAIL(error, "it is the working directory; name a new folder");
         if (!find_stranger(output->target, skip, NULL, stranger))
             return true;
         if (find_stranger(output->target, skip, output->contents, stranger))

@@ -151,7 +151,8 @@ static bool step(struct stream *stream, struct error *error)
     if (stream->resumed) {
         if (bridge_total(&stream->bridge, event, &total))
             enqueue(stream, &total);
-        if (event->kind == EVENT_TOTAL || event->kind == EVENT_GAP)
+        if (event->kind == EVENT_TOTAL || event->kind == EVENT_GAP ||
+            event->kind == EVENT_CANCELLED)
             bridge_follow(&stream->bridge, event);
     }
     ARRAY_PUSH(stream->queue, clip(stream, *event));

@@ -26,6 +26,7 @@ const struct note_type otf2_notes[NOTE_KINDS] = {
     [NOTE_BYTES] = {"event_bytes", "Its size", OTF2_TYPE_UINT64},
     [NOTE_RECEIVED] = {"event_received", "The bytes that it received", OTF2_TYPE_UINT64},
     [NOTE_DURATION] = {"event_duration_ns", "Its duration", OTF2_TYPE_INT64},
+    [NOTE_EARLIER] = {"event_earlier_ns", "How long before the record it was", OTF2_TYPE_INT64},
     [NOTE_PID] = {"ProcessId", "Process identifier", OTF2_TYPE_UINT64},
 };
 

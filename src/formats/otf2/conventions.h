@@ -30,6 +30,7 @@ enum note {
     NOTE_BYTES,
     NOTE_RECEIVED,
     NOTE_DURATION,
+    NOTE_EARLIER,
     NOTE_PID, /* Score-P's, on ProgramBegin */
     NOTE_KINDS
 };

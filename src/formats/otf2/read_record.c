@@ -105,7 +105,10 @@ bool read_noted_event(struct reader *reader)
         .bytes = read_note(reader, NOTE_BYTES, 0),
         .received = read_note(reader, NOTE_RECEIVED, 0),
         .duration = (nanoseconds)(read_note(reader, NOTE_DURATION, 0) % (INT64_MAX / 4))};
+    nanoseconds earlier = (nanoseconds)(read_note(reader, NOTE_EARLIER, 0) % (INT64_MAX / 4));
+    reader->time -= earlier;
     if (event.comm != NONE || !needs_comm(&event))
         read_put(reader, event);
+    reader->time += earlier;
     return true;
 }

@@ -129,6 +129,7 @@ static OTF2_CallbackCode on_file_begin(RECORD, OTF2_IoHandleRef handle, OTF2_IoO
                                        OTF2_IoOperationFlag flags, uint64_t bytes, uint64_t id)
 {
     struct reader *reader = READ_RECORD();
+    read_noted_event(reader);
     struct event event = {.kind = EVENT_IO,
                           .operation = mode == OTF2_IO_OPERATION_MODE_READ    ? IO_READ
                                        : mode == OTF2_IO_OPERATION_MODE_WRITE ? IO_WRITE

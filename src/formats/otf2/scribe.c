@@ -84,3 +84,13 @@ void scribe_defer(struct scribe *scribe, const struct event *event)
         scribe->deferred_total = scribe->total;
     }
 }
+
+void scribe_note_deferred(struct scribe *scribe, nanoseconds time)
+{
+    if (scribe->deferred.kind == EVENT_ENTER || scribe->deferred.time > time)
+        return;
+    scribe_note_unless(scribe, NOTE_EARLIER, (uint64_t)(time - scribe->deferred.time), 0);
+    scribe_note_total(scribe, &scribe->deferred_total);
+    scribe_note_event(scribe, &scribe->deferred);
+    scribe->deferred.kind = EVENT_ENTER;
+}

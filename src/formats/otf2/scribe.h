@@ -39,6 +39,9 @@ void scribe_note_event(struct scribe *scribe, const struct event *event);
  * others, as their order has to hold. */
 void scribe_defer(struct scribe *scribe, const struct event *event);
 
+/* Puts the event that is kept on the next record, which is at `time`, unless it is later. */
+void scribe_note_deferred(struct scribe *scribe, nanoseconds time);
+
 bool scribe_is_on(const struct scribe *scribe, const struct event *event, enum comm_kind kind);
 
 /* These need an event whose comm is known. In the archive, the ranks of an intercommunicator's

@@ -39,13 +39,7 @@ static void put_leave(struct scribe *scribe, const struct event *event)
 {
     if (!scribe->open.count)
         return;
-    if (scribe->deferred.kind != EVENT_ENTER) {
-        if (scribe->deferred.kind == EVENT_COLLECTIVE)
-            scribe->deferred.duration += event->time - scribe->deferred.time;
-        scribe_note_total(scribe, &scribe->deferred_total);
-        scribe_note_event(scribe, &scribe->deferred);
-        scribe->deferred.kind = EVENT_ENTER;
-    }
+    scribe_note_deferred(scribe, event->time);
     scribe_note_unless(scribe, NOTE_NEW_COMM, scribe->new_comm, NONE);
     scribe->new_comm = NONE;
     scribe_note_unless(scribe, NOTE_COUNT, event->count, 1);

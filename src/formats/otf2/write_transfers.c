@@ -49,7 +49,9 @@ void scribe_put_file_operation(struct scribe *scribe, const struct event *event)
         return;
     }
     OTF2_IoHandleRef handle = scribe_ref(scribe, event);
-    PUT(scribe, IoOperationBegin, event->request ? event->time : scribe->time, handle,
+    nanoseconds begin = event->request ? event->time : scribe->time;
+    scribe_note_deferred(scribe, begin);
+    PUT(scribe, IoOperationBegin, begin, handle,
         event->operation == IO_READ ? OTF2_IO_OPERATION_MODE_READ : OTF2_IO_OPERATION_MODE_WRITE,
         event->request ? OTF2_IO_OPERATION_FLAG_NON_BLOCKING : OTF2_IO_OPERATION_FLAG_NONE,
         event->bytes, event->request);
