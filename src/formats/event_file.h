@@ -1,5 +1,5 @@
 /* An event file holds the events of a format that cannot be streamed as it lies, and serves them
- * to cursors. It is written once, location after location, at about 5 bytes an event. Past a few
+ * to cursors. It is written once, location after location, at a few bytes an event. Past a few
  * megabytes it lives in a nameless file in $TMPDIR. A failure to write shows when it is attached.
  */
 #pragma once

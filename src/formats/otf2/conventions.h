@@ -60,7 +60,7 @@ extern const char *const otf2_rank_numbers[RANK_NUMBERS];
 #define OTF2_OUR_CLOCKS_CORRECTED "RANKTRACE::CLOCKS_CORRECTED" /* all our archives have it */
 #define OTF2_OUR_DAMAGED "RANKTRACE::DAMAGED"
 
-/* Neither Scalasca 2.6 nor the Python bindings read OTF2's intercommunicators. We write one as a
+/* The Python bindings of OTF2 3.0 cannot read its intercommunicators. We write one as a
  * communicator of both groups, whose name is this and the size of the first. */
 #define OTF2_TWO_GROUPS "intercommunicator, first group of "
 

@@ -135,7 +135,7 @@ bool otf2_write(const struct trace *trace, const char *path, struct progress *pr
     memset(writer.regions, 0xff, trace->regions.count * sizeof *writer.regions);
     otf2_listen();
     error_set(error, "the OTF2 library failed");
-    /* After a failed write the library frees a buffer twice, so the archive then stays open. */
+    /* After a failure the archive stays open, as closing it would try to write again. */
     bool written = write_archive(&writer, path, progress, error);
     if (!written && otf2_complaint())
         error_set(error, "%s", otf2_complaint());

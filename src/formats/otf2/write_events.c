@@ -89,7 +89,7 @@ static void put_post(struct scribe *scribe, const struct event *event)
         PUT(scribe, MpiIrecvRequest, event->time, request_id(event));
 }
 
-/* Every way in which a request ends without a message or a collective. As in Score-P, a send that
+/* Every way in which a request ends without a message or a collective. A send that
  * is freed counts as complete. */
 static void put_request_end(struct scribe *scribe, const struct event *event)
 {
