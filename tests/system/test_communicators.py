@@ -154,7 +154,10 @@ def test_every_read_and_write_has_its_file_and_bytes(files):
                  for event in files.of_kind("io", rank=1) if event["operation"] != "other"]
     assert transfers[:-1] == [(opened["comm"], "write" if ints <= 14 else "read", ints * INT)
                               for ints in range(1, 29)]
-    assert len(files.of_kind("request_done", rank=1)) == 10
+    waits = [events for function in ("writes", "reads")
+             for name, *events in files.story(function, 1) if name == "MPI_Wait"]
+    alone, together = [("request_done",)], [("collective_done", "file", NO_PEER, 0, 0)]
+    assert waits == [alone, together, alone, together, alone] * 2
 
 
 def test_a_read_at_the_end_of_a_file_has_the_bytes_that_came(files):

@@ -13,7 +13,7 @@ LIBRARIES = BUILD / "lib" / "ranktrace"
 
 # What neither communicates, synchronises, does I/O nor makes a communicator, window or topology.
 LOCAL = re.compile(r"""MPI_(
-    (Type|Group|Info|Op|Status|Errhandler|Error|Add_error|Attr|Keyval|Aint|Grequest|Session)_.*
+    (T|Type|Group|Info|Op|Status|Errhandler|Error|Add_error|Attr|Keyval|Aint|Grequest|Session)_.*
   | .*_(c2f|f2c|errhandler|keyval|attr|[gs]et_name|get_info|get_group)
   | (Pack|Unpack|Query|Register_datarep|Reduce_local|Buffer_attach|Win_shared_query).*
   | Get_(address|count|elements|library_version|processor_name|version).*
@@ -100,7 +100,8 @@ def test_every_fortran_spelling_of_those_calls_is_intercepted(family):
 def test_the_library_exports_only_what_it_wraps():
     wrapped = {name.lower() for name in calls_to_record("openmpi") | calls_to_record("mpich")}
     for symbol in exports(LIBRARIES / "libranktrace.so"):
-        call = re.sub(r"^p?mpi[xr]?_(.*?)(_f08(ts)?(_large)?)?_*$", r"mpi_\1", symbol.lower())
+        call = re.sub(r"^p?mpi[xr]?_(.*?)(_cptr)?(_f08(ts)?(_large)?)?_*$", r"mpi_\1",
+                      symbol.lower())
         assert call in wrapped or symbol.startswith("ranktrace_"), symbol
 
 

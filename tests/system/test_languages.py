@@ -1,7 +1,7 @@
 """One program in six languages and bindings gives one trace; see programs/languages."""
 
+import re
 import sys
-from pathlib import Path
 
 import pytest
 from harness import ROOT, mpirun, program, record, run
@@ -49,9 +49,12 @@ def test_the_trace_equals_that_of_c(tmp_path, in_c, family, language):
     assert without_times_and_sites(recording) == without_times_and_sites(in_c)
     if language == "python":
         return
-    for call in recording.calls[0]:
-        # Not a line of the MPI's own Fortran binding.
-        source = SOURCES / Path(call.enter["file"]).name
-        assert f"{call.name}(" in source.read_text().splitlines()[call.enter["line"] - 1]
+    # Sites lie in the program, not in the MPI's own binding. gfortran's line tables are loose.
+    binary, sites = program(f"steps_{language}", family), recording.of_kind("enter", rank=0)
+    assert {site["module"] for site in sites} == {str(binary)}
+    places = run("addr2line", "-e", binary, *(hex(site["offset"] - 1) for site in sites)).stdout
+    assert [str(site["line"]) for site in sites] == re.findall(r":(\d+)", places)
+    assert {site["file"] for site in sites} == {
+        str(SOURCES / ("steps.h" if language in ("c", "cpp") else "steps.F90"))}
     if language == "cpp":
         assert recording.calls[0][1].enter["function"] in ("steps::messages", "steps::messages()")

@@ -4,7 +4,7 @@
 #include <mpi.h>
 #include <stddef.h>
 
-#define STEP static __attribute__((noinline)) void
+#define STEP __attribute__((noinline)) void
 
 static int rank, other, out[16], in[64];
 
