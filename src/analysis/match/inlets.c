@@ -17,7 +17,7 @@ enum outcome {
 struct inlet *inlet_add(struct matcher *matcher, struct rank_state *rank, uint64_t key)
 {
     struct inlet *inlet = POOL_TAKE(&matcher->pool, struct inlet);
-    *inlet = (struct inlet){.letters_end = &inlet->letters};
+    *inlet = (struct inlet){.letters_end = &inlet->letters, .shelf = &rank->letters};
     table_add(&rank->inlets, &inlet->entry, key);
     return inlet;
 }
@@ -113,7 +113,7 @@ static void drop_letter(struct matcher *matcher, struct inlet *inlet, struct let
 {
     struct letter *letter = take_letter(matcher, inlet, link);
     note_unmatched_send(matcher, &letter->record);
-    POOL_GIVE(&matcher->pool, letter);
+    shelf_give(inlet->shelf, &matcher->pool, letter, sizeof *letter);
 }
 
 /* Drops the sends whose receives are past, and compares the two sides at the next one. */
@@ -174,7 +174,7 @@ static bool may_still_change(const struct matcher *matcher, const struct receivi
 {
     return !has_ended(matcher, record->send.sender) &&
            (matcher->horizon <= receiving->receive.end.leave ||
-            matcher->round - record->round < PATIENCE_ROUNDS);
+            (uint16_t)(matcher->round - record->round) < PATIENCE_ROUNDS);
 }
 
 static COLD void apply_reset(struct matcher *matcher, struct receiving *reset)
@@ -250,7 +250,8 @@ static ALWAYS_INLINE void report(struct matcher *matcher, struct receiving *rece
         if (matcher->observer->message)
             matcher->observer->message(matcher->observer->context, &receiving->letter->record.send,
                                        receive);
-        POOL_GIVE(&matcher->pool, receiving->letter);
+        shelf_give(receiving->inlet->shelf, &matcher->pool, receiving->letter,
+                   sizeof *receiving->letter);
     } else if (!receive->is_probe) {
         unmatched_note(matcher, &(struct unmatched_message){.location = receive->end.location,
                                                             .partner = receiving->partner,

@@ -81,6 +81,7 @@ struct rank_state {
     /* Completed receives: in an order in which they may take sends, and in that of completion. */
     struct receiving *to_match, **to_match_end;
     struct receiving *to_report, **to_report_end;
+    struct shelf letters; /* for sends to this rank */
 };
 
 struct matcher {

@@ -32,13 +32,13 @@ struct send_record {
     bool cancelled;
     bool unknown;     /* `count` and `sum` are not known */
     bool after_break; /* sends of its series are missing before it */
+    uint16_t round;
     uint32_t receiver;
     uint32_t comm;
     int32_t tag;
     uint32_t count; /* the series' tally before it */
     uint32_t sum;
     uint32_t serial; /* among its rank's non-blocking sends */
-    uint32_t round;
     struct send send;
 };
 
@@ -69,6 +69,7 @@ struct letter {
 struct inlet {
     struct entry entry;
     struct letter *letters, **letters_end;
+    struct shelf *shelf;
     struct receiving *debts; /* abandoned receives, whose sends have not come yet */
     uint32_t taken_count;    /* the receives that have had their turn */
     uint32_t taken_sum;
@@ -98,9 +99,12 @@ struct receiving {
     int32_t tag;
     uint64_t order; /* of posting */
     /* Among the pending. Later `next` links the held, then those to match, then debts. */
-    struct receiving *previous, *next;
+    struct receiving *next;
+    union {
+        struct receiving *previous;
+        struct receiving *next_to_report;
+    };
     struct receiving *held; /* completed receives that it may have come before */
-    struct receiving *next_to_report;
     struct inlet *inlet;
     struct letter *letter;
     uint64_t bytes;
@@ -162,7 +166,7 @@ static ALWAYS_INLINE struct inlet *inlet_find(struct matcher *matcher, struct ra
 /* A new last letter, whose record the caller fills. */
 static ALWAYS_INLINE struct letter *inlet_append(struct matcher *matcher, struct inlet *inlet)
 {
-    struct letter *letter = POOL_TAKE(&matcher->pool, struct letter);
+    struct letter *letter = shelf_take(inlet->shelf, &matcher->pool, sizeof *letter);
     letter->next = NULL;
     *inlet->letters_end = letter;
     inlet->letters_end = &letter->next;

@@ -7,6 +7,7 @@
 
 #define SLAB_SIZE (64 * KIB)
 #define MAPPING_SIZE (64 * MIB)
+#define SHELF_STOCK 16
 #define RECORDS_BETWEEN_PAGE_OUTS 65536
 
 void pool_page_out(struct pool *pool)
@@ -27,9 +28,10 @@ static void grow(struct pool *pool)
         return;
     }
     /* If the spill has failed, the analysis ends with this round. */
-    pool->unused = memory_resize(NULL, 1, SLAB_SIZE);
+    char *slab = memory_resize(NULL, 1, SLAB_SIZE + CACHE_LINE);
+    ARRAY_PUSH(pool->slabs, slab);
+    pool->unused = slab + CACHE_LINE - (uintptr_t)slab % CACHE_LINE;
     pool->unused_size = SLAB_SIZE;
-    ARRAY_PUSH(pool->slabs, pool->unused);
 }
 
 void *pool_carve(struct pool *pool, size_t size)
@@ -40,6 +42,12 @@ void *pool_carve(struct pool *pool, size_t size)
     pool->unused += size;
     pool->unused_size -= size;
     return pool->unused - size;
+}
+
+void shelf_stock(struct shelf *shelf, struct pool *pool, size_t size)
+{
+    while (shelf->count < SHELF_STOCK)
+        shelf_give(shelf, pool, pool_take(pool, size), size);
 }
 
 void pool_free(struct pool *pool)

@@ -94,7 +94,7 @@ static ALWAYS_INLINE void describe(struct send_record *record, const struct scen
     record->count = outlet->tally.count;
     record->sum = outlet->tally.sum;
     record->serial = scene->rank->serial;
-    record->round = scene->matcher->round;
+    record->round = (uint16_t)scene->matcher->round;
     record->send.start = record->send.end = scene->call;
     record->send.time = event->time;
     record->send.bytes = event->bytes;
