@@ -4,6 +4,11 @@
 #include "store/intervals.h"
 #include "store/journal.h"
 
+enum {
+    /* More than a total and its record can read of zeros, each of which is a whole varint. */
+    RECORD_SLACK = 32
+};
+
 /* Checked once, so that reading an interval needs no check. */
 static bool classes_fit(const uint8_t *classes, size_t count, size_t bit_bytes)
 {
@@ -19,7 +24,7 @@ static bool classes_fit(const uint8_t *classes, size_t count, size_t bit_bytes)
 bool decoder_load(struct decoder *decoder, const struct block_header *header, const void *payload,
                   bool resuming)
 {
-    static const uint8_t slack[INTERVAL_SLACK];
+    static const uint8_t slack[INTERVAL_SLACK + RECORD_SLACK];
     struct scanner in = scanner_over(payload, header->size);
     struct buffer *columns = &decoder->columns;
     columns->size = 0;
@@ -53,36 +58,57 @@ bool decoder_load(struct decoder *decoder, const struct block_header *header, co
     return true;
 }
 
+/* A varint, with no look at the column's end. Zeros follow the last column, so a record cannot
+ * run out of the buffer, and whether it has left its own column is checked after it. */
+static ALWAYS_INLINE uint64_t take(struct scanner *column)
+{
+    const uint8_t *at = column->at;
+    if (LIKELY(at[0] < 0x80)) {
+        column->at++;
+        return at[0];
+    }
+    if (LIKELY(at[1] < 0x80)) {
+        column->at += 2;
+        return (at[0] & 0x7fU) | (unsigned)at[1] << 7;
+    }
+    struct scanner rest = {at, at + VARINT_MAX_BYTES, false};
+    uint64_t value = scanner_long_varint(&rest);
+    column->at = rest.at;
+    column->end = rest.failed ? at : column->end;
+    return value;
+}
+
 static ALWAYS_INLINE void read_fields(struct decoder *decoder, enum event_kind kind,
                                       struct event *event)
 {
     unsigned fields = event_fields(kind);
     event->kind = (uint8_t)kind;
     if (fields & FIELD_OPERATION) {
-        event->operation = (uint8_t)scanner_varint(&decoder->codes);
+        event->operation = (uint8_t)take(&decoder->codes);
         decoder->failed |= event->operation >= event_operation_count(kind);
     }
     if (fields & FIELD_COMM)
-        event->comm = (uint32_t)scanner_varint(&decoder->codes) - 1;
+        event->comm = (uint32_t)take(&decoder->codes) - 1;
     if (fields & FIELD_PEER)
-        event->peer = (int32_t)((uint32_t)scanner_varint(&decoder->codes) + (uint32_t)PEER_ROOT);
+        event->peer = (int32_t)((uint32_t)take(&decoder->codes) + (uint32_t)PEER_ROOT);
     if (fields & FIELD_TAG)
-        event->tag = (int32_t)((uint32_t)scanner_varint(&decoder->codes) + (uint32_t)TAG_ANY);
-    uint64_t step = fields & FIELD_REQUEST ? scanner_varint(&decoder->codes) : 0;
+        event->tag = (int32_t)((uint32_t)take(&decoder->codes) + (uint32_t)TAG_ANY);
+    uint64_t step = fields & FIELD_REQUEST ? take(&decoder->codes) : 0;
     if (step)
         event->request = decoder->request += (uint64_t)unzigzag(step - 1);
     if (fields & FIELD_BYTES)
-        event->bytes = scanner_varint(&decoder->sizes);
+        event->bytes = take(&decoder->sizes);
     if (fields & FIELD_RECEIVED)
-        event->received = scanner_varint(&decoder->sizes);
+        event->received = take(&decoder->sizes);
 }
 
-static nanoseconds read_duration(struct decoder *decoder)
+static ALWAYS_INLINE nanoseconds read_duration(struct decoder *decoder)
 {
-    return (nanoseconds)(scanner_varint(&decoder->sizes) & INT64_MAX);
+    return (nanoseconds)(take(&decoder->sizes) & INT64_MAX);
 }
 
-static void read_rare_event(struct decoder *decoder, unsigned kind, struct event *event)
+static ALWAYS_INLINE void read_rare_event(struct decoder *decoder, unsigned kind,
+                                          struct event *event)
 {
     if (kind >= EVENT_KINDS || kind == EVENT_TOTAL) {
         decoder->failed = true;
@@ -99,8 +125,8 @@ static ALWAYS_INLINE bool read_record(struct decoder *decoder, struct event *eve
 {
     unsigned head = *decoder->codes.at++;
     uint64_t previous_time = decoder->time;
-    for (; UNLIKELY(head == 2 * CODE_LONG_WAIT); head = scanner_varint(&decoder->codes) & 0xff)
-        decoder->time += scanner_varint(&decoder->codes) << 32;
+    for (; UNLIKELY(head == 2 * CODE_LONG_WAIT); head = take(&decoder->codes) & 0xff)
+        decoder->time += take(&decoder->codes) << 32;
     if (head & 1) {
         if (LIKELY(decoder->classes < decoder->classes_end))
             decoder->time +=
@@ -111,7 +137,7 @@ static ALWAYS_INLINE bool read_record(struct decoder *decoder, struct event *eve
     *event = (struct event){.time = (nanoseconds)decoder->time};
     switch (head / 2) {
     case EVENT_ENTER:
-        event->site = (uint32_t)scanner_varint(&decoder->codes);
+        event->site = (uint32_t)take(&decoder->codes);
         return true;
     case EVENT_LEAVE:
         event->kind = EVENT_LEAVE;
@@ -131,19 +157,19 @@ static ALWAYS_INLINE bool read_record(struct decoder *decoder, struct event *eve
         return true;
     case EVENT_COLLECTIVE:
         read_fields(decoder, EVENT_COLLECTIVE, event);
-        previous_time += (uint64_t)scanner_signed(&decoder->codes);
+        previous_time += (uint64_t)unzigzag(take(&decoder->codes));
         event->duration = MAX((nanoseconds)(decoder->time - previous_time), 0);
         return true;
     case CODE_FOLDED_LEAVE:
         event->kind = EVENT_LEAVE;
-        event->count = scanner_varint(&decoder->sizes);
+        event->count = take(&decoder->sizes);
         event->duration = read_duration(decoder);
         return true;
     case CODE_CARRY:
         read_fields(decoder, EVENT_PENDING, event);
         return decoder->resuming;
     case CODE_REOPEN:
-        event->site = (uint32_t)scanner_varint(&decoder->codes);
+        event->site = (uint32_t)take(&decoder->codes);
         return decoder->resuming;
     default:
         read_rare_event(decoder, head / 2, event);
@@ -152,15 +178,15 @@ static ALWAYS_INLINE bool read_record(struct decoder *decoder, struct event *eve
 }
 
 /* Reads a total and the event that it belongs to. Returns the number of events yielded. */
-static size_t read_total(struct decoder *decoder, struct event events[2])
+static COLD size_t read_total(struct decoder *decoder, struct event events[2])
 {
     decoder->codes.at++;
-    uint64_t count = scanner_varint(&decoder->codes);
-    uint32_t residue = (uint32_t)scanner_varint(&decoder->codes);
+    uint64_t count = take(&decoder->codes);
+    uint32_t residue = (uint32_t)take(&decoder->codes);
     if (!decoder->wants_totals)
         return 0;
     const struct event *next = &events[1];
-    if (!scanner_left(&decoder->codes) || !read_record(decoder, &events[1])) {
+    if (decoder->codes.at >= decoder->codes.end || !read_record(decoder, &events[1])) {
         decoder->failed = true;
         return 0;
     }
@@ -182,19 +208,43 @@ static size_t read_total(struct decoder *decoder, struct event events[2])
     return 2;
 }
 
+static ALWAYS_INLINE bool has_failed(const struct decoder *decoder)
+{
+    return decoder->failed || decoder->codes.at > decoder->codes.end ||
+           decoder->sizes.at > decoder->sizes.end;
+}
+
+/* Reads records up to the next total. It works on a copy, which can stay in registers. */
+static struct event *read_records(struct decoder *decoder, struct event *event,
+                                  const struct event *end)
+{
+    struct decoder copy = *decoder;
+    while (event < end && copy.codes.at < copy.codes.end && *copy.codes.at != 2 * CODE_TOTAL) {
+        bool yields = read_record(&copy, event);
+        if (UNLIKELY(has_failed(&copy))) {
+            copy.failed = true;
+            break;
+        }
+        event += yields;
+    }
+    *decoder = copy;
+    return event;
+}
+
 size_t decoder_read(struct decoder *decoder, struct event *events, size_t capacity)
 {
     size_t count = 0;
     while (count + 2 <= capacity && decoder->codes.at < decoder->codes.end) {
-        size_t added = UNLIKELY(*decoder->codes.at == 2 * CODE_TOTAL)
-                           ? read_total(decoder, events + count)
-                           : read_record(decoder, events + count);
-        if (UNLIKELY(decoder->failed | decoder->codes.failed | decoder->sizes.failed)) {
+        if (*decoder->codes.at == 2 * CODE_TOTAL) {
+            size_t added = read_total(decoder, events + count);
+            count += has_failed(decoder) ? 0 : added;
+        } else {
+            count = (size_t)(read_records(decoder, events + count, events + capacity) - events);
+        }
+        if (UNLIKELY(has_failed(decoder))) {
             decoder->failed = true;
             decoder->codes.at = decoder->codes.end;
-            break;
         }
-        count += added;
     }
     return count;
 }

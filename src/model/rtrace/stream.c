@@ -1,6 +1,7 @@
 /* Streams a location: its blocks in order, a gap wherever one is missing, and at the end what its
  * state says was going on. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/rtrace/reader.h"
 #include "store/codes.h"
@@ -132,9 +133,9 @@ static void translate_duration(struct stream *stream, struct event *event, uint6
 }
 
 /* Gives an event the trace's ids and time. False if it cannot be where it is. */
-static ALWAYS_INLINE bool translate(struct stream *stream, struct event *event)
+static ALWAYS_INLINE bool translate(struct stream *stream, const struct reader *reader,
+                                    const struct process *process, struct event *event)
 {
-    const struct reader *reader = stream->reader;
     uint64_t ticks = (uint64_t)event->time;
     if (ticks != stream->ticks) {
         nanoseconds time = time_of(stream, ticks);
@@ -142,17 +143,17 @@ static ALWAYS_INLINE bool translate(struct stream *stream, struct event *event)
         stream->time = MAX(stream->time, time);
     }
     event->time = stream->time;
-    if (event->duration)
+    if (UNLIKELY(event->duration))
         translate_duration(stream, event, ticks);
     if (event->kind == EVENT_ENTER) {
-        event->site = reader_site(reader, stream->strand->process, event->site);
+        event->site = reader_site(reader, process, event->site);
         ARRAY_PUSH(stream->open_sites, event->site);
     } else if (event->kind == EVENT_LEAVE) {
         if (UNLIKELY(!stream->open_sites.count))
             return false;
         event->site = stream->open_sites.items[--stream->open_sites.count];
     } else if (event_fields(event->kind) & FIELD_COMM) {
-        reader_address(stream->strand->process, event);
+        reader_address(process, event);
         /* Only a receive that is not yet matched may lack its communicator. */
         return event->comm != NONE || event->kind == EVENT_RECV_POST ||
                event->kind == EVENT_PENDING || event->kind == EVENT_CANCELLED ||
@@ -162,6 +163,22 @@ static ALWAYS_INLINE bool translate(struct stream *stream, struct event *event)
     }
     event->region = reader->trace->sites.items[event->site].region;
     return true;
+}
+
+/* Returns the number of events that are kept. */
+static size_t translate_all(struct stream *restrict stream, struct event *restrict events,
+                            size_t count)
+{
+    const struct reader *reader = stream->reader;
+    const struct process *process = stream->strand->process;
+    struct event *end = events + count;
+    for (struct event *event = events; event < end;) {
+        if (LIKELY(translate(stream, reader, process, event)))
+            event++;
+        else
+            memmove(event, event + 1, (size_t)(--end - event) * sizeof *event);
+    }
+    return (size_t)(end - events);
 }
 
 static size_t take_queued(struct stream *stream, struct event *events, size_t capacity)
@@ -185,13 +202,7 @@ static bool stream_read(void *opaque, struct event *events, size_t capacity, siz
                                          : decoder_read(&stream->decoder, events, capacity);
         if (!raw)
             advance(stream);
-        for (size_t i = 0; i < raw; i++) {
-            if (UNLIKELY(!translate(stream, &events[i])))
-                continue;
-            if (UNLIKELY(kept != i))
-                events[kept] = events[i];
-            kept++;
-        }
+        kept = translate_all(stream, events, raw);
     }
     *count = kept;
     return true;
