@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    ROWS = 600, /* of one strip, without the two that belong to its neighbours */
-    COLUMNS = 1000,
+    ROWS = 1500, /* of one strip, without the two that belong to its neighbours */
+    COLUMNS = 400,
     STEPS_BETWEEN_CHECKS = 20
 };
 

@@ -1,11 +1,10 @@
 #include "analysis/breakdown.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "analysis/titles.h"
 
 static const enum activity activity_of_role[ROLE_KINDS] = {
     [ROLE_FUNCTION] = ACTIVITY_MANAGEMENT,    [ROLE_LOOP] = ACTIVITY_MANAGEMENT,
@@ -27,6 +26,7 @@ static const struct {
 } ingredients[] = {
     {QUANTITY_TIME, METRIC_TIME},
     {QUANTITY_CALLS, METRIC_VISITS},
+    {QUANTITY_LATE_SENDER, METRIC_LATE_SENDER},
     {QUANTITY_LATE_RECEIVER, METRIC_LATE_RECEIVER},
     {QUANTITY_MESSAGE_DELAY, METRIC_DELAY_LATE_SENDER_SHORT},
     {QUANTITY_MESSAGE_DELAY, METRIC_DELAY_LATE_SENDER_LONG},
@@ -39,6 +39,7 @@ static const struct {
     {QUANTITY_RECEIVES, METRIC_COMMS_RECV},
     {QUANTITY_RECEIVES, METRIC_SYNCS_RECV},
     {QUANTITY_SENT_BYTES, METRIC_BYTES_SENT},
+    {QUANTITY_RECEIVED_BYTES, METRIC_BYTES_RECEIVED},
     {QUANTITY_COLLECTIVE_BYTES, METRIC_BYTES_OUT},
     {QUANTITY_FILE_BYTES, METRIC_BYTES_READ},
     {QUANTITY_FILE_BYTES, METRIC_BYTES_WRITTEN},
@@ -78,6 +79,14 @@ static enum activity activity_of(const struct call_path *path, const struct regi
                                                                       : ACTIVITY_COMPUTATION;
 }
 
+/* The root that stands for a program of unknown name says nothing. */
+static uint32_t caller_region(const struct profile *profile, uint32_t path)
+{
+    return strcmp(profile_path_name(profile, path), "computation") == 0
+               ? NONE
+               : profile->paths.items[path].region;
+}
+
 static void find_places(struct breakdown *breakdown)
 {
     const struct profile *profile = breakdown->profile;
@@ -94,7 +103,7 @@ static void find_places(struct breakdown *breakdown)
                                   activity_of(path, &definitions->regions.items[path->region])};
         if (activity_is_mpi(place.activity) && path->parent != NONE &&
             !site_place(&definitions->sites.items[path->site]).text[0])
-            place.caller = profile->paths.items[path->parent].region;
+            place.caller = caller_region(profile, path->parent);
         uint64_t key = (uint64_t)place.caller << 32 | place.site;
         if (map_get(&ids, key) == NONE) {
             map_put(&ids, key, (uint32_t)breakdown->places.count);
@@ -138,6 +147,7 @@ void breakdown_init(struct breakdown *breakdown, const struct profile *profile,
                                     .useful = NEW(nanoseconds, ranks)};
     find_metrics(breakdown);
     find_places(breakdown);
+    titles_assign(breakdown);
     if (!analysis) {
         estimate_useful_times(breakdown);
         return;
@@ -156,6 +166,7 @@ void breakdown_free(struct breakdown *breakdown)
     free(breakdown->places.items);
     free(breakdown->place_of_path);
     free(breakdown->useful);
+    arena_free(&breakdown->titles);
 }
 
 bool breakdown_knows(const struct breakdown *breakdown, enum quantity quantity)
@@ -250,44 +261,4 @@ struct efficiency breakdown_efficiency(const struct breakdown *breakdown,
     efficiency_compute(&efficiency, useful, component->ranks.count);
     free(useful);
     return efficiency;
-}
-
-const char *place_function(const struct breakdown *breakdown, uint32_t id)
-{
-    const struct place *place = &breakdown->places.items[id];
-    return place->caller == NONE ? breakdown->definitions->sites.items[place->site].function
-                                 : breakdown->definitions->regions.items[place->caller].name;
-}
-
-struct site_label place_source(const struct breakdown *breakdown, uint32_t id)
-{
-    const struct trace *definitions = breakdown->definitions;
-    const struct place *place = &breakdown->places.items[id];
-    const struct region *region = &definitions->regions.items[place->region];
-    struct site_label label = site_place(&definitions->sites.items[place->site]);
-    if (label.text[0])
-        return label;
-    if (place->caller != NONE)
-        snprintf(label.text, sizeof label.text, "%s", place_function(breakdown, id));
-    else if (region->file[0] && region->first_line)
-        snprintf(label.text, sizeof label.text, "%s:%u", path_name(region->file),
-                 region->first_line);
-    return label;
-}
-
-struct site_label place_title(const struct breakdown *breakdown, uint32_t id)
-{
-    const struct place *place = &breakdown->places.items[id];
-    const char *name = breakdown->definitions->regions.items[place->region].name;
-    struct site_label source = place_source(breakdown, id);
-    struct site_label title;
-    bool in_function =
-        strncmp(source.text, place_function(breakdown, id), sizeof source.text - 1) == 0;
-    bool says_place = !source.text[0] || text_ends_with(name, source.text);
-    if (place->kind != PATH_CALL || says_place)
-        snprintf(title.text, sizeof title.text, "%s", name);
-    else
-        snprintf(title.text, sizeof title.text, "%.120s %s %.120s", name,
-                 in_function ? "in" : "at", source.text);
-    return title;
 }

@@ -10,6 +10,7 @@ enum quantity {
     QUANTITY_TIME,
     QUANTITY_CALLS,
     QUANTITY_WAITING,
+    QUANTITY_LATE_SENDER,
     QUANTITY_LATE_RECEIVER,
     QUANTITY_DELAY,         /* the waiting that it causes, short- and long-term */
     QUANTITY_MESSAGE_DELAY, /* the part of that which shows in sends and receives */
@@ -18,6 +19,7 @@ enum quantity {
     QUANTITY_SENDS,
     QUANTITY_RECEIVES,
     QUANTITY_SENT_BYTES,
+    QUANTITY_RECEIVED_BYTES,
     QUANTITY_COLLECTIVE_BYTES,
     QUANTITY_FILE_BYTES,
     QUANTITIES
@@ -44,6 +46,7 @@ struct place {
     uint32_t caller; /* a region, or NONE */
     enum path_kind kind;
     enum activity activity;
+    const char *title; /* short and unique: "main, before MPI_Send at halo.c:24" */
     ARRAY(uint32_t) paths;
 };
 
@@ -57,6 +60,7 @@ struct breakdown {
     nanoseconds *useful;        /* by rank: time outside MPI in the efficiency's interval */
     struct efficiency interval; /* without its ratios */
     ARRAY(uint32_t) metrics[QUANTITIES];
+    struct arena titles;
 };
 
 /* How a value is distributed over the ranks of a component. */
@@ -104,5 +108,7 @@ const char *place_function(const struct breakdown *breakdown, uint32_t place);
 /* "halo.c:24", or the nearest thing that is known, or "". */
 struct site_label place_source(const struct breakdown *breakdown, uint32_t place);
 
-/* "MPI_Send at halo.c:24", "main, before MPI_Send at halo.c:24", or a function's name. */
-struct site_label place_title(const struct breakdown *breakdown, uint32_t place);
+static inline const char *place_title(const struct breakdown *breakdown, uint32_t place)
+{
+    return breakdown->places.items[place].title;
+}

@@ -10,6 +10,7 @@
 #define SHARE_IF_GOOD 0.10
 #define SHARE_IF_POOR 0.03
 
+/* Those up to FINDING_JITTER explain the waiting within a component. */
 enum finding_kind {
     FINDING_IMBALANCE,
     FINDING_SLOW_NODE,

@@ -6,17 +6,24 @@
 #include "cli/report/report.h"
 #include "model/rtrace/rtrace.h"
 
-/* What the analysis gets through in about a second. Folded polls count as calls, and regular
- * programs take very few bytes a call, so a trace must be small by both measures. */
+/* What the analysis gets through in about a second. A regular program takes very few bytes a call,
+ * so a trace must be small by both measures. */
 #define MOST_BYTES (16 * MIB)
-#define MOST_MESSAGES 3000000
+#define MOST_CALLS 3000000
 
+/* Most polls are folded away, and cost the analysis nothing. */
 static bool is_small(const struct trace *trace)
 {
-    uint64_t messages = 0;
-    for (size_t i = 0; i < trace->locations.count; i++)
-        messages += trace->locations.items[i].messages.sent;
-    return trace->stored_bytes <= MOST_BYTES && messages <= MOST_MESSAGES;
+    uint64_t calls = 0;
+    for (size_t i = 0; i < trace->locations.count; i++) {
+        const struct location *location = &trace->locations.items[i];
+        for (uint32_t k = 0; k < location->total_count; k++) {
+            const struct site *site = &trace->sites.items[location->totals[k].site];
+            enum role role = trace->regions.items[site->region].role;
+            calls += role == ROLE_TEST || role == ROLE_PROBE ? 0 : location->totals[k].calls;
+        }
+    }
+    return trace->stored_bytes <= MOST_BYTES && calls <= MOST_CALLS;
 }
 
 /* A profile with a call path for each site, and one for all the time between calls. */

@@ -100,7 +100,7 @@ static void read_setup(struct setup *setup, const struct trace *trace, bool with
     for (uint32_t id = 0; id < trace->ranks.count; id++) {
         const struct rank *rank = &trace->ranks.items[id];
         if (rank->node != NONE && rank->fate != RANK_MISSING)
-            note(setup, CHANGE_HOSTS, "hosts", trace->nodes.items[rank->node].name, id);
+            note(setup, CHANGE_HOSTS, "nodes", trace->nodes.items[rank->node].name, id);
         for (uint32_t i = 0; i < rank->property_count && with_properties; i++)
             note_property(setup, &rank->properties[i], id);
     }

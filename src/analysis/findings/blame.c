@@ -57,23 +57,6 @@ double *blame_costs(const struct blame *blame, uint32_t place)
     return costs;
 }
 
-/* How long the component's ranks wait for each other. */
-static double inner_waiting(const struct blame *blame)
-{
-    const struct inquiry *inquiry = blame->inquiry;
-    const struct breakdown *breakdown = blame->breakdown;
-    if (!breakdown_knows(breakdown, QUANTITY_WAITING))
-        return inquiry->hidden_waiting;
-    double waiting = breakdown_sum(breakdown, NONE, QUANTITY_WAITING, blame->component);
-    if (breakdown->analysis && breakdown->analysis->component_waits) {
-        size_t own = inquiry->id * (inquiry->components->list.count + 1);
-        waiting = units_seconds(breakdown->analysis->component_waits[own]);
-    }
-    if (inquiry->message_waits_counted)
-        waiting -= breakdown_sum(breakdown, NONE, QUANTITY_MESSAGE_DELAY, blame->component);
-    return MAX(waiting, 0);
-}
-
 /* Delay costs also hold what other components wait for a rank. Leaves that out, and returns the
  * sum of the rest. */
 static double weigh_delay_costs(struct blame *blame, double waiting)
@@ -128,7 +111,7 @@ bool blame_init(struct blame *blame, const struct inquiry *inquiry)
                             .untraced = NEW(double, ranks)};
     for (size_t rank = 0; rank < ranks; rank++)
         blame->useful[rank] = units_seconds(inquiry->breakdown->useful[rank]);
-    double waiting = inner_waiting(blame);
+    double waiting = inquiry->waiting;
     if (!(waiting >= inquiry->least_cost))
         return false;
     weigh_excess(blame, waiting - weigh_delay_costs(blame, waiting));
@@ -150,40 +133,45 @@ double blame_mean_of_others(const struct blame *blame, const double *by_rank,
     return others ? (total - spread_over(by_rank, some).total) / (double)others : 0;
 }
 
-static bool has_rank(const struct finding *finding, uint32_t rank)
+/* Where the other ranks wait more than the finding's do; if it has all, where they wait most. */
+static uint32_t find_waiting_place(const struct blame *blame, const struct finding *finding)
 {
-    for (size_t i = 0; i < finding->ranks.count; i++)
-        if (finding->ranks.items[i] == rank)
-            return true;
-    return false;
+    struct component late = {.ranks = {finding->ranks.items, finding->ranks.count, 0}};
+    uint32_t top = inquiry_top_place(blame->inquiry, QUANTITY_WAITING);
+    double most = 0;
+    for (uint32_t place = 0; place < blame->breakdown->places.count; place++) {
+        bool hides =
+            inquiry_hides_waiting(blame->inquiry, blame->breakdown->places.items[place].activity);
+        double *waiting =
+            inquiry_values(blame->inquiry, place, hides ? QUANTITY_TIME : QUANTITY_WAITING);
+        double excess =
+            blame_mean_of_others(blame, waiting, &late) - spread_over(waiting, &late).mean;
+        if (excess > most && finding->kind != FINDING_JITTER) {
+            most = excess;
+            top = place;
+        }
+        free(waiting);
+    }
+    return top;
 }
 
 void blame_name_waiting(const struct blame *blame, struct finding *finding, const char *who)
 {
     const struct breakdown *breakdown = blame->breakdown;
     const struct analysis *analysis = breakdown->analysis;
-    uint32_t place = inquiry_top_place(blame->inquiry, QUANTITY_WAITING);
-    /* A delay that is passed on shows far from its cause. */
-    bool causes_most = 2 * finding->cost > inner_waiting(blame);
-    double most = 0;
-    for (size_t i = 0; analysis && i < analysis->worst_waits.count; i++) {
-        const struct worst_wait *wait = &analysis->worst_waits.items[i];
-        if (wait->cause_location == NONE ||
-            !has_rank(finding, breakdown->definitions->locations.items[wait->cause_location].rank))
-            continue;
-        double time = breakdown_metric_sum(breakdown, wait->path,
-                                           wait_definitions[wait->kind].metric, blame->component);
-        if (time > most) {
-            most = time;
-            finding->worst = wait;
-            place = causes_most ? place : breakdown->place_of_path[wait->path];
-        }
-    }
+    uint32_t place = find_waiting_place(blame, finding);
     if (place == NONE)
         return;
-    buffer_print(&finding->what, " %s in %s.", who, place_title(breakdown, place).text);
-    if (2 * breakdown_sum(breakdown, place, QUANTITY_LATE_RECEIVER, blame->component) >
-        breakdown_sum(breakdown, place, QUANTITY_WAITING, blame->component))
-        buffer_print(&finding->advice, " Sends block until their receive is posted: post it "
-                                       "earlier, or use MPI_Isend.");
+    for (size_t i = 0; analysis && i < analysis->worst_waits.count; i++) {
+        const struct worst_wait *wait = &analysis->worst_waits.items[i];
+        if (breakdown->place_of_path[wait->path] == place &&
+            (!finding->worst || wait->duration > finding->worst->duration))
+            finding->worst = wait;
+    }
+    buffer_print(&finding->what, " %s in %s.", who, place_title(breakdown, place));
+    if (finding->kind != FINDING_IMBALANCE && !blame->inquiry->crowded &&
+        2 * breakdown_sum(breakdown, place, QUANTITY_LATE_RECEIVER, blame->component) >
+            breakdown_sum(breakdown, place, QUANTITY_WAITING, blame->component))
+        buffer_print(&finding->advice, " These sends block until their receive is posted, which "
+                                       "MPI_Isend would not.");
 }

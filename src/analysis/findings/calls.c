@@ -1,4 +1,5 @@
 /* Findings about the time that MPI calls take when they are not waiting for another rank. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/findings/inquiry.h"
@@ -9,6 +10,10 @@
 #define MANY_MESSAGES 500.0
 /* With less computation than this between tiny messages, waiting for them is their own cost. */
 #define DENSE_SECONDS 20e-6
+
+/* No network takes longer than this for a call, and this for each byte. */
+#define SLOWEST_CALL_SECONDS 100e-6
+#define SLOWEST_BYTE_SECONDS 10e-9
 
 struct rule {
     enum finding_kind kind;
@@ -112,23 +117,45 @@ static double find_tiny_messages(struct inquiry *inquiry, double message_time)
     double useful = breakdown_efficiency(breakdown, inquiry->component).parallel * inquiry->budget;
     bool dense = useful < tiny.count * DENSE_SECONDS && tiny.part > 0.5;
     double cost = message_time * tiny.part;
-    double waiting = breakdown_sum(breakdown, NONE, QUANTITY_MESSAGE_DELAY, inquiry->component);
+    double waiting =
+        fmin(breakdown_sum(breakdown, NONE, QUANTITY_LATE_SENDER, inquiry->component) +
+                 breakdown_sum(breakdown, NONE, QUANTITY_LATE_RECEIVER, inquiry->component),
+             inquiry->waiting);
     struct finding *finding = NULL;
     if (tiny.count >= MANY_MESSAGES * (double)senders.ranks.count)
         finding = inquiry_add(inquiry, FINDING_TINY_MESSAGES, cost + dense * waiting, tiny.top);
     if (finding) {
         inquiry->message_waits_counted = dense;
+        inquiry->waiting -= dense * waiting;
         finding_blame(finding, &senders);
         buffer_print(&finding->what, " %s %s messages of %s on average, %.0f%% of them in %s.",
                      finding_verb(finding, "sends", "send"),
                      units_count((uint64_t)tiny.count).text,
                      units_size((uint64_t)(tiny.bytes / tiny.count)).text,
-                     100 * tiny.top_count / tiny.count, place_title(breakdown, tiny.top).text);
+                     100 * tiny.top_count / tiny.count, place_title(breakdown, tiny.top));
         buffer_print(&finding->advice, "pack what goes to the same rank into one larger message.");
     }
     free(senders.ranks.items);
     free(sends);
     return finding ? cost : 0;
+}
+
+/* `time` and `bytes` are those of a mean call. */
+static const char *choose_advice(const struct inquiry *inquiry, const struct rule *rule,
+                                 double time, double bytes)
+{
+    if (inquiry->crowded && rule->kind != FINDING_FILES)
+        return CROWDED_ADVICE;
+    if (rule->kind == FINDING_TRANSFER && bytes > 0 &&
+        breakdown_knows(inquiry->breakdown, QUANTITY_WAITING) &&
+        time > SLOWEST_CALL_SECONDS + bytes * SLOWEST_BYTE_SECONDS)
+        return "no network is that slow, so look for other work on these CPUs, or for receivers "
+               "that compute while a large message needs them in MPI.";
+    /* A collective's bytes count a block for each partner. */
+    bool small = bytes <= TINY_BYTES * inquiry->size;
+    if (small && rule->advice_if_small && breakdown_knows(inquiry->breakdown, rule->bytes))
+        return rule->advice_if_small;
+    return rule->advice;
 }
 
 static void describe(const struct inquiry *inquiry, struct finding *finding,
@@ -141,27 +168,25 @@ static void describe(const struct inquiry *inquiry, struct finding *finding,
     double time = spread_over(times, &ranks).total;
     double bytes =
         rule->bytes == QUANTITIES ? 0 : breakdown_sum(breakdown, effort->top, rule->bytes, &ranks);
+    if (rule->kind == FINDING_TRANSFER)
+        bytes =
+            fmax(bytes, breakdown_sum(breakdown, effort->top, QUANTITY_RECEIVED_BYTES, &ranks));
     finding_blame(finding, &ranks);
-    buffer_print(&finding->what, " %s %s in %s%s: %s call%s of %s",
-                 finding_verb(finding, "spends", "each spend"),
-                 seconds_label(time / (double)ranks.ranks.count).text,
-                 place_title(breakdown, effort->top).text,
-                 breakdown_knows(breakdown, QUANTITY_WAITING) ? ", waiting aside" : "",
-                 units_count((uint64_t)calls).text, calls > 1 ? "s" : "",
-                 seconds_label(time / calls).text);
+    buffer_print(
+        &finding->what, " %s %s in %s%s: %s call%s of %s",
+        finding_verb(finding, "spends", "each spend"),
+        seconds_label(time / (double)ranks.ranks.count).text, place_title(breakdown, effort->top),
+        breakdown_sum(breakdown, effort->top, QUANTITY_WAITING, &ranks) > 0 ? ", waiting aside"
+                                                                            : "",
+        units_count((uint64_t)calls).text, calls > 1 ? "s" : "", seconds_label(time / calls).text);
     if (bytes >= calls && rule->kind != FINDING_COLLECTIVES)
         buffer_print(&finding->what, " and %s", units_size((uint64_t)(bytes / calls)).text);
     buffer_print(&finding->what, ".");
     if (effort->top_time < 0.8 * effort->time)
         buffer_print(&finding->what, " Other calls of this kind make up %.0f%% of the cost.",
                      100 * (1 - effort->top_time / effort->time));
-    /* A collective's bytes count a block for each partner. */
-    bool small = rule->advice_if_small && bytes / calls <= TINY_BYTES * inquiry->size &&
-                 breakdown_knows(breakdown, rule->bytes);
     buffer_print(&finding->advice, "%s",
-                 inquiry->crowded && rule->kind != FINDING_FILES ? CROWDED_ADVICE
-                 : small                                         ? rule->advice_if_small
-                                                                 : rule->advice);
+                 choose_advice(inquiry, rule, time / calls, bytes / calls));
     free(ranks.ranks.items);
     free(times);
 }
@@ -169,18 +194,19 @@ static void describe(const struct inquiry *inquiry, struct finding *finding,
 void find_costly_calls(struct inquiry *inquiry, bool files_only)
 {
     struct effort efforts[ACTIVITIES];
-    double all = 0;
+    double hiding = 0;
     for (unsigned activity = 0; activity < ACTIVITIES; activity++) {
         efforts[activity] = measure_effort(inquiry, activity);
-        all += rules[activity].advice ? efforts[activity].time : 0;
+        hiding += inquiry_hides_waiting(inquiry, activity) ? efforts[activity].time : 0;
     }
-    double busy_part = all > 0 ? 1 - inquiry->hidden_waiting / all : 0;
+    double hidden = hiding > 0 ? fmin(inquiry->unseen_waiting / hiding, 1) : 0;
+    inquiry->waiting += hidden * hiding;
     for (unsigned activity = 0; activity < ACTIVITIES; activity++) {
         const struct rule *rule = &rules[activity];
         const struct effort *effort = &efforts[activity];
         if (!rule->advice || effort->top == NONE || (files_only && activity != ACTIVITY_FILES))
             continue;
-        double cost = effort->time * busy_part;
+        double cost = effort->time * (inquiry_hides_waiting(inquiry, activity) ? 1 - hidden : 1);
         if (activity == ACTIVITY_MESSAGES)
             cost -= find_tiny_messages(inquiry, cost);
         struct finding *finding = inquiry_add(inquiry, rule->kind, cost, effort->top);

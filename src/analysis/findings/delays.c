@@ -7,14 +7,16 @@
 
 /* A chain's critical path is this much longer than any one rank's work. */
 #define CHAIN_FACTOR 1.4
+/* And at least this part of its waiting is for messages. */
+#define CHAIN_MESSAGES 0.25
 /* The least part of a cost that an explanation has to account for. */
 #define EXPLAINED 0.4
 
 /* The cost that no finding has claimed. */
 struct rest {
-    double *costs;     /* by rank */
-    double by_message; /* the part that shows in sends and receives */
-    uint32_t top;      /* the costliest place */
+    double *costs; /* by rank */
+    bool is_chain; /* the ranks work one after another */
+    uint32_t top;  /* the costliest place */
     double top_cost;
 };
 
@@ -38,15 +40,23 @@ static struct component find_late_ranks(const struct blame *blame, const double 
     return late;
 }
 
-/* Whether `cost` comes from some ranks being busier than the others, in `times` and overall. */
-static bool is_imbalance(const struct blame *blame, const struct component *late,
-                         const double *times, double cost, bool computation)
+/* What it would cost the others to wait out the lead that `late` have in `times`. */
+static double lead_cost(const struct blame *blame, const struct component *late,
+                        const double *times)
 {
     double lead = spread_over(times, late).mean - blame_mean_of_others(blame, times, late);
-    if (computation)
-        lead = MIN(lead, spread_over(blame->useful, late).mean -
-                             blame_mean_of_others(blame, blame->useful, late));
-    return lead * (double)(member_count(blame) - late->ranks.count) >= EXPLAINED * cost;
+    return lead * (double)(member_count(blame) - late->ranks.count);
+}
+
+/* Ranks with equal work may do it at different places. A lead at one place is therefore a cause
+ * only if it is a lead overall too, or if the others did wait for most of it. */
+static bool is_imbalance(const struct blame *blame, const struct rest *rest,
+                         const struct component *late, const double *times, double cost)
+{
+    double here = lead_cost(blame, late, times);
+    return here >= EXPLAINED * cost &&
+           (lead_cost(blame, late, blame->useful) >= EXPLAINED * cost ||
+            (!rest->is_chain && cost >= here / 2));
 }
 
 static void describe_imbalance(const struct blame *blame, struct finding *finding,
@@ -56,16 +66,16 @@ static void describe_imbalance(const struct blame *blame, struct finding *findin
     finding_blame(finding, late);
     struct label theirs = seconds_label(spread_over(times, late).mean);
     struct label usual = seconds_label(blame_mean_of_others(blame, times, late));
-    struct site_label title = place_title(blame->breakdown, finding->place);
+    const char *title = place_title(blame->breakdown, finding->place);
     if (one_place)
         buffer_print(&finding->what, " %s %s in %s; the others spend %s.",
-                     finding_verb(finding, "spends", "each spend"), theirs.text, title.text,
+                     finding_verb(finding, "spends", "each spend"), theirs.text, title,
                      usual.text);
     else
         buffer_print(&finding->what,
                      " %s for %s and the others for %s; the largest part of the gap is in %s.",
                      finding_verb(finding, "computes", "each compute"), theirs.text, usual.text,
-                     title.text);
+                     title);
     if (place->activity == ACTIVITY_FILES)
         buffer_print(&finding->advice,
                      "let more ranks share this I/O, or do it in the background.");
@@ -86,18 +96,13 @@ static void examine_place(const struct blame *blame, uint32_t place, struct rest
     struct component late = find_late_ranks(blame, costs, times);
     struct finding *finding = NULL;
     if ((activity == ACTIVITY_COMPUTATION || activity == ACTIVITY_FILES) &&
-        is_imbalance(blame, &late, times, cost, activity == ACTIVITY_COMPUTATION))
+        is_imbalance(blame, rest, &late, times, cost))
         finding = inquiry_add(blame->inquiry, FINDING_IMBALANCE, cost, place);
     if (finding) {
         describe_imbalance(blame, finding, &late, times, true);
     } else if (cost > 0) {
-        double *by_message = inquiry_values(blame->inquiry, place, QUANTITY_MESSAGE_DELAY);
-        for (size_t i = 0; i < member_count(blame); i++) {
-            uint32_t rank = member(blame, i);
-            rest->costs[rank] += costs[rank];
-            rest->by_message += by_message[rank] * blame->weight[rank];
-        }
-        free(by_message);
+        for (size_t i = 0; i < member_count(blame); i++)
+            rest->costs[member(blame, i)] += costs[member(blame, i)];
         if (cost > rest->top_cost) {
             rest->top = place;
             rest->top_cost = cost;
@@ -118,36 +123,54 @@ static double *critical_computation(const struct blame *blame)
     return times;
 }
 
-static void describe_chain(const struct blame *blame, struct finding *finding,
-                           const double *critical)
+static bool is_chain(const struct blame *blame)
 {
+    const struct inquiry *inquiry = blame->inquiry;
+    double *critical = critical_computation(blame);
+    double *delays = inquiry_values(inquiry, NONE, QUANTITY_MESSAGE_DELAY);
+    double path = spread_over(critical, blame->component).total;
+    double busiest = spread_over(blame->useful, blame->component).most;
+    double by_message = 0;
+    for (size_t i = 0; i < member_count(blame); i++)
+        by_message += delays[member(blame, i)] * blame->weight[member(blame, i)];
+    free(delays);
+    free(critical);
+    return path > CHAIN_FACTOR * busiest && by_message > CHAIN_MESSAGES * inquiry->waiting &&
+           !inquiry->message_waits_counted;
+}
+
+static void describe_chain(const struct blame *blame, struct finding *finding)
+{
+    double *critical = critical_computation(blame);
     struct component links = inquiry_leaders(blame->inquiry, critical, 0.1);
     finding_blame(finding, &links);
     buffer_print(&finding->what,
                  " work one after another, each waiting for a message, in %s. That takes %s, "
                  "though no rank computes for more than %s.",
-                 place_title(blame->breakdown, finding->place).text,
+                 place_title(blame->breakdown, finding->place),
                  seconds_label(spread_over(critical, blame->component).total).text,
                  seconds_label(spread_over(blame->useful, blame->component).most).text);
     buffer_print(&finding->advice, "send before computing, pipeline the work in smaller pieces, "
                                    "or use a collective such as MPI_Scan.");
-    blame_name_waiting(blame, finding, "Most waiting is");
+    blame_name_waiting(blame, finding, "They wait");
     free(links.ranks.items);
+    free(critical);
 }
 
 static void describe_jitter(const struct blame *blame, struct finding *finding,
                             const struct component *late)
 {
     finding_blame(finding, late);
-    buffer_print(&finding->what, " %s the others up now and then, most often coming from %s.",
+    buffer_print(&finding->what, " %s %s up now and then, most of all in %s.",
                  finding_verb(finding, "holds", "hold"),
-                 place_title(blame->breakdown, finding->place).text);
+                 late->ranks.count == member_count(blame) ? "each other" : "the others",
+                 place_title(blame->breakdown, finding->place));
     buffer_print(
         &finding->advice, "%s",
         blame->inquiry->crowded
             ? CROWDED_ADVICE
             : "bind ranks to cores, even out the work of each step, or synchronise less.");
-    blame_name_waiting(blame, finding, "Most waiting is");
+    blame_name_waiting(blame, finding, "They wait");
 }
 
 static void explain_rest(const struct blame *blame, const struct rest *rest)
@@ -156,30 +179,26 @@ static void explain_rest(const struct blame *blame, const struct rest *rest)
     struct finding *finding = inquiry_add(blame->inquiry, FINDING_JITTER, cost, rest->top);
     if (!finding)
         return;
-    double *critical = critical_computation(blame);
     struct component late = find_late_ranks(blame, rest->costs, blame->useful);
-    double path = spread_over(critical, blame->component).total;
-    double busiest = spread_over(blame->useful, blame->component).most;
-    if (path > CHAIN_FACTOR * busiest &&
-        (path - busiest) * blame->inquiry->size > EXPLAINED * cost &&
-        rest->by_message > cost / 4 && !blame->inquiry->message_waits_counted) {
+    if (rest->is_chain) {
         finding->kind = FINDING_CHAIN;
-        describe_chain(blame, finding, critical);
-    } else if (is_imbalance(blame, &late, blame->useful, cost, true)) {
+        describe_chain(blame, finding);
+    } else if (lead_cost(blame, &late, blame->useful) >= EXPLAINED * cost) {
         finding->kind = FINDING_IMBALANCE;
         describe_imbalance(blame, finding, &late, blame->useful, false);
     } else {
         describe_jitter(blame, finding, &late);
     }
     free(late.ranks.items);
-    free(critical);
 }
 
 void find_delays(const struct inquiry *inquiry)
 {
     struct blame blame;
     if (blame_init(&blame, inquiry)) {
-        struct rest rest = {.costs = NEW(double, inquiry->breakdown->ranks), .top = NONE};
+        struct rest rest = {.costs = NEW(double, inquiry->breakdown->ranks),
+                            .is_chain = is_chain(&blame),
+                            .top = NONE};
         find_slow_nodes(&blame);
         for (uint32_t place = 0; place < inquiry->breakdown->places.count; place++)
             examine_place(&blame, place, &rest);

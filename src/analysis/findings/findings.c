@@ -57,6 +57,13 @@ double *inquiry_busy_times(const struct inquiry *inquiry, uint32_t place)
     return times;
 }
 
+bool inquiry_hides_waiting(const struct inquiry *inquiry, enum activity activity)
+{
+    if (activity == ACTIVITY_MESSAGES || activity == ACTIVITY_FILES)
+        return !breakdown_knows(inquiry->breakdown, QUANTITY_WAITING);
+    return activity_is_mpi(activity) && activity != ACTIVITY_INIT_FINALIZE;
+}
+
 uint32_t inquiry_top_place(const struct inquiry *inquiry, enum quantity quantity)
 {
     uint32_t top = NONE;
@@ -159,7 +166,7 @@ static void find_coupling(const struct inquiry *inquiry)
         buffer_print(&finding->what, ")");
         if (finding->place != NONE)
             buffer_print(&finding->what, ", longest in %s",
-                         place_title(breakdown, finding->place).text);
+                         place_title(breakdown, finding->place));
         buffer_print(&finding->what, ".");
         if (other->shown)
             buffer_print(&finding->advice,
@@ -170,6 +177,18 @@ static void find_coupling(const struct inquiry *inquiry)
     }
 }
 
+static void measure_waiting(struct inquiry *inquiry, const struct efficiency *efficiency)
+{
+    const struct analysis *analysis = inquiry->breakdown->analysis;
+    inquiry->waiting =
+        breakdown_sum(inquiry->breakdown, NONE, QUANTITY_WAITING, inquiry->component);
+    double lead_cost = inquiry->budget * (efficiency->communication - efficiency->parallel);
+    inquiry->unseen_waiting = MAX(lead_cost - inquiry->waiting, 0);
+    size_t own = inquiry->id * (inquiry->components->list.count + 1);
+    if (analysis && analysis->component_waits)
+        inquiry->waiting = units_seconds(analysis->component_waits[own]);
+}
+
 static void examine(struct inquiry *inquiry)
 {
     struct efficiency efficiency = breakdown_efficiency(inquiry->breakdown, inquiry->component);
@@ -177,9 +196,7 @@ static void examine(struct inquiry *inquiry)
     inquiry->budget = inquiry->size * units_seconds(efficiency.end - efficiency.begin);
     inquiry->least_cost =
         inquiry->budget * (efficiency.parallel < GOOD_EFFICIENCY ? SHARE_IF_POOR : SHARE_IF_GOOD);
-    if (!breakdown_knows(inquiry->breakdown, QUANTITY_WAITING))
-        inquiry->hidden_waiting =
-            inquiry->budget * (efficiency.communication - efficiency.parallel);
+    measure_waiting(inquiry, &efficiency);
     if (inquiry->budget <= 0)
         return;
     bool serves = inquiry->findings->serves[inquiry->id] = is_server(inquiry, efficiency.parallel);

@@ -13,8 +13,9 @@ struct inquiry {
     double size;       /* its number of ranks */
     double budget;     /* its ranks times the efficiency's interval, in seconds */
     double least_cost; /* of a finding that is worth telling */
-    /* In a profile without wait states: what the busiest rank's lead must cost the others. */
-    double hidden_waiting;
+    double waiting;    /* what its ranks wait for each other, and no finding has claimed */
+    /* What the busiest rank's lead must cost the others, beyond the wait states that are known. */
+    double unseen_waiting;
     bool crowded; /* ranks share CPUs */
     /* Set where messages are so dense that waiting for them is part of their cost. */
     bool message_waits_counted;
@@ -30,6 +31,10 @@ double *inquiry_values(const struct inquiry *inquiry, uint32_t place, enum quant
 
 /* The same for its time without waiting. */
 double *inquiry_busy_times(const struct inquiry *inquiry, uint32_t place);
+
+/* Whether such calls may wait without a wait state to show it, as polls and neighbour collectives
+ * do, and all calls in a plain profile. */
+bool inquiry_hides_waiting(const struct inquiry *inquiry, enum activity activity);
 
 /* The place where the component has the most of a quantity, or NONE. */
 uint32_t inquiry_top_place(const struct inquiry *inquiry, enum quantity quantity);

@@ -93,15 +93,14 @@ void find_slow_nodes(struct blame *blame)
         const char *host =
             definitions->nodes.items[definitions->ranks.items[slow.ranks.items[0]].node].name;
         finding_blame(finding, &slow);
-        buffer_print(&finding->what, ", all there %s on %s", finding_verb(finding, "is", "are"),
-                     host);
+        buffer_print(&finding->what, ", on node %s", host);
         if (nodes > 1)
-            buffer_print(&finding->what, " and %zu more node%s", nodes - 1, nodes > 2 ? "s" : "");
+            buffer_print(&finding->what, " and %zu more", nodes - 1);
         buffer_print(&finding->what, ", %s for %s against %s elsewhere; most of the lag is in %s.",
                      finding_verb(finding, "computes", "compute"),
                      seconds_label(spread_over(blame->useful, &slow).mean).text,
                      seconds_label(blame_mean_of_others(blame, blame->useful, &slow)).text,
-                     place_title(blame->breakdown, top).text);
+                     place_title(blame->breakdown, top));
         buffer_print(&finding->advice,
                      "run without %s, and check it for other jobs, throttling and bad binding.",
                      host);

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/diff/comparison.h"
@@ -8,6 +9,7 @@ enum {
     ROWS = 10,
     FEWER_ROWS = 5, /* with more than two runs */
     CHANGES_OF_A_KIND = 6,
+    SHORT_VALUE = 40,
     LONGEST_VALUE = 150
 };
 
@@ -89,15 +91,32 @@ static void say_verdict(struct page *page, const struct comparison *comparison, 
     buffer_free(&text);
 }
 
+/* More waiting is a symptom, and the run's own findings know the cause. */
+static void say_cause(struct page *page, const struct study *study,
+                      const struct differences *differences)
+{
+    const double *waiting = differences->totals[CATEGORY_WAITING];
+    if (waiting[1] - waiting[0] < SHARE_IF_POOR * units_seconds(study->duration))
+        return;
+    for (size_t i = 0; i < study->findings.list.count; i++) {
+        const struct finding *finding = &study->findings.list.items[i];
+        if (finding->kind <= FINDING_JITTER) {
+            page_say(page, "Why it waits: ", "%s. %s", finding_names[finding->kind].title,
+                     buffer_text(&finding->what));
+            return;
+        }
+    }
+}
+
 static void add_difference(struct text_table *table, const struct study *first,
                            const struct study *study, const struct difference *difference)
 {
     const uint32_t *places = difference->places;
     struct buffer text = {0};
     if (places[1] == NONE)
-        buffer_print(&text, "%s (gone)", place_title(&first->breakdown, places[0]).text);
+        buffer_print(&text, "%s (gone)", place_title(&first->breakdown, places[0]));
     else
-        buffer_print(&text, "%s%s", place_title(&study->breakdown, places[1]).text,
+        buffer_print(&text, "%s%s", place_title(&study->breakdown, places[1]),
                      places[0] == NONE ? " (new)" : "");
     if (places[0] != NONE && places[1] != NONE) {
         struct site_label was = place_source(&first->breakdown, places[0]);
@@ -114,21 +133,57 @@ static void add_difference(struct text_table *table, const struct study *first,
     buffer_free(&text);
 }
 
+/* A long list of hosts, bindings or modules, without the items that `other` has too. */
+static void put_value(struct buffer *text, const char *value, const char *other, bool whole)
+{
+    if (!value || whole || strlen(value) <= SHORT_VALUE) {
+        buffer_print(text, "%s", value ? value : "(none)");
+        return;
+    }
+    const char *separator = strstr(value, "; ") ? "; " : ":";
+    char *others = memory_format("%s%s%s", separator, other ? other : "", separator);
+    bool skipping = false;
+    for (const char *item = value; *item;) {
+        const char *end = strstr(item, separator);
+        int length = (int)(end ? (size_t)(end - item) : strlen(item));
+        char *wanted = memory_format("%s%.*s%s", separator, length, item, separator);
+        bool skip = text->size > LONGEST_VALUE || strstr(others, wanted);
+        if (!skip || !skipping)
+            buffer_print(text, "%s%.*s", item == value ? "" : separator, skip ? 2 : length,
+                         skip ? ".." : item);
+        skipping = skip;
+        item = end ? end + strlen(separator) : "";
+        free(wanted);
+    }
+    free(others);
+}
+
+static void say_change(struct page *page, const struct change *change, bool whole)
+{
+    struct buffer values[2] = {0};
+    for (unsigned run = 0; run < 2; run++)
+        put_value(&values[run], change->values[run], change->values[!run], whole);
+    const char *lead = change_leads[change->kind];
+    if (strlen(lead) + strlen(change->name) + values[0].size + values[1].size + 6 <= PAGE_WIDTH) {
+        page_say(page, lead, "%s: %s -> %s", change->name, buffer_text(&values[0]),
+                 buffer_text(&values[1]));
+    } else {
+        page_say(page, lead, "%s: %s", change->name, buffer_text(&values[0]));
+        page_say(page, "      -> ", "%s", buffer_text(&values[1]));
+    }
+    for (unsigned run = 0; run < 2; run++)
+        buffer_free(&values[run]);
+}
+
 static void say_changes(struct page *page, const struct changes *changes, bool all_rows)
 {
-    int longest = all_rows ? INT32_MAX : LONGEST_VALUE;
     size_t shown[CHANGE_KINDS] = {0};
     size_t left_out = 0;
     for (size_t i = 0; i < changes->list.count; i++) {
-        const struct change *change = &changes->list.items[i];
-        const char *before = change->values[0] ? change->values[0] : "(none)";
-        const char *after = change->values[1] ? change->values[1] : "(none)";
-        if (shown[change->kind]++ >= CHANGES_OF_A_KIND && !all_rows)
-            left_out++;
+        if (shown[changes->list.items[i].kind]++ < CHANGES_OF_A_KIND || all_rows)
+            say_change(page, &changes->list.items[i], all_rows);
         else
-            page_say(page, change_leads[change->kind], "%s: %.*s%s -> %.*s%s", change->name,
-                     longest, before, strlen(before) > (size_t)longest ? ".." : "", longest, after,
-                     strlen(after) > (size_t)longest ? ".." : "");
+            left_out++;
     }
     if (left_out)
         page_say(page, "", "(--all shows %zu more change%s.)", left_out, plural(left_out));
@@ -146,6 +201,7 @@ static void say_run_differences(struct page *page, const struct comparison *comp
     size_t rows = all_rows ? SIZE_MAX : comparison->count > 2 ? FEWER_ROWS : ROWS;
     page_skip_line(page);
     say_verdict(page, comparison, run);
+    say_cause(page, &comparison->studies[run], differences);
     page_skip_line(page);
     if (differences->list.count) {
         struct text_table table = {.layout = "rlrrL"};

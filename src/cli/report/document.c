@@ -72,6 +72,8 @@ static json_t *sites_json(const struct figures *figures)
         json_put(object, "function", json_text(place_function(&study->breakdown, row->id)));
         json_put(object, "file", json_text(site->file));
         json_put(object, "line", json_count(site->line));
+        json_put(object, "module", json_text(site->module));
+        json_put(object, "offset", json_count(site->offset));
         json_put(object, "calls", json_count(row->is_call ? row->calls : 0));
         json_put(object, "time_s", json_number(row->time.total));
         with_spread(object, row);

@@ -98,7 +98,7 @@ void say_time(struct page *page, const struct figures *figures)
                  interval_words(figures->study, efficiency));
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i].time > 0.0005 * figures->time)
+        if (parts[i].time > 0.005 * figures->time)
             buffer_print(&text, "%s%s %s", text.size ? ", " : "", parts[i].name,
                          label_share(parts[i].time, figures->time).text);
     if (text.size)
@@ -132,13 +132,14 @@ void say_waiting(struct page *page, const struct figures *figures)
     say_wait_kinds(page, figures);
     const struct row *top = NULL;
     for (size_t i = 0; i < figures->places.count; i++)
-        if (figures->places.items[i].critical > (top ? top->critical : 0))
+        if (figures->places.items[i].activity != ACTIVITY_INIT_FINALIZE &&
+            figures->places.items[i].critical > (top ? top->critical : 0))
             top = &figures->places.items[i];
     if (top)
         page_say(page, "Crit. path  ", "%s, %.0f%% of it in %s",
                  label_seconds(figures->critical_path).text,
                  100 * top->critical / figures->critical_path,
-                 place_title(&figures->study->breakdown, top->id).text);
+                 place_title(&figures->study->breakdown, top->id));
 }
 
 void say_clocks(struct page *page, const struct study *study)

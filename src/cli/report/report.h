@@ -16,7 +16,7 @@ json_t *report_json(const struct figures *figures);
 /* The parts of the text, for the functions above. `rows` is the most that a table may have. */
 
 /* What ran, and whether anything of it is missing. */
-void say_run(struct page *page, const struct study *study);
+void say_run(struct page *page, const struct study *study, bool with_command);
 bool run_is_going_on(const struct study *study);
 
 void say_findings(struct page *page, const struct figures *figures, size_t most);

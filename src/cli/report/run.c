@@ -149,7 +149,7 @@ static void say_what_is_missing(struct page *page, const struct study *study)
     buffer_free(&text);
 }
 
-void say_run(struct page *page, const struct study *study)
+void say_run(struct page *page, const struct study *study, bool with_command)
 {
     const struct trace *definitions = study->definitions;
     const struct component *shown = &study->components.shown;
@@ -170,7 +170,7 @@ void say_run(struct page *page, const struct study *study)
         buffer_print(&text, " from %s on", units_time(study->begin).text);
     page_say(page, "", "%s: %s", study->path, buffer_text(&text));
     buffer_free(&text);
-    if (definitions->command[0]) {
+    if (with_command && definitions->command[0]) {
         struct text_table command = {.layout = "L"};
         table_text(&command, definitions->command);
         page_add_table(page, &command);

@@ -59,7 +59,7 @@ bool tabulate_places(struct page *page, const struct figures *figures, size_t ro
             continue;
         if (count == 1)
             begin_rows(&table, "Call site or computation", figures->waiting > 0);
-        add_row(&table, figures, place_title(&figures->study->breakdown, row->id).text, row);
+        add_row(&table, figures, place_title(&figures->study->breakdown, row->id), row);
     }
     if (table.layout)
         end_rows(page, &table);
@@ -175,7 +175,7 @@ static void tabulate_causes(struct page *page, const struct figures *figures)
     table_cells(&table, "Cause of waiting\tRank\tCost");
     for (size_t i = 0; i < figures->causes.count; i++) {
         const struct cause *cause = &figures->causes.items[i];
-        table_text(&table, place_title(&figures->study->breakdown, cause->place).text);
+        table_text(&table, place_title(&figures->study->breakdown, cause->place));
         table_cells(&table, "%u\t%s", cause->rank, label_seconds(cause->cost).text);
     }
     end_rows(page, &table);
@@ -193,8 +193,7 @@ static void tabulate_unmatched(struct page *page, const struct study *study)
         table_text(&table, message->path == NONE
                                ? ""
                                : place_title(&study->breakdown,
-                                             study->breakdown.place_of_path[message->path])
-                                     .text);
+                                             study->breakdown.place_of_path[message->path]));
         table_cells(&table, "%u\t%s\t%s\t%d\t%" PRIu64 "\t%s", rank,
                     message->is_send ? "to" : "from",
                     message->partner == NONE ? "?" : units_count(message->partner).text,
