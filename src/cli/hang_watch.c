@@ -1,13 +1,104 @@
 #include "cli/hang_watch.h"
 
-void hang_watch_run(struct job *job, const char *trace, nanoseconds timeout)
+#include <string.h>
+
+#include "base/file.h"
+#include "cli/cli.h"
+#include "cli/status_text.h"
+#include "keeper/stop.h"
+#include "model/rtrace/rtrace.h"
+#include "store/clock.h"
+
+#define REASON "by --hang-timeout"
+/* Keepers end the ranks. If the launcher is still there after this, it is told to end too. */
+#define LAUNCHER_PATIENCE (8 * SECOND)
+
+enum {
+    /* Looking takes at most this part of the time, however large the job. */
+    LOOKING_PART = 20
+};
+
+struct watch {
+    const char *trace;
+    nanoseconds timeout;
+    enum verdict told; /* since the job last moved */
+    nanoseconds told_at;
+};
+
+static void tell(struct watch *watch, const struct standstill *standstill, enum verdict verdict)
 {
-    (void)trace;
-    (void)timeout;
-    while (!job_wait(job, SECOND)) {
-    }
+    /* A job with long phases of waiting is not to fill its log with warnings. */
+    enum {
+        QUIET_TIMEOUTS = 10
+    };
+    nanoseconds now = clock_monotonic();
+    bool repeats =
+        verdict == watch->told || (verdict == VERDICT_SOME_WAIT && watch->told_at &&
+                                   now - watch->told_at < QUIET_TIMEOUTS * watch->timeout);
+    if (verdict == VERDICT_MOVING)
+        watch->told = verdict;
+    if (verdict == VERDICT_MOVING || repeats)
+        return;
+    if (verdict == VERDICT_HUNG)
+        cli_say("every rank has waited for %s, so the job is ended",
+                units_time(watch->timeout).text);
+    else
+        cli_say("warning: some ranks have waited for %s; others still work, so the job goes on",
+                units_time(watch->timeout).text);
+    status_print(stderr, standstill);
+    watch->told = verdict;
+    watch->told_at = now;
 }
+
+static bool is_hung(struct watch *watch)
+{
+    /* Until a rank has called MPI there is nothing to read. */
+    struct error ignored;
+    struct trace *trace = rtrace_open_totals(watch->trace, &ignored);
+    if (!trace)
+        return false;
+    struct standstill standstill;
+    standstill_find(&standstill, trace);
+    enum verdict verdict =
+        standstill_judge(&standstill, watch->timeout, clock_wall() - trace->start_epoch);
+    tell(watch, &standstill, verdict);
+    standstill_free(&standstill);
+    trace_close(trace);
+    return verdict == VERDICT_HUNG;
+}
+
+static void end_job(struct job *job, const char *trace)
+{
+    struct error error;
+    if (!stop_request(trace, true, REASON, &error))
+        cli_fail(&error);
+    for (int signal = SIGTERM; !job_wait(job, LAUNCHER_PATIENCE); signal = SIGKILL)
+        kill(job->pid, signal);
+}
+
+bool hang_watch_run(struct job *job, const char *trace, nanoseconds timeout)
+{
+    struct watch watch = {.trace = trace, .timeout = timeout};
+    nanoseconds usual =
+        timeout ? MIN(MAX(timeout / 8, 250 * MILLISECOND), 10 * SECOND) : 3600 * SECOND;
+    for (nanoseconds pause = usual; !job_wait(job, pause);) {
+        nanoseconds start = clock_monotonic();
+        if (timeout && is_hung(&watch)) {
+            end_job(job, trace);
+            return true;
+        }
+        pause = LOOKING_PART * (clock_monotonic() - start);
+        pause = MAX(pause, usual);
+    }
+    return false;
+}
+
 bool hang_watch_has_fired(const char *trace)
 {
-    return !trace;
+    char path[PATH_MAX];
+    struct buffer requests = {0};
+    bool fired = path_format(path, "%s/" STOP_FILE, trace) && file_load(path, MIB, &requests) &&
+                 strstr(buffer_text(&requests), STOP_EXIT " " REASON);
+    buffer_free(&requests);
+    return fired;
 }

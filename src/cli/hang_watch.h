@@ -3,8 +3,9 @@
 
 #include "keeper/job.h"
 
-/* Returns when the job has ended. With a `timeout` of 0 it only waits. */
-void hang_watch_run(struct job *job, const char *trace, nanoseconds timeout);
+/* Returns when the job has ended: true if that was for a hang. With a `timeout` of 0 it only
+ * waits. */
+bool hang_watch_run(struct job *job, const char *trace, nanoseconds timeout);
 
 /* Whether a watch, on any node, has ended this trace's job. */
 bool hang_watch_has_fired(const char *trace);

@@ -1,34 +1,68 @@
 #include "keeper/usage.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
-static bool read_cpu_time(uint32_t pid, uint32_t *milliseconds)
+#include "base/file.h"
+
+enum {
+    /* Less than this in a second is a line of progress, not work. */
+    BUSY_KIBIBYTES = 4
+};
+
+static int64_t cpu_milliseconds(uint32_t pid)
 {
     clockid_t clock;
     struct timespec time;
     if (clock_getcpuclockid((pid_t)pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
-        return false;
-    *milliseconds = (uint32_t)(time.tv_sec * 1000 + time.tv_nsec / MILLISECOND) & INT32_MAX;
-    return true;
+        return -1;
+    return time.tv_sec * 1000 + time.tv_nsec / MILLISECOND;
+}
+
+static int64_t moved_kibibytes(uint32_t pid)
+{
+    char path[PATH_MAX];
+    struct buffer counters = {0};
+    int64_t moved = -1;
+    if (path_format(path, "/proc/%u/io", pid) && file_load(path, 4 * KIB, &counters)) {
+        const char *read = strstr(buffer_text(&counters), "rchar:");
+        const char *written = strstr(buffer_text(&counters), "wchar:");
+        if (read && written)
+            moved =
+                (strtoll(strchr(read, ' '), NULL, 10) + strtoll(strchr(written, ' '), NULL, 10)) /
+                1024;
+    }
+    buffer_free(&counters);
+    return moved;
+}
+
+/* Notes a counter, and gives its growth since the earlier reading, or -1. */
+static int64_t growth(const struct map *earlier, struct map *present, uint64_t process,
+                      int64_t counter)
+{
+    if (counter < 0)
+        return -1;
+    map_put(present, process, counter & INT32_MAX);
+    uint32_t before = map_get(earlier, process);
+    return before == NONE ? -1 : (counter - before) & INT32_MAX;
 }
 
 void usage_update(struct usage *usage, struct keeper *keeper)
 {
-    nanoseconds now = clock_monotonic();
-    nanoseconds elapsed = MAX(now - usage->read_at, MILLISECOND);
-    struct map readings = {0};
+    struct usage now = {.read_at = clock_monotonic()};
+    nanoseconds elapsed = MAX(now.read_at - usage->read_at, MILLISECOND);
     for (struct slot slot = {0}; keeper_next_process(keeper, &slot);) {
-        uint32_t earlier = map_get(&usage->milliseconds, slot.process);
-        uint32_t used;
-        if (!read_cpu_time(slot.pid, &used))
-            continue;
-        map_put(&readings, slot.process, used);
-        if (earlier != NONE)
-            KEEPER_SET(
-                keeper, &slot, cpu_percent,
-                (int32_t)((((used - earlier) & INT32_MAX) * MILLISECOND * 100 + elapsed / 2) /
-                          elapsed));
+        int64_t busy = growth(&usage->milliseconds, &now.milliseconds, slot.process,
+                              cpu_milliseconds(slot.pid));
+        int64_t moved =
+            growth(&usage->kibibytes, &now.kibibytes, slot.process, moved_kibibytes(slot.pid));
+        if (busy >= 0)
+            KEEPER_SET(keeper, &slot, cpu_percent,
+                       (int32_t)((busy * MILLISECOND * 100 + elapsed / 2) / elapsed));
+        KEEPER_SET(keeper, &slot, does_io, moved >= BUSY_KIBIBYTES);
     }
     map_free(&usage->milliseconds);
-    *usage = (struct usage){readings, now};
+    map_free(&usage->kibibytes);
+    *usage = now;
 }

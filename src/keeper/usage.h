@@ -1,12 +1,13 @@
-/* Measures each process's use of the CPU, which tells a rank that computes from one that sleeps.
- */
+/* Measures each process's use of the CPU and of files, which tells a rank that works from one that
+ * sleeps. */
 #pragma once
 
 #include "keeper/keeper.h"
 
-/* All zero has no earlier reading. */
+/* All zero has no earlier reading. The maps hold counters modulo 2^31, by process. */
 struct usage {
-    struct map milliseconds; /* of CPU time, modulo 2^31, by process */
+    struct map milliseconds;
+    struct map kibibytes;
     nanoseconds read_at;
 };
 

@@ -57,6 +57,7 @@ struct rank {
     nanoseconds limit_time; /* when the limit set in */
     nanoseconds news;       /* when it was last seen alive, or was found to have ended */
     int32_t cpu_percent;    /* its use of one CPU in the second before `news`, or -1 */
+    bool does_io;           /* it read or wrote more than a few lines in that second */
     const struct property *properties;
     uint32_t property_count;
 };

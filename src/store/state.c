@@ -116,6 +116,7 @@ bool state_pack(struct packer *packer, struct block_header header, const struct 
     buffer_put_varint(out, state->limit);
     buffer_put_varint(out, state->limit_time);
     buffer_put_signed(out, state->cpu_percent);
+    buffer_put_varint(out, state->does_io);
     put_activity(out, state);
     put_totals(out, state, tallies);
     header.type = BLOCK_STATE;
@@ -195,6 +196,7 @@ bool state_parse(struct scanner section, struct state *state, struct site_tally 
     state->limit = (uint32_t)scanner_varint(&section);
     state->limit_time = scanner_varint(&section);
     state->cpu_percent = (int32_t)scanner_signed(&section);
+    state->does_io = (uint32_t)scanner_varint(&section);
     return scan_activity(&section, state) && scan_totals(&section, state, tallies) &&
            !section.failed && state->ending <= ENDING_ABSENT && state->limit <= LIMITED_KEPT_LAST;
 }

@@ -85,6 +85,7 @@ struct state {
     uint32_t limit;
     uint64_t limit_time;
     int32_t cpu_percent; /* or -1 */
+    uint32_t does_io;
 };
 
 void state_init(struct state *state);

@@ -9,7 +9,8 @@ SOURCES = ROOT / "src"
 # What each folder stands on directly.
 BELOW = {"cli": ["view", "keeper"], "view": ["formats", "replay"], "formats": ["analysis"],
          "replay": ["analysis"], "analysis": ["model"], "model": ["store"], "keeper": ["store"],
-         "record": ["store"], "transport": ["base"], "store": ["base"], "base": []}
+         "record": ["store"], "transport": ["base"], "probe": [],
+         "store": ["base"], "base": []}
 
 
 def reachable(layer):

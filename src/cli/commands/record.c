@@ -110,8 +110,9 @@ static int supervise(const struct record_plan *plan)
             folder_remove(plan->trace);
         return cli_fail(&error);
     }
-    hang_watch_run(&job, plan->trace, plan->placement.rank <= 0 ? plan->hang_timeout : 0);
-    bool hung = plan->hang_timeout && hang_watch_has_fired(plan->trace);
+    bool hung =
+        hang_watch_run(&job, plan->trace, plan->placement.rank <= 0 ? plan->hang_timeout : 0) ||
+        (plan->hang_timeout && hang_watch_has_fired(plan->trace));
     if (is_rank)
         return hung ? STATUS_HUNG : close_rank(plan, &job);
     nanoseconds ended = clock_monotonic();

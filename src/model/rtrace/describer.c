@@ -283,6 +283,7 @@ bool describer_pack_process(struct describer *describer, uint32_t id, struct pac
     state.limit = rank->limit;
     state.limit_time = (uint64_t)MAX(rank->limit_time, 0);
     state.cpu_percent = rank->cpu_percent;
+    state.does_io = rank->does_io;
     struct block_header header = {.process = describer_process(id),
                                   .thread = WHOLE_PROCESS,
                                   .clock.ticks = (uint64_t)MAX(rank->news, 0)};

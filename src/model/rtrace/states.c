@@ -183,6 +183,7 @@ static void apply_process(struct reader *reader, const struct process *process)
     rank->finalized = state.finalized != 0;
     rank->unselected = state.unselected != 0;
     rank->cpu_percent = state.cpu_percent;
+    rank->does_io = state.does_io != 0;
     apply_limit(rank, &state, time_at(reader, process, state.limit_time));
     for (uint32_t i = 0; i < rank->location_count && process->stored->threads.count; i++)
         apply_thread(reader, rank->first_location + i);

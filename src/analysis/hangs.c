@@ -1,0 +1,164 @@
+#include "analysis/hangs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/deadlock.h"
+
+enum {
+    /* A poller that spends less than this part of its time in MPI is working in between. */
+    POLLING_PART = 10,
+    SLEEPING_PERCENT = 10,
+    /* One blocked thread spins on at most one CPU, so more means that another thread works. */
+    SEVERAL_THREADS_PERCENT = 150
+};
+
+/* A poller that has not polled for this long has gone on to something else. */
+#define LONGEST_POLL_GAP (3 * SECOND)
+/* Keepers report each second, but network file systems cache. */
+#define STALE_NEWS (90 * SECOND)
+
+static bool polls_in_vain(const struct rank *rank, const struct last_state *last)
+{
+    if (last->polls < 2 ||
+        (last->open_site == NONE && rank->news - last->last_poll > LONGEST_POLL_GAP))
+        return false;
+    bool sleeps = rank->cpu_percent >= 0 && rank->cpu_percent < SLEEPING_PERCENT && !rank->does_io;
+    return sleeps || last->poll_inside >= (last->last_poll - last->since) / POLLING_PART;
+}
+
+static enum activity activity_of(const struct rank *rank, const struct last_state *last)
+{
+    if (polls_in_vain(rank, last))
+        return ACTIVITY_POLLING;
+    return last->open_site != NONE && last->polls < 2 ? ACTIVITY_IN_CALL : ACTIVITY_COMPUTING;
+}
+
+static struct stance stance_of(const struct trace *trace, const struct rank *rank)
+{
+    struct stance stance = {.activity = ACTIVITY_UNKNOWN,
+                            .last = &trace->locations.items[rank->first_location].last};
+    nanoseconds latest = 0;
+    for (uint32_t i = 0; i < rank->location_count; i++) {
+        const struct last_state *last = &trace->locations.items[rank->first_location + i].last;
+        enum activity activity = activity_of(rank, last);
+        if (activity < stance.activity ||
+            (activity == stance.activity && last->since > stance.last->since)) {
+            stance.activity = activity;
+            stance.last = last;
+        }
+        /* Progress in any thread is progress. */
+        latest = MAX(latest, activity == ACTIVITY_COMPUTING && last->polls ? last->last_poll
+                                                                           : last->since);
+    }
+    stance.site = stance.last->open_site != NONE ? stance.last->open_site : stance.last->last_site;
+    stance.lasted = MAX(rank->news - latest, 0);
+    stance.dead = !rank->finalized && (rank->fate == RANK_DIED || rank->fate == RANK_EXITED);
+    if (rank->finalized)
+        stance.activity = ACTIVITY_FINALIZED;
+    else if (rank->fate == RANK_MISSING || rank->unselected ||
+             (rank->limit == LIMIT_STOPPED && stance.last->open_site == NONE))
+        stance.activity = ACTIVITY_UNKNOWN;
+    return stance;
+}
+
+static bool is_aborting(const struct standstill *standstill, uint32_t rank)
+{
+    const struct trace *trace = standstill->trace;
+    uint32_t site = standstill->ranks[rank].last->open_site;
+    return site != NONE &&
+           strcmp(trace->regions.items[trace->sites.items[site].region].name, "MPI_Abort") == 0;
+}
+
+/* Lower is earlier. A launcher may kill the rest before a keeper has looked, so of those found
+ * dead together, one that was not waiting is taken for the cause. */
+static int order_of_death(const struct standstill *standstill, uint32_t a, uint32_t b)
+{
+    const struct rank *ranks = standstill->trace->ranks.items;
+    bool aborts = is_aborting(standstill, a);
+    if (aborts != is_aborting(standstill, b))
+        return aborts ? -1 : 1;
+    if (aborts)
+        return COMPARE(standstill->ranks[a].last->since, standstill->ranks[b].last->since);
+    if (ranks[a].news != ranks[b].news)
+        return COMPARE(ranks[a].news, ranks[b].news);
+    return COMPARE(stance_waits(&standstill->ranks[a]), stance_waits(&standstill->ranks[b]));
+}
+
+static void find_first_dead(struct standstill *standstill)
+{
+    uint32_t first = NONE;
+    bool tied = false;
+    for (uint32_t i = 0; i < standstill->trace->ranks.count; i++) {
+        if (!standstill->ranks[i].dead)
+            continue;
+        int order = first == NONE ? -1 : order_of_death(standstill, i, first);
+        tied = order == 0 || (tied && order > 0);
+        first = order < 0 ? i : first;
+    }
+    standstill->first_dead = tied ? NONE : first;
+}
+
+void standstill_find(struct standstill *standstill, const struct trace *trace)
+{
+    *standstill =
+        (struct standstill){.trace = trace, .ranks = NEW(struct stance, trace->ranks.count)};
+    nanoseconds oldest = INT64_MAX;
+    for (size_t i = 0; i < trace->ranks.count; i++) {
+        const struct rank *rank = &trace->ranks.items[i];
+        standstill->ranks[i] = stance_of(trace, rank);
+        standstill->running |= rank->fate == RANK_RUNNING;
+        standstill->news = MAX(standstill->news, MAX(rank->news, trace->duration));
+        oldest = rank->fate == RANK_RUNNING ? MIN(oldest, rank->news) : oldest;
+    }
+    if (standstill->running)
+        standstill->news = oldest;
+    find_first_dead(standstill);
+    deadlock_find(standstill);
+}
+
+void standstill_free(struct standstill *standstill)
+{
+    for (size_t i = 0; i < standstill->trace->ranks.count; i++)
+        free(standstill->ranks[i].waits_for.items);
+    for (size_t i = 0; i < standstill->gatherings.count; i++) {
+        free(standstill->gatherings.items[i].present.items);
+        free(standstill->gatherings.items[i].missing.items);
+        free(standstill->gatherings.items[i].elsewhere.items);
+    }
+    free(standstill->ranks);
+    free(standstill->gatherings.items);
+    free(standstill->deadlock.items);
+}
+
+static bool works_in_call(const struct trace *trace, const struct rank *rank,
+                          const struct stance *stance)
+{
+    enum role role = trace->regions.items[trace->sites.items[stance->site].region].role;
+    bool awaits_io = false;
+    for (uint32_t i = 0; i < stance->last->await_count; i++)
+        awaits_io |= stance->last->awaits[i].kind == EVENT_IO;
+    /* A collective call on a file waits like any other as long as members are missing. */
+    bool in_io = (role == ROLE_FILE_IO || role == ROLE_FILE_METADATA || awaits_io) &&
+                 !stance->waits_for.count;
+    return in_io || rank->cpu_percent > SEVERAL_THREADS_PERCENT * (int64_t)rank->location_count;
+}
+
+enum verdict standstill_judge(const struct standstill *standstill, nanoseconds timeout,
+                              nanoseconds now)
+{
+    bool some_wait = false;
+    bool some_work = false;
+    for (size_t i = 0; i < standstill->trace->ranks.count; i++) {
+        const struct rank *rank = &standstill->trace->ranks.items[i];
+        const struct stance *stance = &standstill->ranks[i];
+        bool silent = now - rank->news > MAX(timeout, STALE_NEWS);
+        if (rank->fate != RANK_MISSING && (rank->fate != RANK_RUNNING || silent))
+            continue;
+        bool stuck = stance_waits(stance) && stance->lasted >= timeout &&
+                     !works_in_call(standstill->trace, rank, stance);
+        some_wait |= stuck;
+        some_work |= !stuck;
+    }
+    return !some_wait ? VERDICT_MOVING : some_work ? VERDICT_SOME_WAIT : VERDICT_HUNG;
+}

@@ -1,0 +1,14 @@
+/* A standstill in words, for `status` and for --hang-timeout. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/hangs.h"
+
+/* How long ago the news is from, or -1 if the trace has no date. */
+nanoseconds status_age(const struct standstill *standstill);
+
+/* The name of the region that a site enters; NULL for NONE. */
+const char *status_call(const struct trace *trace, uint32_t site);
+
+void status_print(FILE *out, const struct standstill *standstill);

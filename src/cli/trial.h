@@ -1,0 +1,26 @@
+/* A trial is a real two-rank job, recorded as a user would, for `doctor`. */
+#pragma once
+
+#include "keeper/launch.h"
+#include "model/trace.h"
+
+struct trial {
+    struct trace *trace;  /* NULL if nothing was recorded */
+    bool sound;           /* the trace is complete, of one job, and has every call */
+    int status;           /* of the job; -1 if it had to be ended */
+    double call_cost;     /* nanoseconds; below 0 if the program did not say */
+    bool keepers_ended;   /* keepers ran to their end */
+    struct buffer output; /* what the job printed */
+};
+
+/* The launcher that this machine seems to have, with options for two ranks on two nodes if there
+ * are two. `name` is the user's choice, or NULL. The list ends with NULL, and is empty if there is
+ * no launcher. */
+char *const *trial_default_launcher(const char *name);
+
+/* Runs a probe program for each MPI that this build knows, the likeliest first, until one works.
+ * The trace is made in `folder`, and is removed once it is open. */
+MUST_CHECK bool trial_run(struct trial *trial, const struct installation *installation,
+                          char *const *launcher, const char *folder, struct error *error);
+
+void trial_free(struct trial *trial);
