@@ -29,8 +29,8 @@ def check_counts_are_exact(trace, progress):
     assert report["messages"]["bytes"] == sum(step % ROOM for rank in progress
                                               for step in range(rank.steps))
     assert all(rank["finalized"] for rank in report["per_rank"])
-    assert re.search(r"(space|bound|full).*\d ?[mµu]?s\b|\d ?[mµu]?s\b.*(space|bound|full)",
-                     report_text(trace))
+    assert re.search(r"ran out for ranks? [\d-]+ at [\d.]+ m?s.* missing",
+                     " ".join(report_text(trace).split()))
 
 
 def check_events_kept(trace, progress, when_full):

@@ -1,5 +1,6 @@
 """Jobs on several nodes, and on a network file system; see nodes.py."""
 
+import re
 import shutil
 import time
 
@@ -37,7 +38,7 @@ def test_the_recorder_crosses_the_launcher(on_two_nodes, family, per_rank):
     assert recording.report["complete"] and recording.report["nodes"] == 2
     assert [rank["host"] for rank in recording.report["per_rank"]] == [
         host for host in ("n1", "n2") for _ in range(ranks)]
-    assert {path.name for path in job.trace.iterdir()} == {
+    assert {path.name for path in job.trace.iterdir()} - {"stop"} == {
         "settings", "n1.data", "n1.defs", "n2.data", "n2.defs"}
 
 
@@ -52,7 +53,8 @@ def test_a_missing_node_costs_only_its_ranks(on_two_nodes, tmp_path):
         assert [len(recorded_steps(recording, rank)) for rank in range(4)] == [
             0 if rank in gone else 100 for rank in range(4)]
         assert recording.report["messages"]["matched"] == 2 * 100 + 20
-        assert f"{gone[0]}-{gone[1]}" in report_text(trace).replace(",", "-")
+        assert re.search(rf"ranks {gone[0]}.{gone[1]}|rank {gone[0]} .*rank {gone[1]} ",
+                         report_text(trace), re.DOTALL | re.IGNORECASE)
 
 
 def test_planted_clock_skew_is_seen_and_removed(on_two_nodes):

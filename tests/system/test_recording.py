@@ -35,8 +35,8 @@ def test_around_the_launcher_and_inside_it(start_job, family, per_rank):
     assert recording.report["per_rank"] == [
         {**rank, "rank": number, "host": host, "calls": 5012, "finalized": True, "open_call": None}
         for number, rank in enumerate(recording.report["per_rank"])]
-    assert {path.name for path in job.trace.iterdir()} == {"settings", f"{host}.data",
-                                                           f"{host}.defs"}
+    assert {path.name for path in job.trace.iterdir()} - {"stop"} == {
+        "settings", f"{host}.data", f"{host}.defs"}
 
 
 def test_without_a_launcher(tmp_path, family):
