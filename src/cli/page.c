@@ -9,9 +9,19 @@
 
 enum {
     COLUMN_GAP = 2,
-    NARROWEST_CUT = 16,
-    LONGEST_PARAGRAPH = 4096
+    NARROWEST_CUT = 16
 };
+
+static char *format_text(const char *format, va_list arguments)
+{
+    va_list copy;
+    va_copy(copy, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
+    va_end(copy);
+    char *text = NEW(char, size);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
 
 static bool continues_character(char byte)
 {
@@ -68,10 +78,9 @@ static bool may_break_at(const char *text)
 
 void page_say(struct page *page, const char *lead, const char *format, ...)
 {
-    char paragraph[LONGEST_PARAGRAPH];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(paragraph, sizeof paragraph, format, arguments);
+    char *paragraph = format_text(format, arguments);
     va_end(arguments);
     size_t indent = width_of(lead);
     put_text(page, lead, strlen(lead));
@@ -85,8 +94,9 @@ void page_say(struct page *page, const char *lead, const char *format, ...)
         page_skip_line(page);
         text += size + strspn(text + size, " ");
         if (!*text)
-            return;
+            break;
     }
+    free(paragraph);
 }
 
 void page_flush(struct page *page, FILE *out)
@@ -104,13 +114,13 @@ void table_text(struct text_table *table, const char *text)
 
 void table_cells(struct text_table *table, const char *format, ...)
 {
-    char row[LONGEST_PARAGRAPH];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(row, sizeof row, format, arguments);
+    char *row = format_text(format, arguments);
     va_end(arguments);
     for (char *rest = row; rest;)
         table_text(table, strsep(&rest, "\t"));
+    free(row);
 }
 
 /* The end of a name says the most, as it has the source line. */

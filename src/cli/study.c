@@ -129,6 +129,9 @@ bool study_open(struct study *study, const char *path, const struct study_option
     *study = (struct study){.path = path, .raw_clocks = options->raw_clocks};
     struct transport *transport = options->analysis.transport;
     bool is_first = !transport || transport->index == 0;
+    /* Readers that convert their input go by the environment. */
+    if (options->analysis.tmp)
+        setenv("TMPDIR", options->analysis.tmp, 1);
     struct input input = {0};
     bool fine = is_first && !options->quiet ? input_open(path, &input, error)
                                             : formats_open(path, &input, error);

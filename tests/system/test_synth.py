@@ -63,6 +63,12 @@ def test_a_delay_travels_round_the_ring(tmp_path):
     assert report["causes"][0]["rank"] == 0
 
 
+def test_a_slow_rank_holds_up_one_random_partner_a_step(tmp_path):
+    report = ranktrace_json("report", synth(tmp_path / "t", "random", 9, 20, "--slow-ranks", 4))
+    assert report["waits_s"]["late_sender"] == approx(20 * 100 * US, **EXACT)
+    assert report["waits_s"]["wait_barrier"] == approx(7 * 20 * 100 * US, **EXACT)
+
+
 def test_the_seed_chooses_the_partners(tmp_path):
     def pairs(name, seed):
         report = ranktrace_json("report", synth(tmp_path / name, "random", 12, 5, "--seed", seed))

@@ -133,24 +133,46 @@ double blame_mean_of_others(const struct blame *blame, const double *by_rank,
     return others ? (total - spread_over(by_rank, some).total) / (double)others : 0;
 }
 
-/* Where the other ranks wait more than the finding's do; if it has all, where they wait most. */
+/* The waiting at a place that no earlier finding has named. */
+static double unnamed_waiting(const struct blame *blame, uint32_t place)
+{
+    const struct findings *findings = blame->inquiry->findings;
+    double waiting = breakdown_sum(blame->breakdown, place, QUANTITY_WAITING, blame->component);
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const struct finding *finding = &findings->list.items[i];
+        if (finding->component == blame->inquiry->id && finding->worst &&
+            blame->breakdown->place_of_path[finding->worst->path] == place)
+            waiting -= finding->cost;
+    }
+    return waiting;
+}
+
+/* How much longer than `late` the other ranks wait at a place. */
+static double waiting_of_others(const struct blame *blame, uint32_t place,
+                                const struct component *late)
+{
+    enum activity activity = blame->breakdown->places.items[place].activity;
+    bool hides = inquiry_hides_waiting(blame->inquiry, activity);
+    double *waiting =
+        inquiry_values(blame->inquiry, place, hides ? QUANTITY_TIME : QUANTITY_WAITING);
+    double excess = blame_mean_of_others(blame, waiting, late) - spread_over(waiting, late).mean;
+    free(waiting);
+    return excess;
+}
+
 static uint32_t find_waiting_place(const struct blame *blame, const struct finding *finding)
 {
     struct component late = {.ranks = {finding->ranks.items, finding->ranks.count, 0}};
-    uint32_t top = inquiry_top_place(blame->inquiry, QUANTITY_WAITING);
+    bool mutual = finding->kind == FINDING_JITTER || finding->kind == FINDING_CHAIN;
+    uint32_t top = NONE;
     double most = 0;
     for (uint32_t place = 0; place < blame->breakdown->places.count; place++) {
-        bool hides =
-            inquiry_hides_waiting(blame->inquiry, blame->breakdown->places.items[place].activity);
-        double *waiting =
-            inquiry_values(blame->inquiry, place, hides ? QUANTITY_TIME : QUANTITY_WAITING);
-        double excess =
-            blame_mean_of_others(blame, waiting, &late) - spread_over(waiting, &late).mean;
-        if (excess > most && finding->kind != FINDING_JITTER) {
-            most = excess;
+        double waiting =
+            mutual ? unnamed_waiting(blame, place) : waiting_of_others(blame, place, &late);
+        if (waiting > most) {
+            most = waiting;
             top = place;
         }
-        free(waiting);
     }
     return top;
 }
