@@ -10,6 +10,7 @@ static const struct {
     {"MPI_Send", TRAIT_HOLDS_SEND},  {"MPI_Send_c", TRAIT_HOLDS_SEND},
     {"MPI_Ssend", TRAIT_HOLDS_SEND}, {"MPI_Ssend_c", TRAIT_HOLDS_SEND},
     {"MPI_Iprobe", TRAIT_POLLS},     {"MPI_Improbe", TRAIT_POLLS},
+    {"MPI_Cancel", TRAIT_CANCELS},
 };
 
 static const uint8_t role_traits[ROLE_KINDS] = {

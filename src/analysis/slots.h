@@ -10,7 +10,8 @@ enum trait {
     TRAIT_POLLS = 1 << 1,      /* it returns whether or not the partner is there */
     TRAIT_HOLDS_SEND = 1 << 2, /* it may wait for a receiver */
     TRAIT_INIT = 1 << 3,
-    TRAIT_FINALIZE = 1 << 4
+    TRAIT_FINALIZE = 1 << 4,
+    TRAIT_CANCELS = 1 << 5
 };
 
 enum {

@@ -4,9 +4,8 @@
 
 #include "analysis/engine.h"
 
-/* What the totals add to the time in MPI. */
+/* The calls that bound an efficiency's interval, where only the totals have them. */
 struct additions {
-    nanoseconds time;
     struct milestone init; /* `time` is the call's length */
     struct milestone finalize;
 };
@@ -40,7 +39,6 @@ static struct additions add_calls(struct engine *engine, struct thread *thread,
         uint32_t id = slots_find(&thread->slots, SLOT_NOWHERE, lack->site, PATH_CALL, traits);
         thread->slots.items[id].visits += lack->calls;
         thread->slots.items[id].time += lack->time;
-        added.time += lack->time;
         if (traits & (TRAIT_INIT | TRAIT_FINALIZE))
             *(traits & TRAIT_INIT ? &added.init : &added.finalize) =
                 (struct milestone){.reached = true, .time = lack->time};

@@ -93,7 +93,11 @@ static void cancelled_requests_take_no_message(void **state)
     struct trace *trace = screenplay_new(2, 1);
     CALL(trace, 0, "MPI_Isend", 1, 2, ISEND(1, 5, 9, 1));
     CALL(trace, 0, "MPI_Send", 10, 11, SEND(1, 5, 1));
-    CALL(trace, 0, "MPI_Wait", 200, 201, ENDED(EVENT_CANCELLED, REQUEST_SEND, 1, 5, 1));
+    CALL(trace, 0, "MPI_Cancel", 12, 13);
+    /* Many rounds pass before the cancellation is known. */
+    for (nanoseconds time = 200; time < 100000; time++)
+        CALL(trace, 0, "work", time, time + 1);
+    CALL(trace, 0, "MPI_Wait", 100000, 100001, ENDED(EVENT_CANCELLED, REQUEST_SEND, 1, 5, 1));
     CALL(trace, 1, "MPI_Irecv", 1, 2, POST(0, 5, 1));
     receive(trace, 1, 1);
     CALL(trace, 1, "MPI_Wait", 300, 301, ENDED(EVENT_CANCELLED, REQUEST_RECV, 0, 5, 1));

@@ -2,12 +2,6 @@
  * the series is adrift until both sides have seen the same tags, by their count and hash sum. */
 #include "analysis/match/parts.h"
 
-enum {
-    /* A send that has not completed may yet be cancelled. After so many rounds it is taken for
-     * real, or a program that leaks requests would hold back all its receives. */
-    PATIENCE_ROUNDS = 4
-};
-
 enum outcome {
     OUTCOME_FOUND,
     OUTCOME_NOT_YET,
@@ -169,12 +163,13 @@ static COLD enum outcome search_adrift(struct matcher *matcher, struct inlet *in
     return outcome;
 }
 
+/* Of a send that has not completed. It may yet be cancelled, or complete in a call that has waited
+ * for this receive. Otherwise its end is not awaited, since a program may leak the request. */
 static bool may_still_change(const struct matcher *matcher, const struct receiving *receiving,
                              const struct send_record *record)
 {
     return !has_ended(matcher, record->send.sender) &&
-           (matcher->horizon <= receiving->receive.end.leave ||
-            (uint16_t)(matcher->round - record->round) < PATIENCE_ROUNDS);
+           (matcher->cancels || matcher->horizon <= receiving->receive.end.leave);
 }
 
 static COLD void apply_reset(struct matcher *matcher, struct receiving *reset)

@@ -75,8 +75,10 @@ void matcher_init(struct matcher *matcher, const struct trace *trace, struct wor
                                 .places.trace = trace,
                                 .latest_listed = NEVER};
     describe_ranks(matcher);
-    for (size_t i = 0; i < trace->sites.count && !matcher->has_places; i++)
-        matcher->has_places = site_place(&trace->sites.items[i]).text[0];
+    for (size_t i = 0; i < trace->sites.count; i++) {
+        matcher->has_places = matcher->has_places || site_place(&trace->sites.items[i]).text[0];
+        matcher->cancels = matcher->cancels || matcher->traits[i] & TRAIT_CANCELS;
+    }
     matcher->pool =
         (struct pool){.spill = spill, .cap = POOL_CAP + POOL_CAP_PER_RANK * matcher->rank_count};
     matcher->threads = NEW(struct thread, matcher->location_count);

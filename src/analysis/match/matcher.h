@@ -93,6 +93,7 @@ struct matcher {
     uint32_t *worlds;       /* by rank: its MPI_COMM_WORLD, or NONE */
     nanoseconds *rank_ends; /* by rank: no event is later */
     bool has_places;        /* some site says where it is, so computation can be named by it */
+    bool cancels;           /* the program calls MPI_Cancel */
     uint8_t *traits;        /* by site */
     uint32_t first_rank, rank_count;
     uint32_t first_location, location_count;

@@ -32,7 +32,6 @@ struct send_record {
     bool cancelled;
     bool unknown;     /* `count` and `sum` are not known */
     bool after_break; /* sends of its series are missing before it */
-    uint16_t round;
     uint32_t receiver;
     uint32_t comm;
     int32_t tag;
@@ -138,6 +137,8 @@ static ALWAYS_INLINE bool tally_resume(struct tally *tally, const struct scene *
 /* sends.c */
 void send_start(struct scene *scene, const struct event *event);
 void send_end(struct scene *scene, struct request *request, enum event_kind how);
+/* At a gap: gives up the thread's sends that have not completed. */
+void sends_interrupt(struct scene *scene);
 
 /* receives.c */
 void receive_post(struct scene *scene, const struct event *event);

@@ -94,7 +94,6 @@ static ALWAYS_INLINE void describe(struct send_record *record, const struct scen
     record->count = outlet->tally.count;
     record->sum = outlet->tally.sum;
     record->serial = scene->rank->serial;
-    record->round = (uint16_t)scene->matcher->round;
     record->send.start = record->send.end = scene->call;
     record->send.time = event->time;
     record->send.bytes = event->bytes;
@@ -178,4 +177,17 @@ void send_end(struct scene *scene, struct request *request, enum event_kind how)
                                            .call = scene->call};
     }
     POOL_GIVE(&matcher->pool, sending);
+}
+
+void sends_interrupt(struct scene *scene)
+{
+    struct table *requests = &scene->rank->requests;
+    for (struct request *request = table_next(requests, NULL), *next; request; request = next) {
+        next = table_next(requests, &request->entry);
+        if (request->kind == REQUEST_SEND &&
+            ((struct sending *)request)->location == scene->thread->location) {
+            table_remove(requests, &request->entry);
+            send_end(scene, request, EVENT_RELEASED);
+        }
+    }
 }

@@ -139,6 +139,7 @@ static COLD void cross_gap(struct scene *scene, const struct event *event)
     thread->top = SLOT_NOWHERE;
     thread->gaps++;
     scene->rank->has_gaps = true;
+    sends_interrupt(scene);
     receives_interrupt(scene->matcher, scene->rank, thread->location);
 }
 
