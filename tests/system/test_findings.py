@@ -15,7 +15,7 @@ def line_of(source, call):
 
 
 def recorded(tmp_path, *command):
-    record(tmp_path / "t", *command)
+    record(tmp_path / "t", *command, cwd=tmp_path)
     return ranktrace_json("report", tmp_path / "t"), ranktrace("report", tmp_path / "t").stdout
 
 
