@@ -1,4 +1,4 @@
-/* A node's clock counts ticks of about a nanosecond. Pairs of ticks and wall time, kept in every
+/* A node's clock counts ticks of a few nanoseconds. Pairs of ticks and wall time, kept in every
  * block, let a reader turn them into time. */
 #pragma once
 
@@ -31,9 +31,9 @@ void clock_sleep(nanoseconds time);
 static ALWAYS_INLINE uint64_t clock_ticks(bool counts_cycles)
 {
 #if defined(__x86_64__)
-    /* Half cycles are noise, and would cost two bits a call. */
+    /* Reading the counter takes over 16 cycles, so finer ticks are noise, at a byte a call. */
     if (LIKELY(counts_cycles))
-        return __builtin_ia32_rdtsc() >> 1;
+        return __builtin_ia32_rdtsc() >> 4;
 #elif defined(__aarch64__)
     if (LIKELY(counts_cycles)) {
         uint64_t ticks;

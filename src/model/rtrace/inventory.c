@@ -16,7 +16,7 @@ enum {
     /* More files than this are opened for each read, to stay under the limit on open files. */
     MOST_OPEN_FILES = 128,
     /* Clock pairs of a process are kept about this many ticks apart. */
-    PAIR_SPACING = 1 << 30
+    PAIR_SPACING = 1 << 28
 };
 
 struct walk {
