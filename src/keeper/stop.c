@@ -80,7 +80,7 @@ static void look_for_users_file(struct stop_watch *watch, struct keeper *keeper)
     free(reason);
 }
 
-static void stop_recording(struct keeper *keeper, const char *request, bool ends_job)
+static void stop_recording(struct keeper *keeper)
 {
     struct live_header *header = keeper->live.header;
     __atomic_store_n(&header->stopped, clock_read_pair(&header->clock).ticks, __ATOMIC_RELAXED);
@@ -91,8 +91,12 @@ static void stop_recording(struct keeper *keeper, const char *request, bool ends
             KEEPER_SET(keeper, &slot, limit, LIMITED_STOPPED);
         }
     }
+}
+
+static void tell_of_stop(struct keeper *keeper, const char *request, bool ends_job)
+{
     const char *reason = request + strcspn(request, " \n");
-    if (header->has_lead)
+    if (keeper->live.header->has_lead)
         keeper_tell(keeper, "the recording was stopped%.*s; the job %s",
                     (int)strcspn(reason, "\n"), reason,
                     ends_job ? "is ended" : "goes on untraced");
@@ -121,10 +125,14 @@ void stop_watch_look(struct stop_watch *watch, struct keeper *keeper)
         bool ends_job = keeper->settings.exit_on_stop ||
                         strncmp(text, STOP_EXIT, strlen(STOP_EXIT)) == 0 ||
                         strstr(text, "\n" STOP_EXIT) || requests.size == STOP_EXIT_LENGTH;
-        if (!keeper->live.header->stopped)
-            stop_recording(keeper, text, ends_job);
+        bool is_new = !keeper->live.header->stopped && !watch->rounds_ending;
+        if (is_new)
+            tell_of_stop(keeper, text, ends_job);
+        /* Ranks that are ended record to the last, so the trace shows what they were doing. */
         if (ends_job)
             end_ranks(watch, keeper);
+        else if (is_new)
+            stop_recording(keeper);
     }
     buffer_free(&requests);
 }

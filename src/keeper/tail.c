@@ -40,6 +40,9 @@ bool tail_write(struct tail *tail, struct keeper *keeper)
     if (!pack_journals(keeper) ||
         !live_node_path(path, keeper->trace, keeper->live.header, TAIL_SUFFIX))
         return false;
+    /* Readers date the journal of a dead rank by the heartbeat, and must prefer it to this copy.
+     */
+    keeper->live.header->heartbeat = clock_read_pair(&keeper->live.header->clock);
     /* The blocks before the tail reach the disk first, so that a node's death leaves no gap. */
     for (enum node_file kind = 0; kind < NODE_FILES && !keeper->settings.spool[0]; kind++)
         fdatasync(outlet_descriptor(&keeper->outlet, kind));

@@ -62,11 +62,19 @@ def test_the_ranks_of_a_node_pool_their_shares(start_job):
 
 @pytest.mark.parametrize("when_full", ["count", "keep-last"])
 def test_counts_past_the_bound_survive_a_kill(start_job, when_full):
-    job = start_job(1, f"steps:{STEPS} sleep_until:0",
+    """The keeper's last copy of the journal is from the first steps, which are overwritten."""
+    job = start_job(1, f"steps:10 sleep_until:0 steps:{STEPS - 10} sleep_until:1",
                     flags=["--max-size", "512KiB", "--when-full", when_full])
-    job.wait_for_steps(STEPS)
-    signal_all([*job.keepers, job.progress[0].pid], signal.SIGKILL)
+    job.wait_for_steps(10)
+    wait_until(lambda: any(path.stat().st_size for path in job.trace.glob("*.tail")))
+    signal_all(job.keepers, signal.SIGSTOP)
+    try:
+        job.open_gate()
+        job.wait_for_steps(STEPS)
+    finally:
+        signal_all([*job.keepers, job.progress[0].pid], signal.SIGKILL)
     job.finish(None)
+    ranktrace("check", job.trace)
     assert region_calls(ranktrace_json("report", job.trace))["MPI_Sendrecv"] == STEPS
     check_events_kept(job.trace, job.progress, when_full)
 

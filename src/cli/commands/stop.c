@@ -1,5 +1,6 @@
 #include "keeper/stop.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 #include "cli/cli.h"
@@ -14,6 +15,9 @@ static bool check_recording(const char *trace, struct error *error)
     if (!rtrace_recognises(trace))
         return FAIL(error, "%s is no recording of ranktrace; name the trace that 'record' printed",
                     trace);
+    static struct settings settings;
+    if (!settings_load(trace, &settings, error) && errno == EPROTO)
+        return false;
     /* A job whose ranks have not yet called MPI has no files of nodes. */
     bool starting = S_ISDIR(status.st_mode) && !folder_count(trace, DATA_SUFFIX, NULL);
     return starting || folder_is_recording(trace) ||

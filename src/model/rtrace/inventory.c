@@ -256,6 +256,17 @@ static void keep_best_copies(struct stored_stream *stream)
     stream->blocks.count = kept;
 }
 
+/* A journal's copy lacks the events that followed it. If a later block exists, the whole one was
+ * sealed and then overwritten or damaged, and the copy would hide a part of that loss. */
+static void drop_stale_copies(struct stored_stream *stream)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < stream->blocks.count; i++)
+        if (!stream->blocks.items[i].copy || i + 1 == stream->blocks.count)
+            stream->blocks.items[kept++] = stream->blocks.items[i];
+    stream->blocks.count = kept;
+}
+
 static int by_thread(const void *left, const void *right)
 {
     return COMPARE(((const struct stored_stream *)left)->thread,
@@ -276,8 +287,10 @@ bool inventory_take(struct inventory *inventory, const char *path, bool with_eve
         struct stored_process *process = &inventory->processes.items[i];
         keep_best_copies(&process->definitions);
         ARRAY_SORT(process->threads, by_thread);
-        for (size_t j = 0; j < process->threads.count; j++)
+        for (size_t j = 0; j < process->threads.count; j++) {
             keep_best_copies(&process->threads.items[j]);
+            drop_stale_copies(&process->threads.items[j]);
+        }
     }
     return true;
 }
