@@ -1,8 +1,10 @@
 """Point-to-point calls and requests; see messages.c, errors.c, polls.c and threads.c."""
 
+import re
 from collections import Counter
 
 import pytest
+from harness import ranktrace, run
 from recording import ANY, builds, recorded
 
 INT = 4
@@ -168,9 +170,9 @@ def test_a_failed_wait_keeps_the_requests_that_succeeded(family):
 
 def test_a_run_of_polls_is_one_record_with_its_exact_count(family):
     polls = recorded(f"{family}/polls")
-    [run] = polls.scenario("one_site", 0)
-    assert (run.name, run.count) == ("MPI_Testany", 20000)
-    assert 0 < run.leave["duration_s"] < run.leave["time_s"] - run.enter["time_s"]
+    [fold] = polls.scenario("one_site", 0)
+    assert (fold.name, fold.count) == ("MPI_Testany", 20000)
+    assert 0 < fold.leave["duration_s"] < fold.leave["time_s"] - fold.enter["time_s"]
 
 
 def test_interleaved_polls_fold_into_one_record_a_site(family):
@@ -181,10 +183,10 @@ def test_interleaved_polls_fold_into_one_record_a_site(family):
 
 
 def test_the_time_between_polls_is_not_time_in_mpi(family):
-    [run] = recorded(f"{family}/polls").scenario("pauses", 0)
+    [fold] = recorded(f"{family}/polls").scenario("pauses", 0)
     slept = 19 * 0.002
-    assert run.count == 20
-    assert run.leave["time_s"] - run.enter["time_s"] - run.leave["duration_s"] >= slept * 0.99
+    assert fold.count == 20
+    assert fold.leave["time_s"] - fold.enter["time_s"] - fold.leave["duration_s"] >= slept * 0.99
 
 
 def test_another_call_or_a_success_ends_a_run_of_polls(family):
@@ -216,3 +218,11 @@ def test_another_thread_completes_the_requests_of_one_that_has_ended(family):
         post = posts[event["request"]]
         assert event["thread"] == 0 != post["thread"]
         assert (event["tag"], event["bytes"]) == (post["tag"], (post["tag"] - 1000) % 64)
+
+
+def test_a_run_of_polls_exports_as_one_region_with_its_count(tmp_path):
+    trace = recorded("openmpi/polls").trace
+    ranktrace("export", trace, "--format", "otf2", "-o", tmp_path / "out")
+    text = run("otf2-print", "-Werror", tmp_path / "out" / "traces.otf2").stdout
+    [visit] = re.findall(r'^ENTER.*"MPI_Testany".*\n(?:(?!ENTER).*\n)*', text, re.MULTILINE)
+    assert re.search(r"\b20000\b", visit)
