@@ -144,9 +144,3 @@ bool workers_run(uint32_t threads, struct transport *transport,
     free(crew.workers);
     return fine;
 }
-
-uint32_t workers_available(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
-}

@@ -47,6 +47,3 @@ void worker_exchange(struct worker *worker);
 /* An exchange of its own: whether `fine` is true on every worker. If not, all get the error of the
  * first that failed. */
 MUST_CHECK bool worker_agree(struct worker *worker, bool fine, struct error *error);
-
-/* The number of processors that this process may use. */
-uint32_t workers_available(void);

@@ -7,7 +7,7 @@ import re
 
 import pytest
 from actor import FOR_EVER, check_no_step_is_lost, read_progress, wait_until
-from harness import RANKTRACE, program, ranktrace_json
+from harness import RANKTRACE, program, ranktrace, ranktrace_json
 from nodes import Cluster
 from recording import region_calls
 
@@ -125,3 +125,13 @@ def test_multi_prog(slurm, tmp_path, family, form):
     assert slurm.outcome(job) == "COMPLETED", (tmp_path / "log").read_text()
     report = ranktrace_json("report", tmp_path / "run.rtrace")
     assert report["complete"] and region_calls(report)["MPI_Sendrecv"] == 7
+
+
+def test_srun_shares_a_report_and_a_batch_script_does_not(slurm, tmp_path, family):
+    ranktrace("synth", "ring", "--ranks", 6, "--steps", 50, "--slow-ranks", 2, "-o", "run.rtrace",
+              cwd=tmp_path)
+    report = f"{RANKTRACE} report run.rtrace"
+    job = slurm.submit(tmp_path, f"{report} && {SRUN[family]} {report}")
+    assert slurm.outcome(job) == "COMPLETED", (tmp_path / "log").read_text()
+    alone = ranktrace("report", "run.rtrace", cwd=tmp_path).stdout
+    assert (tmp_path / "log").read_text() == 2 * alone
