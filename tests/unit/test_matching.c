@@ -224,6 +224,8 @@ static void a_pile_of_unreceived_messages_is_spilled(void **state)
     struct trace *trace = screenplay_new(2, 1);
     for (nanoseconds time = 0; time < PILE; time++)
         CALL(trace, 0, "MPI_Send", time, time + 1, SEND(1, 5, time ? 2 : 1));
+    for (nanoseconds time = 0; time < PILE; time += 2)
+        CALL(trace, 1, "work", time, time + 1);
     CALL(trace, 1, "MPI_Recv", PILE, PILE + 1, RECV(0, 5, 1));
     struct error error;
     const char *usual = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";

@@ -200,10 +200,10 @@ static bool awaits_somebody(const struct matcher *matcher, const struct gatherin
     int64_t awaited = 0;
     for (uint32_t place = 0; place < size; place++) {
         uint32_t rank = member_rank(matcher, gathering->comm, place);
-        awaited += rank != NONE && !has_ended(matcher, rank);
+        awaited += rank != NONE && !matcher->ended[rank];
     }
     for (const struct arrival *arrival = gathering->arrivals; arrival; arrival = arrival->next)
-        awaited -= !has_ended(matcher, arrival->member.rank);
+        awaited -= !matcher->ended[arrival->member.rank];
     return awaited > 0;
 }
 

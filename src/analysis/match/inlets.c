@@ -69,7 +69,7 @@ void inlet_deliver(struct matcher *matcher, const struct send_record *record)
     if (UNLIKELY(record->after_break))
         inlet->debts = NULL;
     if (UNLIKELY(inlet->debts && !record->cancelled && pays_debt(matcher, inlet, record->tag)) ||
-        UNLIKELY(!rank->to_report && !record->open && has_ended(matcher, rank->id))) {
+        UNLIKELY(!rank->to_report && !record->open && matcher->ended[rank->id])) {
         note_unmatched_send(matcher, record);
         return;
     }
@@ -168,7 +168,7 @@ static COLD enum outcome search_adrift(struct matcher *matcher, struct inlet *in
 static bool may_still_change(const struct matcher *matcher, const struct receiving *receiving,
                              const struct send_record *record)
 {
-    return !has_ended(matcher, record->send.sender) &&
+    return !matcher->ended[record->send.sender] &&
            (matcher->cancels || matcher->horizon <= receiving->receive.end.leave);
 }
 
@@ -219,7 +219,7 @@ static ALWAYS_INLINE bool settle(struct matcher *matcher, struct receiving *rece
     if (UNLIKELY(outcome == OUTCOME_UNKNOWN))
         outcome = search_adrift(matcher, inlet, receiving->tag, &link);
     if (outcome == OUTCOME_NOT_YET && receiving->role != RECEIVING_ABANDONED &&
-        !has_ended(matcher, receiving->partner))
+        !matcher->ended[receiving->partner])
         return false;
     if (outcome == OUTCOME_FOUND && UNLIKELY((*link)->record.open) &&
         may_still_change(matcher, receiving, &(*link)->record))

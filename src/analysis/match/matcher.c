@@ -25,22 +25,22 @@ struct status {
     nanoseconds next;
 };
 
+struct ended_record {
+    uint8_t type;
+    uint32_t rank;
+};
+
 static void describe_ranks(struct matcher *matcher)
 {
     const struct trace *trace = matcher->trace;
     uint32_t count = (uint32_t)trace->ranks.count;
     matcher->owners = NEW(uint32_t, count);
     matcher->worlds = NEW(uint32_t, count);
-    matcher->rank_ends = NEW(nanoseconds, count);
+    matcher->ended = NEW(bool, count);
     for (uint32_t id = 0; id < count; id++) {
         const struct rank *rank = &trace->ranks.items[id];
-        bool silent = rank->unselected || rank->fate == RANK_MISSING;
         matcher->owners[id] = (uint32_t)((uint64_t)id * matcher->worker->count / count);
         matcher->worlds[id] = NONE;
-        matcher->rank_ends[id] = INT64_MIN;
-        for (uint32_t i = 0; i < rank->location_count && !silent; i++)
-            matcher->rank_ends[id] =
-                MAX(matcher->rank_ends[id], trace->locations.items[rank->first_location + i].end);
         if (matcher->owners[id] != matcher->worker->index)
             continue;
         if (!matcher->rank_count++) {
@@ -119,13 +119,27 @@ static void open_cursors(struct matcher *matcher)
     }
 }
 
+static void end_rank(struct matcher *matcher, struct rank_state *rank)
+{
+    receives_abandon_all(matcher, rank);
+    for (uint32_t i = 0; i < matcher->worker->count; i++)
+        *(struct ended_record *)worker_post(matcher->worker, i, sizeof(struct ended_record)) =
+            (struct ended_record){RECORD_ENDED, rank->id};
+}
+
 static void read_ranks(struct matcher *matcher, nanoseconds limit, struct status *status)
 {
     uint32_t least = least_quota(matcher);
     matcher->timeline.size = 0;
     for (uint32_t i = 0; i < matcher->rank_count; i++) {
         struct rank_state *rank = &matcher->ranks[i];
-        uint32_t calls = walk_rank(matcher, rank, limit, &status->next);
+        nanoseconds next = NEVER;
+        if (matcher->ended[rank->id])
+            continue;
+        uint32_t calls = walk_rank(matcher, rank, limit, &next);
+        if (next == NEVER)
+            end_rank(matcher, rank);
+        status->next = MIN(status->next, next);
         rank->quota = MAX(least, MIN(2 * calls, matcher->round_calls));
         status->calls += calls;
     }
@@ -144,6 +158,9 @@ static void deliver(struct matcher *matcher, const struct buffer *in, struct sta
         } else if (*at == RECORD_SEND_END) {
             inlet_deliver_end(matcher, (const void *)at);
             at += sizeof(struct send_end_record);
+        } else if (*at == RECORD_ENDED) {
+            matcher->ended[((const struct ended_record *)at)->rank] = true;
+            at += sizeof(struct ended_record);
         } else {
             const struct status *status = (const void *)at;
             all->busy |= status->busy;
@@ -234,7 +251,7 @@ void matcher_free(struct matcher *matcher)
     free(matcher->threads);
     free(matcher->ranks);
     free(matcher->traits);
-    free(matcher->rank_ends);
+    free(matcher->ended);
     free(matcher->worlds);
     free(matcher->owners);
 }

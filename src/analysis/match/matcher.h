@@ -89,12 +89,12 @@ struct matcher {
     struct worker *worker;
     const struct match_observer *observer;
     uint32_t round_calls;
-    uint32_t *owners;       /* by rank */
-    uint32_t *worlds;       /* by rank: its MPI_COMM_WORLD, or NONE */
-    nanoseconds *rank_ends; /* by rank: no event is later */
-    bool has_places;        /* some site says where it is, so computation can be named by it */
-    bool cancels;           /* the program calls MPI_Cancel */
-    uint8_t *traits;        /* by site */
+    uint32_t *owners; /* by rank */
+    uint32_t *worlds; /* by rank: its MPI_COMM_WORLD, or NONE */
+    bool *ended;      /* by rank: all its events have been read, and its sends delivered */
+    bool has_places;  /* some site says where it is, so computation can be named by it */
+    bool cancels;     /* the program calls MPI_Cancel */
+    uint8_t *traits;  /* by site */
     uint32_t first_rank, rank_count;
     uint32_t first_location, location_count;
     struct rank_state *ranks;

@@ -23,6 +23,7 @@ enum record_type {
     RECORD_SEND,
     RECORD_SEND_END,
     RECORD_MEMBER,
+    RECORD_ENDED,
     RECORD_STATUS
 };
 
@@ -110,14 +111,8 @@ struct receiving {
     struct receive receive;
 };
 
-/* Whether all of a rank's events have been read. */
-static inline bool has_ended(const struct matcher *matcher, uint32_t rank)
-{
-    return matcher->rank_ends[rank] < matcher->horizon;
-}
-
 /* walk.c: reads a rank's calls that are entered before `limit`, within its quota. Returns how many
- * it read, and lowers `next` to the time at which it stopped. */
+ * it read, and sets `next` to the time at which it stopped, or NEVER. */
 uint32_t walk_rank(struct matcher *matcher, struct rank_state *rank, nanoseconds limit,
                    nanoseconds *next);
 

@@ -75,7 +75,7 @@ static COLD void send_to_nobody(struct scene *scene, const struct event *event)
 static ALWAYS_INLINE struct letter *put_directly(struct matcher *matcher, struct outlet *outlet,
                                                  uint32_t receiver)
 {
-    if (!outlet->inlet || UNLIKELY(outlet->inlet->debts || has_ended(matcher, receiver)))
+    if (!outlet->inlet || UNLIKELY(outlet->inlet->debts || matcher->ended[receiver]))
         return NULL;
     return inlet_append(matcher, outlet->inlet);
 }

@@ -289,8 +289,6 @@ uint32_t walk_rank(struct matcher *matcher, struct rank_state *rank, nanoseconds
             break;
         calls += walk_run(&scene, MIN(limit, until), rank->quota - calls);
     }
-    if (scene.thread->next == NEVER)
-        receives_abandon_all(matcher, rank);
-    *next = MIN(*next, scene.thread->next);
+    *next = scene.thread->next;
     return calls;
 }
