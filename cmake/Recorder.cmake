@@ -11,7 +11,11 @@ function(set_recorder_options target)
   target_include_directories(${target} SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
   # Exceptions of C++ error handlers unwind through the wrappers.
   target_compile_options(${target} PRIVATE -fasynchronous-unwind-tables)
+  # Merged into vectors, the small stores of the wrappers stall the loads that follow them.
+  target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
 endfunction()
+
+set_source_files_properties(store/intervals.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 file(GLOB sources CONFIGURE_DEPENDS record/*.c record/mpi/*.c record/mpi/*.S)
 file(GLOB abi_sources CONFIGURE_DEPENDS record/mpi/abi/*.c)

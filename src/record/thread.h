@@ -18,8 +18,8 @@ enum chore {
 };
 
 struct thread {
-    const struct visit *active; /* the call that it is in */
-    const uint64_t *stopped;    /* the node's */
+    const uintptr_t *active; /* a word on the stack of the call that it is in; see visit_mark */
+    const uint64_t *stopped; /* the node's */
     struct known_site *sites;
     uint32_t site_mask;
     uint32_t site_count;
@@ -33,8 +33,9 @@ struct thread {
 
 struct thread_local_state {
     struct thread *thread;
-    /* Set while a Fortran binding has not yet made its call to the C function. */
-    const void *fortran_site;
+    /* The site of a call that is on its way to its wrapper, through a Fortran binding or past a
+     * shortcut. */
+    const void *site;
     const void *fortran_requests;
     bool through_profiling; /* that call came in under its PMPI name */
     bool off;
@@ -50,7 +51,10 @@ static ALWAYS_INLINE uint32_t thread_site_home(const struct thread *thread, uint
     return (uint32_t)((key * 0x9e3779b97f4a7c15U) >> 44) & thread->site_mask;
 }
 
-/* NULL if not even memory for it is left. */
+/* NULL if the thread has not met it. */
+const struct known_site *thread_known_site(const struct thread *thread, uint64_t key);
+
+/* Adds it if it is new. NULL if not even memory for it is left. */
 const struct known_site *thread_find_site(struct thread *thread, enum mpi_call_id call,
                                           const void *return_address);
 

@@ -18,6 +18,12 @@ static struct known_site *probe_site(const struct thread *thread, uint64_t key)
     return &thread->sites[at];
 }
 
+const struct known_site *thread_known_site(const struct thread *thread, uint64_t key)
+{
+    const struct known_site *site = probe_site(thread, key);
+    return site->key ? site : NULL;
+}
+
 static bool grow_sites(struct thread *thread)
 {
     struct known_site *old = thread->sites;
@@ -98,8 +104,8 @@ static const struct known_site *add_vague_site(struct thread *thread, enum mpi_c
 const struct known_site *thread_find_site(struct thread *thread, enum mpi_call_id call,
                                           const void *return_address)
 {
-    const struct known_site *site = probe_site(thread, site_key(call, return_address));
-    if (site->key)
+    const struct known_site *site = thread_known_site(thread, site_key(call, return_address));
+    if (site)
         return site;
     struct guard guard = recorder_lock();
     site = add_site(thread, call, return_address);

@@ -5,11 +5,9 @@
 /* A call that MPI makes inside another, itself or from a callback, is not recorded. But an error
  * handler may also have left the outer call for good, by longjmp or an exception: then the new one
  * is no deeper on the stack, or the outer one's frame has been written over. */
-__attribute__((no_sanitize("address", "thread"))) static bool is_nested(const struct visit *outer,
-                                                                        const struct visit *visit)
+static bool is_nested(const uintptr_t *outer, const struct visit *visit)
 {
-    return outer && (uintptr_t)visit < (uintptr_t)outer && outer->self == outer &&
-           outer->thread == here.thread;
+    return outer && (uintptr_t)&visit->mark < (uintptr_t)outer && *outer == ~(uintptr_t)outer;
 }
 
 bool visit_begin_slowly(struct visit *visit, enum mpi_call_id call, const void *return_address)

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "record/thread.h"
+#include "store/stencil.h"
 
 struct visit {
     struct thread *thread;
@@ -18,11 +19,18 @@ struct visit {
     uint32_t site;
     uint32_t tally;
     uint32_t await_count;
-    const struct visit *self; /* see visit_begin_slowly */
+    uintptr_t mark;
 };
 
 /* Handles new threads and sites, stopped recordings and nested calls. */
 bool visit_begin_slowly(struct visit *visit, enum mpi_call_id call, const void *return_address);
+
+/* Notes that the thread is in a call, for as long as this word of the stack stays as it is. */
+static ALWAYS_INLINE void visit_mark(struct thread *thread, uintptr_t *mark)
+{
+    *mark = ~(uintptr_t)mark;
+    thread->active = mark;
+}
 
 static ALWAYS_INLINE void visit_adopt(struct visit *visit, struct thread *thread,
                                       const struct known_site *site)
@@ -31,8 +39,7 @@ static ALWAYS_INLINE void visit_adopt(struct visit *visit, struct thread *thread
     visit->site = site->id;
     visit->tally = site->tally;
     visit->await_count = 0;
-    visit->self = visit;
-    thread->active = visit;
+    visit_mark(thread, &visit->mark);
 }
 
 /* False if the call is not to be recorded. */
@@ -113,9 +120,7 @@ static ALWAYS_INLINE void visit_make_room(const struct visit *visit)
 static ALWAYS_INLINE void visit_put(const struct visit *visit, enum event_kind kind,
                                     struct event event)
 {
-    bool starts = kind == EVENT_SEND || kind == EVENT_RECV_POST ||
-                  kind == EVENT_COLLECTIVE_START || kind == EVENT_NULL_PEER;
-    event.time = (nanoseconds)(starts ? visit->entered : visit->left);
+    event.time = (nanoseconds)(event_is_at_entry(kind) ? visit->entered : visit->left);
     event.kind = (uint8_t)kind;
     if (kind == EVENT_COLLECTIVE)
         event.duration = (nanoseconds)(visit->left - visit->entered);
@@ -125,16 +130,22 @@ static ALWAYS_INLINE void visit_put(const struct visit *visit, enum event_kind k
 /* The same, not inlined, for rare kinds. */
 void visit_put_any(const struct visit *visit, enum event_kind kind, const struct event *event);
 
-static ALWAYS_INLINE void visit_end(struct visit *visit)
+/* The last step of a call whose events are all put. */
+static ALWAYS_INLINE void visit_commit(struct visit *visit)
 {
     struct thread *thread = visit->thread;
     struct state *state = visit_state(visit);
-    encoder_put(&thread->encoder, EVENT_LEAVE,
-                &(struct event){.time = (nanoseconds)visit->left, .count = 1});
     visit_tally(visit);
     state->last_site = visit->site;
     encoder_commit(&thread->encoder);
     visit_leave_thread(visit, state);
-    if (UNLIKELY(thread->chores | encoder_is_full(&thread->encoder)))
+    if (UNLIKELY(thread->chores || encoder_is_full(&thread->encoder)))
         thread_do_chores(thread, visit->left);
+}
+
+static ALWAYS_INLINE void visit_end(struct visit *visit)
+{
+    encoder_put(&visit->thread->encoder, EVENT_LEAVE,
+                &(struct event){.time = (nanoseconds)visit->left, .count = 1});
+    visit_commit(visit);
 }

@@ -18,6 +18,7 @@ static void point_at_columns(struct encoder *encoder, struct journal *journal)
     encoder->code_limit = encoder->code + journal->shape.codes - CODE_MARGIN;
     encoder->size_limit = encoder->size + journal->shape.sizes - SIZE_MARGIN;
     encoder->fill_bias = encoder_position(encoder);
+    encoder->series.stamp++;
 }
 
 void encoder_attach(struct encoder *encoder, struct journal *journal)

@@ -46,8 +46,8 @@ void encoder_free(struct encoder *encoder);
 
 static ALWAYS_INLINE bool encoder_is_full(const struct encoder *encoder)
 {
-    return (encoder->interval > encoder->interval_limit) | (encoder->code > encoder->code_limit) |
-           (encoder->size > encoder->size_limit);
+    return encoder->interval > encoder->interval_limit || encoder->code > encoder->code_limit ||
+           encoder->size > encoder->size_limit;
 }
 
 /* The journal's fill, plus a constant that depends on where the columns lie. */
@@ -102,6 +102,15 @@ static ALWAYS_INLINE uint8_t *encoder_count(struct encoder *encoder, uint8_t *co
     return code;
 }
 
+static ALWAYS_INLINE uint64_t encoder_request_step(struct encoder *encoder, uint64_t request)
+{
+    if (!request)
+        return 0;
+    uint64_t step = zigzag((int64_t)(request - encoder->request)) + 1;
+    encoder->request = request;
+    return step;
+}
+
 static ALWAYS_INLINE uint8_t *encoder_put_fields(struct encoder *encoder, uint8_t *code,
                                                  unsigned fields, const struct event *event)
 {
@@ -113,11 +122,8 @@ static ALWAYS_INLINE uint8_t *encoder_put_fields(struct encoder *encoder, uint8_
         code = varint_put(code, (uint32_t)event->peer - (uint32_t)PEER_ROOT);
     if (fields & FIELD_TAG)
         code = varint_put(code, (uint32_t)event->tag - (uint32_t)TAG_ANY);
-    if (fields & FIELD_REQUEST) {
-        uint64_t step = zigzag((int64_t)(event->request - encoder->request)) + 1;
-        encoder->request = event->request ? event->request : encoder->request;
-        code = varint_put(code, event->request ? step : 0);
-    }
+    if (fields & FIELD_REQUEST)
+        code = varint_put(code, encoder_request_step(encoder, event->request));
     if (fields & FIELD_BYTES)
         encoder->size = varint_put(encoder->size, event->bytes);
     if (fields & FIELD_RECEIVED)

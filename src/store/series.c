@@ -39,6 +39,7 @@ static bool make_room(struct series_table *table)
         if (table->entries[i].key && !is_retired(table, table->entries[i].key))
             *probe(&fresh, table->entries[i].key) = table->entries[i];
     free(table->entries);
+    fresh.stamp = table->stamp + 1;
     *table = fresh;
     return true;
 }

@@ -19,7 +19,8 @@ struct series_table {
     struct series *entries;
     uint32_t mask;
     uint32_t count;
-    bool closed; /* totals no longer start at zero, so only series_restore adds one */
+    uint64_t stamp; /* grows whenever entries move, or their totals must be written again */
+    bool closed;    /* totals no longer start at zero, so only series_restore adds one */
 };
 
 /* The key has room for peers below 2^27. */

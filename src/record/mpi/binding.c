@@ -128,8 +128,10 @@ struct entry *binding_resolve(struct entry *entry, const void *return_address)
         target = binding_enter_fortran;
     } else if (abi) {
         next_functions[symbol->binding][symbol->call] = target;
-        target =
-            (symbol->binding == BINDING_C ? abi->wrappers : abi->profiling_wrappers)[symbol->call];
+        target = abi->shortcuts[symbol->call] ? abi->shortcuts[symbol->call]
+                                              : abi->wrappers[symbol->call];
+        if (symbol->binding == BINDING_PROFILING)
+            target = abi->profiling_wrappers[symbol->call];
     }
     __atomic_store_n(&entry->target, target, __ATOMIC_RELEASE);
     dlerror();
@@ -169,17 +171,17 @@ uintptr_t binding_call_fortran(struct entry *entry, void *const *in_registers,
                               void *, void *, void *, void *, void *, void *);
     const struct symbol *symbol = &symbols[entry - binding_entries];
     /* One binding may be built on another. */
-    bool outermost = !here.fortran_site;
+    bool outermost = !here.site;
     if (outermost) {
-        here.fortran_site = return_address;
+        here.site = return_address;
         here.fortran_requests = symbol->requests < 0 ? NULL : ARGUMENT(symbol->requests);
     }
     uintptr_t result =
         ((routine *)entry->next)(ARGUMENT(0), ARGUMENT(1), ARGUMENT(2), ARGUMENT(3), ARGUMENT(4),
                                  ARGUMENT(5), ARGUMENT(6), ARGUMENT(7), ARGUMENT(8), ARGUMENT(9),
                                  ARGUMENT(10), ARGUMENT(11), ARGUMENT(12), ARGUMENT(13));
-    if (outermost && here.fortran_site) {
-        here.fortran_site = NULL;
+    if (outermost && here.site) {
+        here.site = here.fortran_requests = NULL;
         record_bare_call(symbol->call, return_address);
     }
     return result;

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/compiler.h"
 #include "store/mpi_calls.h"
 
 typedef void any_function(void);
@@ -25,10 +26,11 @@ struct abi {
     bool (*start)(symbol_finder *find);
     any_function *const *wrappers; /* by enum mpi_call_id */
     any_function *const *profiling_wrappers;
+    any_function *const *shortcuts; /* tried before the wrapper; NULL for most calls */
 };
 
 /* Where the wrappers go on to, for calls that came in as MPI_ and as PMPI_. */
-extern any_function *next_functions[2][MPI_CALL_COUNT];
+extern any_function *next_functions[2][MPI_CALL_COUNT] HIDDEN;
 
 /* Called by entries.S: sets the entry's target, and returns the entry. */
 struct entry *binding_resolve(struct entry *entry, const void *return_address);

@@ -14,7 +14,7 @@ struct comm_facts {
 #define UNKNOWN_COMM ((struct comm_facts){.id = NONE})
 
 /* Changes whenever a handle loses its meaning. Never 0. */
-extern uint64_t comms_generation;
+extern uint64_t comms_generation HIDDEN;
 
 /* Handles are small numbers or addresses, so the top bits are free. */
 static inline uint64_t comm_key(enum comm_kind kind, uintptr_t handle)

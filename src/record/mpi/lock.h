@@ -7,7 +7,7 @@
 
 #include "base/compiler.h"
 
-extern bool tables_are_shared;
+extern bool tables_are_shared HIDDEN;
 extern pthread_mutex_t tables_mutex;
 
 static ALWAYS_INLINE void tables_lock(void)

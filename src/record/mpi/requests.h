@@ -48,7 +48,7 @@ struct request_table {
     uint64_t last_id;
 };
 
-extern struct request_table request_table;
+extern struct request_table request_table HIDDEN;
 
 /* The handles of messages are kept apart from those of requests by this bit. */
 #define MESSAGE_HANDLE ((uintptr_t)1 << 63)
@@ -120,6 +120,26 @@ static ALWAYS_INLINE struct request *request_claim(uintptr_t handle, const void 
     request = requests_choose(request, handle, variable);
     if (request)
         request_unlink(bucket, request);
+    return request;
+}
+
+/* Files a new request, and takes the lock itself. With a `poster` it is active, under the id put
+ * in `*id`; without, it is persistent. NULL if there is no memory for it. */
+static ALWAYS_INLINE struct request *request_file(uintptr_t handle, const void *variable,
+                                                  struct operation operation,
+                                                  const struct thread *poster, uint64_t *id)
+{
+    tables_lock();
+    *id = poster ? ++request_table.last_id : 0;
+    struct request *request = request_new(handle, variable);
+    if (LIKELY(request)) {
+        request->id = *id;
+        request->operation = operation;
+        request->poster = poster;
+        request->persistent = !poster;
+        request_store(request, false);
+    }
+    tables_unlock();
     return request;
 }
 

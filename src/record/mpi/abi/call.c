@@ -20,12 +20,12 @@ int64_t type_size_slowly(struct cached_type *cached, MPI_Datatype type)
     return size;
 }
 
-void count_collective_slowly(const struct call *call, uint32_t comm)
+void count_collective_slowly(struct thread *thread, uint32_t comm)
 {
-    const struct series *series = series_find(&call->visit.thread->encoder.series,
-                                              series_key(REQUEST_COLLECTIVE, comm, 0, 0));
+    const struct series *series =
+        series_find(&thread->encoder.series, series_key(REQUEST_COLLECTIVE, comm, 0, 0));
     if (series)
-        visit_state(&call->visit)->recent[comm % RECENT_COMMS] =
+        thread->encoder.journal->state.recent[comm % RECENT_COMMS] =
             (struct recent_comm){comm, (uint32_t)series->count};
 }
 

@@ -46,6 +46,13 @@ struct side {
 
 int64_t type_size_slowly(struct cached_type *cached, MPI_Datatype type) PER_ABI(type_size_slowly);
 
+static ALWAYS_INLINE struct cached_type *cached_type_for(const struct call *call,
+                                                         MPI_Datatype type)
+{
+    _Static_assert(CACHED_TYPES == 16, "four bits of the hash choose the place");
+    return &call->visit.thread->mpi.types[(HANDLE(type) * 0x9e3779b97f4a7c15U) >> 60];
+}
+
 /* To be asked only after MPI has accepted the type: an error here would go to the program's
  * handler. A type for no items is never looked at, as it may be null. */
 static ALWAYS_INLINE uint64_t call_bytes(const struct call *call, MPI_Count count,
@@ -53,9 +60,7 @@ static ALWAYS_INLINE uint64_t call_bytes(const struct call *call, MPI_Count coun
 {
     if (count <= 0)
         return 0;
-    size_t place = (HANDLE(type) * 0x9e3779b97f4a7c15U) >> 60;
-    _Static_assert(CACHED_TYPES == 16, "four bits of the hash choose the place");
-    struct cached_type *cached = &call->visit.thread->mpi.types[place];
+    struct cached_type *cached = cached_type_for(call, type);
     bool known = cached->handle == HANDLE(type) && cached->size >= 0;
     return (uint64_t)count *
            (uint64_t)(LIKELY(known) ? cached->size : type_size_slowly(cached, type));
@@ -75,6 +80,12 @@ static ALWAYS_INLINE void call_find(struct call *call, enum comm_kind kind, uint
     }
     call->comm_key = key;
     call->comm = cached->facts;
+}
+
+/* How many ranks a collective on `call->comm` exchanges data with. */
+static inline int partners_of(const struct call *call)
+{
+    return call->comm.remote_size ? call->comm.remote_size : call->comm.size;
 }
 
 /* Defines one that the recorder did not see being made. */
@@ -108,52 +119,39 @@ static ALWAYS_INLINE struct event event_of(const struct operation *operation, ui
                           .request = request};
 }
 
-void count_collective_slowly(const struct call *call, uint32_t comm)
+void count_collective_slowly(struct thread *thread, uint32_t comm)
     PER_ABI(count_collective_slowly);
+
+/* Adds an event that has been put to the totals in the thread's state. */
+static ALWAYS_INLINE void count_event(struct thread *thread, enum event_kind kind, uint32_t comm,
+                                      uint64_t bytes)
+{
+    struct state *state = &thread->encoder.journal->state;
+    if (kind == EVENT_SEND) {
+        state->sent++;
+        state->bytes_sent += bytes;
+    } else if (kind == EVENT_RECV) {
+        state->received++;
+    } else if (kind == EVENT_COLLECTIVE || kind == EVENT_COLLECTIVE_START) {
+        struct recent_comm *recent = &state->recent[comm % RECENT_COMMS];
+        if (LIKELY(recent->comm == comm))
+            recent->collectives++;
+        else
+            count_collective_slowly(thread, comm);
+    }
+}
 
 /* Writes the event of a blocking operation, or the start of a request. */
 static ALWAYS_INLINE void call_put(const struct call *call, enum event_kind kind,
                                    const struct operation *operation, uint64_t request)
 {
-    struct state *state = visit_state(&call->visit);
     visit_put(&call->visit, kind, event_of(operation, kind == EVENT_NULL_PEER ? 0 : request));
-    if (kind == EVENT_SEND) {
-        state->sent++;
-        state->bytes_sent += operation->bytes;
-    } else if (kind == EVENT_RECV) {
-        state->received++;
-    } else if (kind == EVENT_COLLECTIVE || kind == EVENT_COLLECTIVE_START) {
-        struct recent_comm *recent = &state->recent[operation->comm % RECENT_COMMS];
-        if (LIKELY(recent->comm == operation->comm))
-            recent->collectives++;
-        else
-            count_collective_slowly(call, operation->comm);
-    }
+    count_event(call->visit.thread, kind, operation->comm, operation->bytes);
 }
 
 /* The same for a kind that is not a constant. */
 void call_put_any(const struct call *call, const struct operation *operation, uint64_t request)
     PER_ABI(call_put_any);
-
-/* Files the request that the call has made under its handle. It is active, with the id returned,
- * unless it is persistent. Gives NULL if there is no memory for it. */
-static ALWAYS_INLINE struct request *call_file_request(const struct call *call,
-                                                       struct operation operation, uint64_t *id)
-{
-    tables_lock();
-    *id = call->form == FORM_PERSISTENT ? 0 : ++request_table.last_id;
-    struct request *request =
-        request_new(HANDLE(*call->request), call_variable(call, call->request, 0));
-    if (LIKELY(request)) {
-        request->id = *id;
-        request->operation = operation;
-        request->poster = call->visit.thread;
-        request->persistent = call->form == FORM_PERSISTENT;
-        request_store(request, false);
-    }
-    tables_unlock();
-    return request;
-}
 
 /* Writes, starts or prepares an operation, as the call's form asks. */
 static ALWAYS_INLINE struct request *call_do(const struct call *call, enum event_kind kind,
@@ -161,8 +159,11 @@ static ALWAYS_INLINE struct request *call_do(const struct call *call, enum event
 {
     uint64_t id = 0;
     operation.kind = (uint8_t)kind;
-    struct request *request =
-        call->form == FORM_BLOCKING ? NULL : call_file_request(call, operation, &id);
+    struct request *request = NULL;
+    if (call->form != FORM_BLOCKING)
+        request =
+            request_file(HANDLE(*call->request), call_variable(call, call->request, 0), operation,
+                         call->form == FORM_PERSISTENT ? NULL : call->visit.thread, &id);
     if (call->form != FORM_PERSISTENT)
         call_put(call, kind, &operation, id);
     return request;
@@ -175,18 +176,23 @@ struct request *call_do_any(const struct call *call, struct operation operation)
 /* The class of the call's error; MPI_SUCCESS if it has none. */
 int error_class(int result) PER_ABI(error_class);
 
+static ALWAYS_INLINE void forget_hand_over(void)
+{
+    here.site = here.fortran_requests = NULL;
+    here.through_profiling = false;
+}
+
 /* False if the call is not to be recorded; `next` is set in any case. */
 static ALWAYS_INLINE bool call_begin(struct call *call, enum mpi_call_id id, enum form form,
                                      const void *return_address)
 {
     call->next = next_functions[0][id];
     call->fortran_requests = NULL;
-    if (UNLIKELY(here.fortran_site)) {
-        return_address = here.fortran_site;
+    if (UNLIKELY(here.site)) {
+        return_address = here.site;
         call->fortran_requests = here.fortran_requests;
         call->next = next_functions[here.through_profiling][id];
-        here.fortran_site = NULL;
-        here.through_profiling = false;
+        forget_hand_over();
     }
     call->form = form;
     call->status = NULL;

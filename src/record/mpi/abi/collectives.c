@@ -35,11 +35,6 @@ static ALWAYS_INLINE uint64_t blocks(const struct call *call, const struct side 
     return sum;
 }
 
-static int partners_of(const struct call *call)
-{
-    return call->comm.remote_size ? call->comm.remote_size : call->comm.size;
-}
-
 /* As a scatter sees it: `many` is the root's side, and `one` everybody's. */
 static struct traffic rooted(const struct call *call, int root, const struct side *many,
                              const struct side *one)
@@ -161,13 +156,7 @@ void on_collective(struct call *call, enum collective operation, int root, MPI_C
                    const struct side *out, const struct side *in)
 {
     call_use(call, COMM_COMMUNICATOR, HANDLE(comm));
-    struct traffic traffic;
-    if (operation == COLLECTIVE_ALLREDUCE)
-        traffic.sent = traffic.received = (uint64_t)(partners_of(call) - is_in_place(out)) *
-                                          call_bytes(call, in->count, in->type);
-    else
-        traffic = measure(call, operation, root, comm, out, in);
-    put_collective(call, operation, root, traffic);
+    put_collective(call, operation, root, measure(call, operation, root, comm, out, in));
 }
 
 void await_together(struct call *call, enum comm_kind kind, uintptr_t handle,

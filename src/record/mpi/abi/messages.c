@@ -72,16 +72,8 @@ void on_probe(struct call *call, int peer, int tag, MPI_Comm comm, const MPI_Mes
     struct operation found = arrival(call->comm.id, call->status);
     if (message) {
         found.kind = EVENT_RECV_POST;
-        tables_lock();
-        uint64_t id = ++request_table.last_id;
-        struct request *request = request_new(HANDLE(*message) | MESSAGE_HANDLE, message);
-        if (request) {
-            request->id = id;
-            request->operation = found;
-            request->poster = call->visit.thread;
-            request_store(request, false);
-        }
-        tables_unlock();
+        uint64_t id;
+        request_file(HANDLE(*message) | MESSAGE_HANDLE, message, found, call->visit.thread, &id);
         call_put_any(call, &found, id);
     }
     found.kind = EVENT_PROBE;

@@ -1,5 +1,6 @@
 /* The wrappers, generated from store/mpi_calls.txt in terms of these macros, and the module. */
 #include "record/mpi/abi/semantics.h"
+#include "record/mpi/abi/shortcuts.h"
 
 #define WRAPPER(name, parameters) static int wrap_##name parameters
 
@@ -76,9 +77,11 @@ APART(void, await_collective,
 #define PROFILING_WRAPPER(name, parameters, arguments)                                            \
     static int wrap_P##name parameters                                                            \
     {                                                                                             \
-        here.through_profiling = here.fortran_site != NULL;                                       \
-        __typeof__(&wrap_##name) real = (__typeof__(&wrap_##name))next_functions[1][CALL_##name]; \
-        return (here.fortran_site ? wrap_##name : real)arguments;                                 \
+        any_function *own =                                                                       \
+            shortcuts[CALL_##name] ? shortcuts[CALL_##name] : wrappers[CALL_##name];              \
+        here.through_profiling = here.site != NULL;                                               \
+        return ((__typeof__(&wrap_##name))(here.site ? own                                        \
+                                                     : next_functions[1][CALL_##name]))arguments; \
     }
 
 /* The table is held against a header that has every call. Other versions of it differ in
@@ -93,7 +96,7 @@ APART(void, await_collective,
 #ifndef __clang_analyzer__
 #include "generated/mpi_wrappers.inc"
 
-static any_function *const wrappers[MPI_CALL_COUNT] = {
+any_function *const wrappers[MPI_CALL_COUNT] = {
 #define MPI_CALL(name, role) (any_function *)wrap_##name,
 #include "generated/mpi_calls.inc"
 #undef MPI_CALL
@@ -105,6 +108,6 @@ static any_function *const profiling_wrappers[MPI_CALL_COUNT] = {
 #undef MPI_CALL
 };
 
-const struct abi module PER_ABI(module) = {ABI_MARKER, library_start, wrappers,
-                                           profiling_wrappers};
+const struct abi module PER_ABI(module) = {ABI_MARKER, library_start, wrappers, profiling_wrappers,
+                                           shortcuts};
 #endif
