@@ -26,7 +26,7 @@ def sample(relative):
 
 
 def program(name, family="openmpi"):
-    return BUILD / "programs" / family / name
+    return (BUILD / "programs" / family / name).resolve()
 
 
 def mpirun(ranks, family="openmpi"):

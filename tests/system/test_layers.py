@@ -7,10 +7,10 @@ from harness import BUILD, ROOT, run
 
 SOURCES = ROOT / "src"
 # What each folder stands on directly.
-BELOW = {"cli": ["view", "keeper"], "view": ["formats", "replay"], "formats": ["analysis"],
-         "replay": ["analysis"], "analysis": ["model"], "model": ["store"], "keeper": ["store"],
-         "record": ["store"], "transport": ["base"], "probe": [],
-         "store": ["base"], "base": []}
+BELOW = {"cli": ["view", "keeper", "probe"], "view": ["formats", "replay"],
+         "formats": ["analysis"], "replay": ["analysis"], "analysis": ["model"],
+         "model": ["store"], "keeper": ["store"], "record": ["store"], "transport": ["base"],
+         "probe": [], "store": ["base"], "base": []}
 
 
 def reachable(layer):

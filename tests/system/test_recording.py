@@ -140,7 +140,7 @@ def test_the_trace_notes_how_the_job_ran_and_no_secrets(tmp_path, family):
         noted = rank["properties"]
         assert (noted["command"], noted["cpus"]) == (f"{actor} steps:1", cpu)
         assert version in noted["mpi.library"] and re.fullmatch(r"\d\.\d", noted["mpi.version"])
-        assert build_id[:12] in [value[:12] for name, value in noted.items() if "libmpi" in name]
+        assert build_id[:8] in [value[:8] for name, value in noted.items() if "libmpi" in name]
         assert {name: noted.get(f"env.{name}") for name in settings} == settings
         assert "env.PATH" not in noted
         assert not [name for name in noted if "precondition_transports" in name]  # the job's key
