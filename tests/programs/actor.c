@@ -19,7 +19,8 @@
 
 enum {
     ROOM = 251,
-    TAG = 7
+    TAG = 7,
+    LIFE_SECONDS = 300 /* so that a test that is itself killed leaves no job behind */
 };
 
 struct progress {
@@ -233,6 +234,7 @@ static volatile struct progress *map_progress(void)
 
 int main(int count, char **words)
 {
+    alarm(LIFE_SECONDS);
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
