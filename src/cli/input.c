@@ -1,5 +1,7 @@
 #include "cli/input.h"
 
+#include <stdlib.h>
+
 #include "model/selection.h"
 
 static void print_warnings(const struct trace *trace)
@@ -49,4 +51,10 @@ struct trace *input_select(const struct command *command, struct trace *trace,
     struct trace *view = selection_open(trace, &selection);
     rank_set_free(&selection.ranks);
     return view;
+}
+
+void input_set_tmp(const char *folder)
+{
+    if (folder)
+        setenv("TMPDIR", folder, 1);
 }

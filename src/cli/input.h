@@ -31,3 +31,13 @@ bool input_part_is_whole(const struct input_part *part);
  * left out. Exits with STATUS_USAGE if the part is malformed or not in the trace. */
 struct trace *input_select(const struct command *command, struct trace *trace,
                            const struct input_part *part);
+
+/* A row of a command's list of options. `tmp` is a const char *. */
+/* clang-format off */
+#define INPUT_TMP_OPTION(tmp)                                                                     \
+    {"--tmp", 0, OPTION_TEXT, &(tmp), "DIR",                                                      \
+     "where temporary data goes (default $TMPDIR, or /tmp)"}
+/* clang-format on */
+
+/* Makes the readers that convert their input keep it in this folder. Accepts NULL. */
+void input_set_tmp(const char *folder);

@@ -116,6 +116,7 @@ static bool study_trace(struct study *study, struct trace **trace,
         study->clock.violations = study->analysis->clock_violations;
     }
     study->begin = options->part.from;
+    study->cut = options->part.to < INT64_MAX ? options->part.to : 0;
     study->duration = MAX((*trace)->duration - study->begin, 0);
     study->profile = study->analysis->profile;
     if (study->profile)
@@ -129,9 +130,7 @@ bool study_open(struct study *study, const char *path, const struct study_option
     *study = (struct study){.path = path, .raw_clocks = options->raw_clocks};
     struct transport *transport = options->analysis.transport;
     bool is_first = !transport || transport->index == 0;
-    /* Readers that convert their input go by the environment. */
-    if (options->analysis.tmp)
-        setenv("TMPDIR", options->analysis.tmp, 1);
+    input_set_tmp(options->analysis.tmp);
     struct input input = {0};
     bool fine = is_first && !options->quiet ? input_open(path, &input, error)
                                             : formats_open(path, &input, error);

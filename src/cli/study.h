@@ -21,8 +21,7 @@ struct study_options {
     {"--raw-clocks", 0, OPTION_FLAG, &(options).raw_clocks, NULL,                                 \
      "leave the times as they were recorded"},                                                    \
     {"--jobs", 'j', OPTION_COUNT, &(jobs), "N", "analyse on N threads (default 1)"},              \
-    {"--tmp", 0, OPTION_TEXT, &(options).analysis.tmp, "DIR",                                     \
-     "where temporary data goes (default $TMPDIR, or /tmp)"}
+    INPUT_TMP_OPTION((options).analysis.tmp)
 /* clang-format on */
 
 struct study {
@@ -34,6 +33,7 @@ struct study {
     bool complete;
     nanoseconds begin; /* of the part that was studied */
     nanoseconds duration;
+    nanoseconds cut; /* where that part was cut off from the rest of the run, or 0 */
     struct rank_set picked;
     bool raw_clocks;
     struct clock_summary clock;

@@ -221,3 +221,15 @@ def test_an_interrupted_export_leaves_nothing(tmp_path, number):
     process.send_signal(number)
     finish(process, status=-number)
     assert os.listdir(tmp_path) == ["run"]
+
+
+def test_temporary_data_goes_where_it_is_told(tmp_path):
+    """An anchor under another name is opened through links in the temporary folder."""
+    archive = Archive(tmp_path / "in", 1)
+    archive.call(0, 0, "work")
+    anchor = archive.close().rename(tmp_path / "in" / "traces.anchor")
+    command = ["export", anchor, "--format", "rtrace", "-o", tmp_path / "out"]
+    nowhere = {"TMPDIR": str(tmp_path / "absent")}
+    assert "temporary" in ranktrace(*command, env=nowhere, status=1).stderr
+    ranktrace(*command, "--tmp", tmp_path, env=nowhere)
+    assert sorted(os.listdir(tmp_path)) == ["in", "out"]

@@ -10,6 +10,12 @@
 /* Ranks of a node that disagree by no more than this are still taken to share its clock. */
 #define SHARED_CLOCK_NOISE ((nanoseconds)100)
 
+/* A sixth of the calls that the analysis holds at once: a little slower, in far less memory. */
+enum {
+    LEAN_ROUND_CALLS = 16 * 1024,
+    LEAN_ROUND_CALLS_A_RANK = 16
+};
+
 static void assess(const struct trace *trace, const struct survey *survey,
                    const struct clock_line *lines, struct clock_summary *summary)
 {
@@ -118,6 +124,17 @@ struct trace *clocks_repair(struct trace *trace, const struct analysis_options *
     return transport_agree(options->transport, fine, error) ? trace : give_up(trace, error);
 }
 
+/* The fit sees only some pairs of clocks, so it may leave violations that it does not know of. */
+static bool look_for_violations(const struct trace *trace, const struct analysis_options *options,
+                                bool *found, struct error *error)
+{
+    struct survey survey;
+    bool fine = survey_take(&survey, trace, false, options, error);
+    *found = survey.violations > 0;
+    survey_free(&survey);
+    return fine;
+}
+
 struct trace *clocks_correct(struct trace *trace, const char *tmp, struct clock_summary *summary,
                              struct error *error)
 {
@@ -127,8 +144,14 @@ struct trace *clocks_correct(struct trace *trace, const char *tmp, struct clock_
     *summary = (struct clock_summary){0};
     if (trace->clocks_corrected)
         return trace;
-    trace = clocks_fit(trace, &options, summary, error);
-    if (trace && summary->violations)
+    struct analysis_options lean = options;
+    lean.round_calls =
+        (uint32_t)MAX(LEAN_ROUND_CALLS, LEAN_ROUND_CALLS_A_RANK * trace->ranks.count);
+    trace = clocks_fit(trace, &lean, summary, error);
+    if (trace && summary->violations && !summary->needs_repair &&
+        !look_for_violations(trace, &lean, &summary->needs_repair, error))
+        return give_up(trace, error);
+    if (trace && summary->needs_repair)
         trace = clocks_repair(trace, &options, summary, error);
     if (trace)
         trace->clocks_corrected = true;

@@ -9,6 +9,7 @@ struct request {
     struct input_part part;
     struct output output;
     bool raw_clocks;
+    const char *tmp;
 };
 
 static bool export(const struct command *command, struct request *request, struct error *error)
@@ -16,9 +17,10 @@ static bool export(const struct command *command, struct request *request, struc
     struct output *output = &request->output;
     if (!output_begin(output, error))
         return false;
+    input_set_tmp(request->tmp);
     struct trace *trace = input_open_trace(output->input, error);
     if (trace && !request->raw_clocks)
-        trace = clocks_correct(trace, NULL, NULL, error);
+        trace = clocks_correct(trace, request->tmp, NULL, error);
     if (!trace)
         return false;
     trace = input_select(command, trace, &request->part);
@@ -44,6 +46,7 @@ static int run(const struct command *command, char **arguments)
         INPUT_PART_OPTIONS(request.part),
         {"--raw-clocks", 0, OPTION_FLAG, &request.raw_clocks, NULL,
          "keep the recorded times, without correcting the nodes' clocks"},
+        INPUT_TMP_OPTION(request.tmp),
         {"--force", 0, OPTION_FLAG, &request.output.force, NULL, "replace an earlier OUT"},
         {0},
     };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/progress.h"
 #include "base/rank_set.h"
 #include "formats/otf2/archive.h"
 #include "formats/otf2/reader.h"
@@ -190,8 +191,12 @@ static bool convert_events(struct conversion *conversion, struct error *error)
     reader->transcript = (struct transcript){.trace = trace, .file = file};
     conversion->earliest = INT64_MAX;
     conversion->callbacks = read_event_callbacks();
-    for (uint32_t rank = 0; rank < trace->ranks.count && !event_file_failed(file); rank++)
+    struct progress progress = progress_start(true);
+    for (uint32_t rank = 0; rank < trace->ranks.count && !event_file_failed(file); rank++) {
+        progress_show(&progress, "reading the archive", rank / (double)trace->ranks.count);
         convert_rank(conversion, rank);
+    }
+    progress_end(&progress);
     OTF2_EvtReaderCallbacks_Delete(conversion->callbacks);
     warn_about(trace, &conversion->lost, "further files are missing or damaged");
     warn_about(trace, &conversion->irregular,
