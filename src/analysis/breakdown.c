@@ -69,7 +69,9 @@ static void find_metrics(struct breakdown *breakdown)
 
 static enum activity activity_of(const struct call_path *path, const struct region *region)
 {
-    if (path->kind == PATH_OVERHEAD || region->paradigm == PARADIGM_MEASUREMENT)
+    /* Score-P and Scalasca file the root that stands for the program under measurement too. */
+    if (path->kind == PATH_OVERHEAD ||
+        (region->paradigm == PARADIGM_MEASUREMENT && path->parent != NONE))
         return ACTIVITY_OVERHEAD;
     /* Old versions of Score-P count a region around the whole program as MPI. */
     if (path->kind == PATH_CALL && region->paradigm == PARADIGM_MPI &&

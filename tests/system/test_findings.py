@@ -135,3 +135,10 @@ def test_picked_ranks_are_judged_apart(tmp_path):
     findings = ranktrace_json("report", trace, "--ranks", "4-7")["findings"]
     assert [(finding["kind"], finding["ranks"], finding["cost_s"]) for finding in findings] == [
         ("imbalance", [5], approx(3 * 30 * 100e-6))]
+
+
+def test_each_delay_of_one_rank_is_shown_where_it_is_waited_for(tmp_path):
+    script = "barrier 0=sleep_ms:400 allreduce 0=sleep_ms:200 0=send_to:1 1=receive_from:0".split()
+    findings = recorded(tmp_path, *mpirun(2), program("actor"), *script)[0]["findings"]
+    assert "They wait in MPI_Allreduce" in findings[0]["text"]
+    assert "They wait in MPI_Recv" in findings[1]["text"]

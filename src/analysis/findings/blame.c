@@ -1,6 +1,10 @@
 #include "analysis/findings/blame.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* The least part of a cost that must show at a place to name it as where ranks wait. */
+#define DIRECT_SHARE 0.4
 
 /* Time in MPI is often only where a delay from elsewhere was last seen. It is believed as a cause
  * as far as it lies on the critical path, where it can hold up every other rank. */
@@ -160,16 +164,41 @@ static double waiting_of_others(const struct blame *blame, uint32_t place,
     return excess;
 }
 
+/* Whether the longest wait at a place was for the call that follows the finding's computation. */
+static bool waits_for_its_end(const struct blame *blame, uint32_t place,
+                              const struct finding *finding)
+{
+    const struct breakdown *breakdown = blame->breakdown;
+    const struct analysis *analysis = breakdown->analysis;
+    struct site_label source = place_source(breakdown, finding->place);
+    if (!analysis || !source.text[0] ||
+        breakdown->places.items[finding->place].kind != PATH_COMPUTATION)
+        return false;
+    for (size_t i = 0; i < analysis->worst_waits.count; i++) {
+        const struct worst_wait *wait = &analysis->worst_waits.items[i];
+        if (breakdown->place_of_path[wait->path] == place && wait->cause_path != NONE &&
+            !strcmp(place_source(breakdown, breakdown->place_of_path[wait->cause_path]).text,
+                    source.text))
+            return true;
+    }
+    return false;
+}
+
+/* A place that waits for the finding's own computation goes before one that only waits longer. */
 static uint32_t find_waiting_place(const struct blame *blame, const struct finding *finding)
 {
     struct component late = {.ranks = {finding->ranks.items, finding->ranks.count, 0}};
     bool mutual = finding->kind == FINDING_JITTER || finding->kind == FINDING_CHAIN;
     uint32_t top = NONE;
     double most = 0;
+    bool top_is_direct = false;
     for (uint32_t place = 0; place < blame->breakdown->places.count; place++) {
         double waiting =
             mutual ? unnamed_waiting(blame, place) : waiting_of_others(blame, place, &late);
-        if (waiting > most) {
+        bool direct = !mutual && waiting * blame->inquiry->size > DIRECT_SHARE * finding->cost &&
+                      waits_for_its_end(blame, place, finding);
+        if (direct == top_is_direct ? waiting > most : direct) {
+            top_is_direct = direct;
             most = waiting;
             top = place;
         }
@@ -191,7 +220,8 @@ void blame_name_waiting(const struct blame *blame, struct finding *finding, cons
             finding->worst = wait;
     }
     buffer_print(&finding->what, " %s in %s.", who, place_title(breakdown, place));
-    if (finding->kind != FINDING_IMBALANCE && !blame->inquiry->crowded &&
+    if (finding->kind != FINDING_IMBALANCE && finding->kind != FINDING_CHAIN &&
+        !blame->inquiry->crowded &&
         2 * breakdown_sum(breakdown, place, QUANTITY_LATE_RECEIVER, blame->component) >
             breakdown_sum(breakdown, place, QUANTITY_WAITING, blame->component))
         buffer_print(&finding->advice, " These sends block until their receive is posted, which "

@@ -52,12 +52,25 @@ struct effort {
     double top_time;
 };
 
-static struct effort measure_effort(const struct inquiry *inquiry, enum activity activity)
+static bool moves_only_tiny_messages(const struct inquiry *inquiry, uint32_t place)
+{
+    const struct breakdown *breakdown = inquiry->breakdown;
+    const struct component *component = inquiry->component;
+    double count = breakdown_sum(breakdown, place, QUANTITY_SENDS, component) +
+                   breakdown_sum(breakdown, place, QUANTITY_RECEIVES, component);
+    double bytes = breakdown_sum(breakdown, place, QUANTITY_SENT_BYTES, component) +
+                   breakdown_sum(breakdown, place, QUANTITY_RECEIVED_BYTES, component);
+    return count > 0 && bytes <= count * TINY_BYTES;
+}
+
+static struct effort measure_effort(const struct inquiry *inquiry, enum activity activity,
+                                    bool with_tiny_messages)
 {
     const struct breakdown *breakdown = inquiry->breakdown;
     struct effort effort = {.top = NONE};
     for (uint32_t place = 0; place < breakdown->places.count; place++) {
-        if (breakdown->places.items[place].activity != activity)
+        if (breakdown->places.items[place].activity != activity ||
+            (!with_tiny_messages && moves_only_tiny_messages(inquiry, place)))
             continue;
         double time = breakdown_sum(breakdown, place, QUANTITY_TIME, inquiry->component) -
                       breakdown_sum(breakdown, place, QUANTITY_WAITING, inquiry->component);
@@ -152,7 +165,7 @@ static const char *choose_advice(const struct inquiry *inquiry, const struct rul
         return "no network is that slow, so look for other work on these CPUs, or for receivers "
                "that compute while a large message needs them in MPI.";
     /* A collective's bytes count a block for each partner. */
-    bool small = bytes <= TINY_BYTES * inquiry->size;
+    bool small = bytes <= TINY_BYTES * (double)inquiry->breakdown->ranks;
     if (small && rule->advice_if_small && breakdown_knows(inquiry->breakdown, rule->bytes))
         return rule->advice_if_small;
     return rule->advice;
@@ -185,6 +198,10 @@ static void describe(const struct inquiry *inquiry, struct finding *finding,
     if (effort->top_time < 0.8 * effort->time)
         buffer_print(&finding->what, " Other calls of this kind make up %.0f%% of the cost.",
                      100 * (1 - effort->top_time / effort->time));
+    if (finding->cost < 0.8 * effort->time)
+        buffer_print(&finding->what,
+                     " Only %.0f%% of this counts here, as the rest has other causes.",
+                     100 * finding->cost / effort->time);
     buffer_print(&finding->advice, "%s",
                  choose_advice(inquiry, rule, time / calls, bytes / calls));
     free(ranks.ranks.items);
@@ -196,19 +213,22 @@ void find_costly_calls(struct inquiry *inquiry, bool files_only)
     struct effort efforts[ACTIVITIES];
     double hiding = 0;
     for (unsigned activity = 0; activity < ACTIVITIES; activity++) {
-        efforts[activity] = measure_effort(inquiry, activity);
+        efforts[activity] = measure_effort(inquiry, activity, true);
         hiding += inquiry_hides_waiting(inquiry, activity) ? efforts[activity].time : 0;
     }
     double hidden = hiding > 0 ? fmin(inquiry->unseen_waiting / hiding, 1) : 0;
     inquiry->waiting += hidden * hiding;
     for (unsigned activity = 0; activity < ACTIVITIES; activity++) {
         const struct rule *rule = &rules[activity];
-        const struct effort *effort = &efforts[activity];
+        struct effort *effort = &efforts[activity];
         if (!rule->advice || effort->top == NONE || (files_only && activity != ACTIVITY_FILES))
             continue;
         double cost = effort->time * (inquiry_hides_waiting(inquiry, activity) ? 1 - hidden : 1);
-        if (activity == ACTIVITY_MESSAGES)
-            cost -= find_tiny_messages(inquiry, cost);
+        double tiny = activity == ACTIVITY_MESSAGES ? find_tiny_messages(inquiry, cost) : 0;
+        if (tiny > 0) {
+            *effort = measure_effort(inquiry, activity, false);
+            cost = fmin(cost - tiny, effort->time);
+        }
         struct finding *finding = inquiry_add(inquiry, rule->kind, cost, effort->top);
         if (finding)
             describe(inquiry, finding, rule, effort);

@@ -65,7 +65,8 @@ static void describe_imbalance(const struct blame *blame, struct finding *findin
     const struct place *place = &blame->breakdown->places.items[finding->place];
     finding_blame(finding, late);
     struct label theirs = seconds_label(spread_over(times, late).mean);
-    struct label usual = seconds_label(blame_mean_of_others(blame, times, late));
+    double others = blame_mean_of_others(blame, times, late);
+    struct label usual = others > 0 ? seconds_label(others) : (struct label){"no time"};
     const char *title = place_title(blame->breakdown, finding->place);
     if (one_place)
         buffer_print(&finding->what, " %s %s in %s; the others spend %s.",
@@ -123,6 +124,23 @@ static double *critical_computation(const struct blame *blame)
     return times;
 }
 
+/* The computation that holds up messages the most. A chain always has some. */
+static uint32_t top_link(const struct blame *blame)
+{
+    uint32_t top = NONE;
+    double most = -1;
+    for (uint32_t place = 0; place < blame->breakdown->places.count; place++) {
+        double time =
+            breakdown_sum(blame->breakdown, place, QUANTITY_MESSAGE_DELAY, blame->component);
+        if (blame->breakdown->places.items[place].activity == ACTIVITY_COMPUTATION &&
+            time > most) {
+            most = time;
+            top = place;
+        }
+    }
+    return top;
+}
+
 static bool is_chain(const struct blame *blame)
 {
     const struct inquiry *inquiry = blame->inquiry;
@@ -143,15 +161,22 @@ static void describe_chain(const struct blame *blame, struct finding *finding)
 {
     double *critical = critical_computation(blame);
     struct component links = inquiry_leaders(blame->inquiry, critical, 0.1);
+    bool by_senders =
+        breakdown_sum(blame->breakdown, NONE, QUANTITY_LATE_RECEIVER, blame->component) >
+        breakdown_sum(blame->breakdown, NONE, QUANTITY_LATE_SENDER, blame->component);
+    finding->place = top_link(blame);
     finding_blame(finding, &links);
     buffer_print(&finding->what,
-                 " work one after another, each waiting for a message, in %s. That takes %s, "
+                 " work one after another in %s, each waiting for %s. That takes %s, "
                  "though no rank computes for more than %s.",
                  place_title(blame->breakdown, finding->place),
+                 by_senders ? "its message to be received" : "a message",
                  seconds_label(spread_over(critical, blame->component).total).text,
                  seconds_label(spread_over(blame->useful, blame->component).most).text);
-    buffer_print(&finding->advice, "send before computing, pipeline the work in smaller pieces, "
-                                   "or use a collective such as MPI_Scan.");
+    buffer_print(&finding->advice, "%s",
+                 by_senders ? "post the receives before computing, or send with MPI_Isend."
+                            : "send before computing, pipeline the work in smaller pieces, or "
+                              "use a collective such as MPI_Scan.");
     blame_name_waiting(blame, finding, "They wait");
     free(links.ranks.items);
     free(critical);

@@ -4,10 +4,21 @@
 
 #include "cli/report/report.h"
 
+#define NOTABLE_START_UP 0.05
+
 enum {
     LISTED_RUNS = 3,
     LISTED_WAITS = 3
 };
+
+/* Findings judge only the time between MPI_Init and MPI_Finalize. Where those take long, a share
+ * of that time would otherwise be read as one of the whole run. */
+static const char *time_basis(const struct figures *figures)
+{
+    return figures->activities[ACTIVITY_INIT_FINALIZE] > NOTABLE_START_UP * figures->time
+               ? " after Init"
+               : "";
+}
 
 static void say_no_findings(struct page *page, const struct figures *figures)
 {
@@ -28,17 +39,17 @@ static void say_no_findings(struct page *page, const struct figures *figures)
         page_say(page, "", "No findings: nothing happened after MPI_Init.");
     else if (efficiency < GOOD_EFFICIENCY)
         page_say(page, "",
-                 "No findings: ranks compute only %.0f%% of the time, but no single "
+                 "No findings: ranks compute only %.0f%% of the time%s, but no single "
                  "cause stands out.",
-                 100 * efficiency);
+                 100 * efficiency, time_basis(figures));
     else
         page_say(page, "",
-                 "%s: ranks compute %.0f%% of the time, and no loss to MPI reaches %.0f%%.",
+                 "%s: ranks compute %.0f%% of the time%s, and no loss to MPI reaches %.0f%%.",
                  study->complete ? "The run is healthy" : "No findings in what was recorded",
-                 100 * efficiency, 100 * SHARE_IF_GOOD);
+                 100 * efficiency, time_basis(figures), 100 * SHARE_IF_GOOD);
 }
 
-void say_findings(struct page *page, const struct figures *figures, size_t most)
+void say_findings(struct page *page, const struct figures *figures, size_t in_full, size_t most)
 {
     const struct study *study = figures->study;
     if (!study->findings.list.count)
@@ -49,11 +60,13 @@ void say_findings(struct page *page, const struct figures *figures, size_t most)
         bool named = study->components.list.count > 1 && strcmp(component->name, "job") != 0;
         struct label number;
         snprintf(number.text, sizeof number.text, "%zu. ", i + 1);
-        page_say(page, number.text, "%s%s%s: costs %s a rank, %.0f%% of %s time",
+        page_say(page, number.text, "%s%s%s: costs %s a rank, %.0f%% of %s time%s",
                  finding_names[finding->kind].title, named ? " in " : "",
                  named ? component->name : "",
                  label_seconds(finding->cost / (double)component->ranks.count).text,
-                 100 * finding->share, named ? "its" : "the");
+                 100 * finding->share, named ? "its" : "the", time_basis(figures));
+        if (i >= in_full)
+            continue;
         page_say(page, "   ", "%s", buffer_text(&finding->what));
         page_say(page, "   Try: ", "%s", buffer_text(&finding->advice));
     }
@@ -127,19 +140,30 @@ static void say_wait_kinds(struct page *page, const struct figures *figures)
     buffer_free(&text);
 }
 
+static void say_critical_path(struct page *page, const struct figures *figures)
+{
+    const struct row *top = NULL;
+    double start_up = 0;
+    for (size_t i = 0; i < figures->places.count; i++) {
+        const struct row *row = &figures->places.items[i];
+        if (row->activity == ACTIVITY_INIT_FINALIZE)
+            start_up += row->critical;
+        else if (row->critical > (top ? top->critical : 0))
+            top = row;
+    }
+    if (!top)
+        return;
+    bool apart = *time_basis(figures) && start_up > 0;
+    double length = figures->critical_path - (apart ? start_up : 0);
+    page_say(page, "Crit. path  ", "%s%s, %.0f%% of it in %s", label_seconds(length).text,
+             apart ? time_basis(figures) : "", 100 * top->critical / length,
+             place_title(&figures->study->breakdown, top->id));
+}
+
 void say_waiting(struct page *page, const struct figures *figures)
 {
     say_wait_kinds(page, figures);
-    const struct row *top = NULL;
-    for (size_t i = 0; i < figures->places.count; i++)
-        if (figures->places.items[i].activity != ACTIVITY_INIT_FINALIZE &&
-            figures->places.items[i].critical > (top ? top->critical : 0))
-            top = &figures->places.items[i];
-    if (top)
-        page_say(page, "Crit. path  ", "%s, %.0f%% of it in %s",
-                 label_seconds(figures->critical_path).text,
-                 100 * top->critical / figures->critical_path,
-                 place_title(&figures->study->breakdown, top->id));
+    say_critical_path(page, figures);
 }
 
 void say_clocks(struct page *page, const struct study *study)
@@ -185,10 +209,10 @@ static void tell_foreign_waiting(struct buffer *text, const struct study *study,
                      study->findings.serves[id] ? " (idle server)" : "");
 }
 
-void say_components(struct page *page, const struct study *study, size_t rows)
+bool say_components(struct page *page, const struct study *study, size_t rows)
 {
-    if (study->components.list.count < 2)
-        return;
+    if (study->components.list.count < 2 || !rows)
+        return study->components.list.count > 1;
     struct text_table table = {.layout = "llrrrL"};
     table_cells(&table, "Component\tRanks\tParallel\tBalance\tComm.\tA rank waits");
     for (size_t id = 0; id < MIN(study->components.list.count, rows); id++) {
@@ -208,4 +232,5 @@ void say_components(struct page *page, const struct study *study, size_t rows)
     }
     page_skip_line(page);
     page_add_table(page, &table);
+    return study->components.list.count > rows;
 }

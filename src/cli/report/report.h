@@ -19,13 +19,14 @@ json_t *report_json(const struct figures *figures);
 void say_run(struct page *page, const struct study *study, bool with_command);
 bool run_is_going_on(const struct study *study);
 
-void say_findings(struct page *page, const struct figures *figures, size_t most);
+/* The first `in_full` of them with their story and advice, and up to `most` with a headline. */
+void say_findings(struct page *page, const struct figures *figures, size_t in_full, size_t most);
 void say_time(struct page *page, const struct figures *figures);
 void say_waiting(struct page *page, const struct figures *figures);
 void say_clocks(struct page *page, const struct study *study);
-void say_components(struct page *page, const struct study *study, size_t rows);
 
 /* These return whether they left out any rows. */
+bool say_components(struct page *page, const struct study *study, size_t rows);
 bool tabulate_calls(struct page *page, const struct figures *figures, size_t rows);
 bool tabulate_places(struct page *page, const struct figures *figures, size_t rows);
 bool tabulate_messages(struct page *page, const struct figures *figures, size_t rows);

@@ -20,24 +20,30 @@ enum condition {
     CONDITIONS
 };
 
-/* A sentence is `before`, the ranks, `after`, and if there is a `last`, a time and that. */
+/* A sentence is `before`, the ranks, `after`, and if there is a `last`, a time and that. Where
+ * that time was cut away, `later` follows the ranks instead. */
 static const struct {
     const char *before;
     const char *after;
     const char *last;
+    const char *later;
 } sentences[CONDITIONS] = {
-    [CONDITION_RUNNING] = {"No end is recorded for ", ", last seen at ", ""},
-    [CONDITION_DIED] = {"", " died, with no event after ", ""},
-    [CONDITION_LEFT_EARLY] = {"", " exited without finishing MPI_Finalize, from ", ""},
-    [CONDITION_MISSING] = {"The trace is missing ", " altogether", NULL},
+    [CONDITION_RUNNING] = {"No end is recorded for ", ", last seen at ", "", ""},
+    [CONDITION_DIED] = {"", " died, with no event after ", "", " died after this interval"},
+    [CONDITION_LEFT_EARLY] = {"", " exited without finishing MPI_Finalize, from ", "",
+                              " exited after this interval without finishing MPI_Finalize"},
+    [CONDITION_MISSING] = {"The trace is missing ", " altogether", NULL, NULL},
     [CONDITION_STOPPED] = {"The recording of ", " was stopped at ",
-                           ", and all that came later is missing"},
+                           ", and all that came later is missing",
+                           " was stopped after this interval"},
     [CONDITION_COUNTS] = {"Space ran out for ", " at ",
                           ". From then on events are missing: calls and their times are counted, "
-                          "but waits and message sizes are not known"},
+                          "but waits and message sizes are not known",
+                          " after this interval"},
     [CONDITION_KEPT_LAST] = {"Space ran out for ", " at ",
                              ", and the oldest events are missing. Calls and their times cover "
-                             "the whole run, waits and message sizes only its end"},
+                             "the whole run, waits and message sizes only its end",
+                             NULL},
 };
 
 static bool is_in_condition(const struct rank *rank, enum condition condition)
@@ -64,9 +70,29 @@ static nanoseconds onset(const struct trace *definitions, const struct rank *ran
     return condition == CONDITION_RUNNING ? MAX(rank->news, end) : end;
 }
 
-static void tell_condition(struct buffer *text, const struct trace *definitions,
+static void tell_when(struct buffer *text, enum condition condition, nanoseconds first,
+                      nanoseconds last, nanoseconds cut)
+{
+    bool may_be_cut = cut && sentences[condition].later;
+    if (may_be_cut && first >= cut) {
+        buffer_print(text, "%s", sentences[condition].later);
+        return;
+    }
+    buffer_print(text, "%s", sentences[condition].after);
+    if (!sentences[condition].last)
+        return;
+    buffer_print(text, "%s", units_time(first).text);
+    if (may_be_cut && last >= cut)
+        buffer_print(text, " or later");
+    else if (strcmp(units_time(first).text, units_time(last).text) != 0)
+        buffer_print(text, " to %s", units_time(last).text);
+    buffer_print(text, "%s", sentences[condition].last);
+}
+
+static void tell_condition(struct buffer *text, const struct study *study,
                            enum condition condition)
 {
+    const struct trace *definitions = study->definitions;
     ARRAY(uint32_t) ranks = {0};
     nanoseconds first = INT64_MAX;
     nanoseconds last = INT64_MIN;
@@ -85,13 +111,7 @@ static void tell_condition(struct buffer *text, const struct trace *definitions,
     rank_list_print(text, ranks.items, ranks.count, LISTED_RUNS);
     if (!text->failed && text->data[start] == 'r')
         text->data[start] = 'R';
-    buffer_print(text, "%s", sentences[condition].after);
-    if (sentences[condition].last) {
-        buffer_print(text, "%s", units_time(first).text);
-        if (strcmp(units_time(first).text, units_time(last).text) != 0)
-            buffer_print(text, " to %s", units_time(last).text);
-        buffer_print(text, "%s", sentences[condition].last);
-    }
+    tell_when(text, condition, first, last, study->cut);
     buffer_print(text, ". ");
     free(ranks.items);
 }
@@ -137,7 +157,7 @@ static void say_what_is_missing(struct page *page, const struct study *study)
 {
     struct buffer text = {0};
     for (unsigned condition = 0; condition < CONDITIONS; condition++)
-        tell_condition(&text, study->definitions, condition);
+        tell_condition(&text, study, condition);
     if (study->definitions->damaged)
         buffer_print(&text, "Parts of the trace are damaged; 'ranktrace check' lists them. ");
     tell_open_calls(&text, study->definitions);

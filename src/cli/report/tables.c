@@ -144,6 +144,8 @@ bool tabulate_messages(struct page *page, const struct figures *figures, size_t 
     if (!figures->messages.sent && !figures->messages.received)
         return false;
     say_message_counts(page, figures);
+    if (!rows)
+        return true;
     struct size_band bands[SIZE_CLASSES];
     size_t band_count = study->analysis ? make_bands(study->analysis, rows, bands) : 0;
     if (!band_count)

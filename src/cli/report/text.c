@@ -18,37 +18,68 @@ static void say_legend(struct page *page, const struct figures *figures, bool cu
     if (cut || between)
         page_say(page, "", "(%s%s%s)",
                  between ? "\"before X\" is all that ran since the MPI call ahead of X." : "",
-                 cut && between ? " " : "", cut ? "--all shows every row." : "");
+                 cut && between ? " " : "", cut ? "--all shows the rest." : "");
 }
 
-static void compose(struct page *page, const struct figures *figures, size_t rows)
+/* How much of each part a text has. */
+struct form {
+    size_t findings; /* told in full; the others get their headline only */
+    size_t components;
+    size_t calls;
+    size_t places;
+    size_t messages;
+};
+
+static void compose(struct page *page, const struct figures *figures, struct form form)
 {
     say_run(page, figures->study, true);
     page_skip_line(page);
-    say_findings(page, figures, MOST_FINDINGS);
+    say_findings(page, figures, form.findings, MOST_FINDINGS);
     page_skip_line(page);
     say_time(page, figures);
     say_waiting(page, figures);
     say_clocks(page, figures->study);
-    say_components(page, figures->study, MAX(rows, MOST_ROWS));
-    bool cut = tabulate_calls(page, figures, rows);
-    cut |= tabulate_places(page, figures, rows);
-    cut |= tabulate_messages(page, figures, rows);
-    if (rows == SIZE_MAX)
+    bool cut = form.findings < figures->study->findings.list.count;
+    cut |= say_components(page, figures->study, form.components);
+    cut |= tabulate_calls(page, figures, form.calls);
+    cut |= tabulate_places(page, figures, form.places);
+    cut |= tabulate_messages(page, figures, form.messages);
+    if (form.calls == SIZE_MAX)
         tabulate_details(page, figures);
     else
         say_legend(page, figures, cut);
 }
 
+static bool shrink(size_t *amount, size_t least)
+{
+    if (*amount <= least)
+        return false;
+    --*amount;
+    return true;
+}
+
+/* Gives up what a reader would miss least; false if nothing is left to give up. */
+static bool shorten(struct form *form)
+{
+    if (shrink(&form->places, FEWEST_ROWS)) {
+        form->calls = form->messages = form->places;
+        return true;
+    }
+    return shrink(&form->messages, 0) || shrink(&form->calls, 0) ||
+           shrink(&form->components, FEWEST_ROWS) || shrink(&form->places, 0) ||
+           shrink(&form->findings, 1) || shrink(&form->components, 0) ||
+           shrink(&form->findings, 0);
+}
+
 void report_print(FILE *out, const struct figures *figures, bool all_rows)
 {
+    size_t rows = all_rows ? SIZE_MAX : MOST_ROWS;
+    struct form form = {MOST_FINDINGS, rows, rows, rows, rows};
     struct page page = {0};
-    for (size_t rows = all_rows ? SIZE_MAX : MOST_ROWS;; rows--) {
-        compose(&page, figures, rows);
-        if (all_rows || page.lines <= PAGE_HEIGHT || rows == FEWEST_ROWS)
-            break;
+    do {
         page_flush(&page, NULL);
-    }
+        compose(&page, figures, form);
+    } while (!all_rows && page.lines > PAGE_HEIGHT && shorten(&form));
     page_flush(&page, out);
 }
 
@@ -58,7 +89,7 @@ static void compose_brief(struct page *page, const struct figures *figures, size
     say_run(page, figures->study, false);
     page_skip_line(page);
     if (figures->study->analysis) {
-        say_findings(page, figures, findings);
+        say_findings(page, figures, findings, findings);
         page_skip_line(page);
     }
     say_time(page, figures);
