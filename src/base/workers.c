@@ -15,6 +15,7 @@ struct crew {
     struct transport *transport;
     struct worker *workers; /* those of this process */
     uint32_t threads;
+    int first_cpu;
     bool (*work)(struct worker *worker, void *context, struct error *error);
     void *context;
     pthread_mutex_t lock;
@@ -101,6 +102,23 @@ static bool do_work(struct worker *worker, struct error *error)
     return fine;
 }
 
+/* Threads that start on one processor take turns there at each meeting, and the kernel can be slow
+ * to part them. So each moves once to a processor of its own, and is then free again. */
+static void spread_out(const struct worker *worker)
+{
+    cpu_set_t allowed;
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    size_t cpu = (size_t)MAX(0, worker->crew->first_cpu);
+    for (uint32_t steps = worker->index; steps; steps -= CPU_ISSET(cpu, &allowed) != 0)
+        cpu = (cpu + 1) % CPU_SETSIZE;
+    CPU_ZERO(&own);
+    CPU_SET(cpu, &own);
+    if (sched_setaffinity(0, sizeof own, &own) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 static void *run_thread(void *argument)
 {
     struct worker *worker = argument;
@@ -109,6 +127,7 @@ static void *run_thread(void *argument)
     pthread_mutex_lock(&worker->crew->lock);
     worker->count = worker->crew->threads;
     pthread_mutex_unlock(&worker->crew->lock);
+    spread_out(worker);
     do_work(worker, &error);
     return NULL;
 }
@@ -121,6 +140,7 @@ bool workers_run(uint32_t threads, struct transport *transport,
     struct crew crew = {.transport = transport,
                         .workers = NEW(struct worker, wanted),
                         .threads = 1,
+                        .first_cpu = sched_getcpu(),
                         .work = work,
                         .context = context,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
