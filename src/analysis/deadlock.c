@@ -25,6 +25,7 @@ struct search {
     struct needs *needs;
     struct dictionary gathering_ids;
     bool *stuck;
+    bool messages_under_way; /* sent, and not yet seen to be received */
 };
 
 /* How many collectives a rank has started on a communicator; -1 if that is not known. */
@@ -147,6 +148,9 @@ static void find_needs(struct search *search, uint32_t rank)
     const char *call =
         search->trace->regions.items[search->trace->sites.items[stance->site].region].name;
     bool any_will_do = strstr(call, "any") || strstr(call, "some");
+    /* Of several requests some may be complete already, and which is not known. Then the rank is
+     * surely stuck only if all its partners are. */
+    bool unsure = stance->last->await_count > 1 && search->messages_under_way;
     struct needs *needs = &search->needs[rank];
     for (uint32_t i = 0; i < stance->last->await_count; i++) {
         const struct event *awaited = &stance->last->awaits[i];
@@ -161,7 +165,7 @@ static void find_needs(struct search *search, uint32_t rank)
             need_any_source(search, rank, &search->trace->comms.items[awaited->comm]);
         } else if (awaited->kind != EVENT_NULL_PEER && awaited->partner != NONE &&
                    !is_being_served(search, rank, awaited)) {
-            need(needs, awaited->partner, any_will_do);
+            need(needs, awaited->partner, any_will_do || unsure);
         }
         needs->has_way_out |= any_will_do && before == needs->all.count + needs->one_of.count;
     }
@@ -199,22 +203,23 @@ static uint32_t blocker_of(const struct search *search, uint32_t rank)
     return needs->one_of.count && !needs->has_way_out ? needs->one_of.items[0] : NONE;
 }
 
-static nanoseconds settling_time(const struct trace *trace)
+static bool has_messages_under_way(const struct trace *trace)
 {
     uint64_t in_flight = 0;
     for (size_t i = 0; i < trace->locations.count; i++)
         in_flight +=
             trace->locations.items[i].messages.sent - trace->locations.items[i].messages.received;
-    return in_flight ? SETTLED_WAIT_WITH_MESSAGES : SETTLED_WAIT;
+    return in_flight != 0;
 }
 
 /* All who wait are taken for stuck, and then those are let go whom a free rank could serve. */
 static void find_cycle(struct search *search)
 {
     uint32_t count = (uint32_t)search->trace->ranks.count;
-    nanoseconds settled = settling_time(search->trace);
+    nanoseconds settled = search->messages_under_way ? SETTLED_WAIT_WITH_MESSAGES : SETTLED_WAIT;
     for (uint32_t i = 0; i < count; i++)
-        search->stuck[i] = search->standstill->ranks[i].lasted >= settled;
+        search->stuck[i] = search->standstill->ranks[i].lasted >= settled &&
+                           !search->standstill->ranks[i].works_aside;
     /* Sweeping both ways lets a chain of waits go in one pass, whichever way it points. */
     for (bool changed = true, upwards = true; changed; upwards = !upwards) {
         changed = false;
@@ -245,6 +250,7 @@ void deadlock_find(struct standstill *standstill)
     size_t count = standstill->trace->ranks.count;
     struct search search = {standstill, standstill->trace, NEW(struct needs, count),
                             .stuck = NEW(bool, count)};
+    search.messages_under_way = has_messages_under_way(standstill->trace);
     for (uint32_t i = 0; i < count; i++) {
         if (stance_waits(&standstill->ranks[i]) && standstill->ranks[i].site != NONE)
             find_needs(&search, i);

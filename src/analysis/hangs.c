@@ -9,8 +9,8 @@ enum {
     /* A poller that spends less than this part of its time in MPI is working in between. */
     POLLING_PART = 10,
     SLEEPING_PERCENT = 10,
-    /* One blocked thread spins on at most one CPU, so more means that another thread works. */
-    SEVERAL_THREADS_PERCENT = 150
+    /* Use of the CPU beyond that of the waiting threads, above which another thread works. */
+    WORKING_PERCENT = 8
 };
 
 /* A poller that has not polled for this long has gone on to something else. */
@@ -34,6 +34,22 @@ static enum activity activity_of(const struct rank *rank, const struct last_stat
     return last->open_site != NONE && last->polls < 2 ? ACTIVITY_IN_CALL : ACTIVITY_COMPUTING;
 }
 
+/* Threads that never call MPI are not in the trace, but their use of the CPU is the rank's. */
+static bool works_aside(const struct trace *trace, const struct rank *rank)
+{
+    int64_t unexplained = rank->cpu_percent;
+    bool some_outside = false;
+    for (uint32_t i = 0; i < rank->location_count; i++) {
+        const struct last_state *last = &trace->locations.items[rank->first_location + i].last;
+        if (activity_of(rank, last) == ACTIVITY_COMPUTING)
+            some_outside = true;
+        else
+            unexplained -= last->cpu_percent < 0 ? 100 : last->cpu_percent;
+    }
+    /* Until the keeper has measured, a thread outside MPI gets the benefit of the doubt. */
+    return rank->cpu_percent < 0 ? some_outside : rank->does_io || unexplained > WORKING_PERCENT;
+}
+
 static struct stance stance_of(const struct trace *trace, const struct rank *rank)
 {
     struct stance stance = {.activity = ACTIVITY_UNKNOWN,
@@ -53,6 +69,7 @@ static struct stance stance_of(const struct trace *trace, const struct rank *ran
     }
     stance.site = stance.last->open_site != NONE ? stance.last->open_site : stance.last->last_site;
     stance.lasted = MAX(rank->news - latest, 0);
+    stance.works_aside = works_aside(trace, rank);
     stance.dead = !rank->finalized && (rank->fate == RANK_DIED || rank->fate == RANK_EXITED);
     if (rank->finalized)
         stance.activity = ACTIVITY_FINALIZED;
@@ -131,8 +148,7 @@ void standstill_free(struct standstill *standstill)
     free(standstill->deadlock.items);
 }
 
-static bool works_in_call(const struct trace *trace, const struct rank *rank,
-                          const struct stance *stance)
+static bool works_in_call(const struct trace *trace, const struct stance *stance)
 {
     enum role role = trace->regions.items[trace->sites.items[stance->site].region].role;
     bool awaits_io = false;
@@ -141,7 +157,7 @@ static bool works_in_call(const struct trace *trace, const struct rank *rank,
     /* A collective call on a file waits like any other as long as members are missing. */
     bool in_io = (role == ROLE_FILE_IO || role == ROLE_FILE_METADATA || awaits_io) &&
                  !stance->waits_for.count;
-    return in_io || rank->cpu_percent > SEVERAL_THREADS_PERCENT * (int64_t)rank->location_count;
+    return in_io || stance->works_aside;
 }
 
 enum verdict standstill_judge(const struct standstill *standstill, nanoseconds timeout,
@@ -156,7 +172,7 @@ enum verdict standstill_judge(const struct standstill *standstill, nanoseconds t
         if (rank->fate != RANK_MISSING && (rank->fate != RANK_RUNNING || silent))
             continue;
         bool stuck = stance_waits(stance) && stance->lasted >= timeout &&
-                     !works_in_call(standstill->trace, rank, stance);
+                     !works_in_call(standstill->trace, stance);
         some_wait |= stuck;
         some_work |= !stuck;
     }

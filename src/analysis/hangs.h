@@ -15,6 +15,7 @@ enum activity {
 struct stance {
     enum activity activity;
     bool dead;                     /* it ended without MPI_Finalize */
+    bool works_aside;              /* while that thread waits, another computes or does I/O */
     const struct last_state *last; /* of the thread that says most */
     uint32_t site;                 /* of the call that it is in, polls, or made last; or NONE */
     nanoseconds lasted;            /* how long it has been like this */

@@ -166,8 +166,10 @@ bool record_plan_make(struct record_plan *plan, const struct command *command, c
     struct settings *settings = &plan->settings;
     parse_flags(plan, &flags, command, arguments);
     plan->command = arguments;
-    plan->placement =
-        launch_is_launcher(arguments[0]) ? (struct placement){-1, -1} : launcher_placement();
+    plan->placement = launcher_placement();
+    /* The only task of a step, such as an interactive shell, has nobody to share a trace with. */
+    if (launch_is_launcher(arguments[0]) || plan->placement.size == 1 || setting("SLURM_PTY_PORT"))
+        plan->placement = (struct placement){-1, -1};
     const char *format = setting("VT_LOGFILE_FORMAT");
     settings->single_file =
         format && (!strcasecmp(format, "stfsingle") || !strcasecmp(format, "singlestf"));

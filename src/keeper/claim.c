@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "keeper/folder.h"
-#include "store/block.h"
+#include "store/live.h"
 
 #define EXTENSION ".rtrace"
 #define REPLACING_SUFFIX ".replacing"
@@ -116,6 +116,15 @@ static enum outcome judge_earlier_trace(const char *path, enum folder_rule rule,
     return RETRY;
 }
 
+/* The tasks of one step may run several programs in turn. No rank of one program comes this late,
+ * as the others wait for it in MPI_Init. */
+static bool has_ended(const char *path)
+{
+    uint64_t bytes = 0;
+    return folder_count(path, DEFS_SUFFIX, &bytes) && bytes &&
+           !folder_count(path, KEEPER_SUFFIX, NULL) && !folder_count(path, LIVE_SUFFIX, NULL);
+}
+
 static enum outcome try_folder(const char *path, enum folder_rule rule, struct settings *wanted,
                                struct settings *found, struct error *error)
 {
@@ -126,7 +135,7 @@ static enum outcome try_folder(const char *path, enum folder_rule rule, struct s
     /* The look comes first, as the other files of a new trace come after its settings. */
     bool empty = folder_each_file(path, "", is_passing, NULL);
     if (settings_load(path, found, error)) {
-        if (found->step != wanted->step)
+        if (found->step != wanted->step || has_ended(path))
             return judge_earlier_trace(path, rule, found, wanted, error);
         *wanted = *found;
         return CLAIMED;

@@ -4,12 +4,12 @@
 
 #include "keeper/keeper.h"
 
-/* All zero has no earlier reading. The maps hold counters modulo 2^31, by process. */
+/* All zero has no earlier reading. The maps hold counters modulo 2^31, by journal. */
 struct usage {
     struct map milliseconds;
     struct map kibibytes;
     nanoseconds read_at;
 };
 
-/* Puts the use since the last call into each process's state. */
+/* Puts the use since the last call into each journal's state. */
 void usage_update(struct usage *usage, struct keeper *keeper);

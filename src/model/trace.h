@@ -80,6 +80,7 @@ struct last_state {
      * events without sizes. Long lists are cut. */
     const struct event *awaits;
     uint32_t await_count;
+    int32_t cpu_percent; /* the thread's part of the rank's, or -1 */
 };
 
 /* A thread's completed calls at one site, counted as it ran, whether or not events were kept. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "record/mpi/requests.h"
 #include "record/recorder.h"
@@ -94,6 +96,7 @@ static struct thread *new_thread(void)
                    MIN((uint64_t)recorder.share / 8, FIRST_RING_BYTES));
     pthread_setspecific(exit_key, thread);
     journal_init(journal, shape, recorder.process, recorder.threads++, recorder_now());
+    journal->pid = (uint32_t)syscall(SYS_gettid);
     JOURNAL_STORE(journal->in_use, 1);
     thread->stopped = &recorder.live.header->stopped;
     thread->counts_cycles = recorder.live.header->clock.counts_cycles;
@@ -194,6 +197,19 @@ void thread_seal(struct thread *thread)
     thread->chores |= CHORE_NOTE_OVERHEAD;
 }
 
+static void resume_interrupted(struct thread *thread)
+{
+    struct journal *journal = thread->encoder.journal;
+    if (journal->state.last_site == thread->interrupted.site)
+        return;
+    thread->active = thread->interrupted.active;
+    journal->state.awaits[0] = thread->interrupted.await;
+    journal->state.await_count = 1;
+    journal->state.open_time = thread->encoder.time;
+    journal->open_mark = journal->fill;
+    JOURNAL_STORE(journal->state.open_site, thread->interrupted.site);
+}
+
 void thread_do_chores(struct thread *thread, uint64_t left)
 {
     if (encoder_is_full(&thread->encoder))
@@ -210,5 +226,7 @@ void thread_do_chores(struct thread *thread, uint64_t left)
                                                           .time = (nanoseconds)left,
                                                           .duration = (nanoseconds)(now - left)});
     encoder_commit(&thread->encoder);
+    if (thread->chores & CHORE_RESUME)
+        resume_interrupted(thread);
     thread->chores = 0;
 }

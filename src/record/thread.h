@@ -14,7 +14,8 @@ struct known_site {
 /* What must be done when the present call ends. */
 enum chore {
     CHORE_NOTE_OVERHEAD = 1,
-    CHORE_SAVE = 2 /* write everything to the trace */
+    CHORE_SAVE = 2,  /* write everything to the trace */
+    CHORE_RESUME = 4 /* show the interrupted call as open again */
 };
 
 struct thread {
@@ -27,6 +28,11 @@ struct thread {
     uint64_t polls; /* in the present run */
     unsigned chores;
     bool counts_cycles;
+    struct interrupted { /* by a call from one of its callbacks */
+        const uintptr_t *active;
+        uint32_t site;
+        struct await await;
+    } interrupted;
     struct workspace mpi;
     struct encoder encoder;
 };

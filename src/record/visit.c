@@ -1,18 +1,35 @@
 #include "record/visit.h"
 
+#include "record/mpi/binding.h"
 #include "record/recorder.h"
 
-/* A call that MPI makes inside another, itself or from a callback, is not recorded. But an error
- * handler may also have left the outer call for good, by longjmp or an exception: then the new one
- * is no deeper on the stack, or the outer one's frame has been written over. */
+/* An error handler may have left the outer call for good, by longjmp or an exception: then the new
+ * one is no deeper on the stack, or the outer one's frame has been written over. */
 static bool is_nested(const uintptr_t *outer, const struct visit *visit)
 {
     return outer && (uintptr_t)&visit->mark < (uintptr_t)outer && *outer == ~(uintptr_t)outer;
 }
 
+/* A call inside another is MPI's own doing, and is not recorded. The exception is what the program
+ * does in attribute callbacks while a communicator is freed or MPI is finalized, which is where
+ * libraries shut down. */
+static bool interrupt_outer_call(struct thread *thread, const void *return_address)
+{
+    const struct state *state = &thread->encoder.journal->state;
+    if (state->await_count != 1 || state->awaits[0].kind != EVENT_COLLECTIVE ||
+        state->awaits[0].operation != COLLECTIVE_FREE || binding_is_in_mpi(return_address))
+        return false;
+    if (!(thread->chores & CHORE_RESUME))
+        thread->interrupted =
+            (struct interrupted){thread->active, state->open_site, state->awaits[0]};
+    thread->chores |= CHORE_RESUME;
+    return true;
+}
+
 bool visit_begin_slowly(struct visit *visit, enum mpi_call_id call, const void *return_address)
 {
-    if (here.thread && is_nested(here.thread->active, visit))
+    if (here.thread && is_nested(here.thread->active, visit) &&
+        !interrupt_outer_call(here.thread, return_address))
         return false;
     struct thread *thread = thread_get();
     if (!thread && call == CALL_MPI_Finalize)

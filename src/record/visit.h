@@ -82,6 +82,8 @@ static ALWAYS_INLINE void visit_open(struct visit *visit)
 static ALWAYS_INLINE void visit_close(struct visit *visit)
 {
     uint64_t now = clock_ticks(visit->thread->counts_cycles);
+    /* Calls from its callbacks have been recorded before it. */
+    visit->entered = MAX(visit->entered, visit->thread->encoder.time);
     visit->left = MAX(now, visit->entered);
 }
 

@@ -31,7 +31,7 @@ struct journal {
     uint32_t thread; /* WHOLE_PROCESS for a journal of definitions */
     uint64_t process;
     struct journal_shape shape;
-    uint32_t pid;
+    uint32_t pid;      /* of the process, or the id of the thread */
     uint32_t sequence; /* of the block that it will become */
     uint64_t begin;    /* the ticks from which the first interval counts */
     struct clock_pair clock;
@@ -41,7 +41,7 @@ struct journal {
     struct state state;
 };
 
-_Static_assert(sizeof(struct journal) % 8 == 0, "the columns that follow are aligned");
+_Static_assert(sizeof(struct journal) == 1184, "journals are stored as they lie in memory");
 
 /* How much of each column counts, in one word so that one store commits. */
 static ALWAYS_INLINE uint64_t journal_fill(size_t intervals, size_t codes, size_t sizes)

@@ -53,6 +53,8 @@ struct live_header {
     uint64_t property_sets[LIVE_PROPERTY_SETS];
 };
 
+_Static_assert(offsetof(struct live_header, heartbeat) == 48, "readers look for it there");
+
 struct live {
     struct live_header *header;
     char path[PATH_MAX];

@@ -198,6 +198,7 @@ static void describe_activity(struct describer *describer, const struct location
     const struct last_state *last = &location->last;
     state->open_site = describer_site(describer, location->rank, last->open_site);
     state->last_site = describer_site(describer, location->rank, last->last_site);
+    state->cpu_percent = last->cpu_percent;
     state->open_time = state->last_time;
     state->await_count = MIN(last->await_count, AWAITS);
     for (uint32_t i = 0; i < state->await_count; i++) {

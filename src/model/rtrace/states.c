@@ -80,6 +80,7 @@ static void apply_activity(struct reader *reader, struct strand *strand, const s
     const struct poll_run *polls = &state->polls;
     struct last_state *last = &location->last;
     last->since = location->end;
+    last->cpu_percent = state->cpu_percent;
     if (state->last_site != NONE)
         last->last_site = reader_site(reader, process, state->last_site);
     if (polls->site_count) {

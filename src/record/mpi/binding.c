@@ -4,7 +4,6 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "record/recorder.h"
 #include "record/visit.h"
@@ -17,12 +16,14 @@ enum binding {
 
 /* The names are not pointers, which every process would have to relocate as it starts. */
 static const struct symbol {
-    char name[52];
+    char name[50];
     uint16_t call;
     uint8_t binding;
-    int8_t requests; /* which argument holds them, or -1 */
+    /* Fortran: which argument holds the requests, or -1. C: a bit for each argument that is
+     * narrower in the form without large counts, or -1 if there is no such form to stand in. */
+    int16_t detail;
 } symbols[] = {
-#define SYMBOL(name, call, binding, requests) {#name, CALL_##call, binding, requests},
+#define SYMBOL(name, call, binding, detail) {#name, CALL_##call, binding, detail},
 #include "generated/mpi_symbols.inc"
 #undef SYMBOL
 };
@@ -34,6 +35,7 @@ extern const struct abi openmpi_module __attribute__((weak, visibility("hidden")
 extern const struct abi mpich_module __attribute__((weak, visibility("hidden")));
 
 static void *mpi_library;
+static const void *mpi_base;
 
 static const void *base_of(const void *address)
 {
@@ -85,6 +87,11 @@ static void *find_in_mpi(const char *name)
     return found ? found : dlsym(mpi_library, name);
 }
 
+bool binding_is_in_mpi(const void *address)
+{
+    return base_of(address) == mpi_base;
+}
+
 /* Another tool may define PMPI_Init too, but only MPI itself defines a query such as this. */
 static const struct abi *recognise_abi(const void *caller)
 {
@@ -94,6 +101,7 @@ static const struct abi *recognise_abi(const void *caller)
     if (!query || !dladdr(query, &place) ||
         !(mpi_library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD)))
         return NULL;
+    mpi_base = place.dli_fbase;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (known[i] && base_of(dlsym(mpi_library, known[i]->marker)) == place.dli_fbase &&
             known[i]->start(find_in_mpi))
@@ -118,14 +126,9 @@ struct entry *binding_resolve(struct entry *entry, const void *return_address)
     struct guard guard = guard_begin();
     const struct symbol *symbol = &symbols[entry - binding_entries];
     any_function *target = entry->next = (any_function *)find_next(symbol->name, return_address);
-    if (!target) {
-        /* Without us, the loader would have ended the program in the same way. */
-        recorder_say("the program calls %s, which none of its libraries defines", symbol->name);
-        _exit(127);
-    }
     const struct abi *abi = program_abi(return_address);
-    if (abi && symbol->binding == BINDING_FORTRAN) {
-        target = binding_enter_fortran;
+    if (!target || (abi && symbol->binding == BINDING_FORTRAN)) {
+        target = binding_enter_generic;
     } else if (abi) {
         next_functions[symbol->binding][symbol->call] = target;
         target = abi->shortcuts[symbol->call] ? abi->shortcuts[symbol->call]
@@ -151,38 +154,95 @@ static void record_bare_call(enum mpi_call_id call, const void *return_address)
     visit_end(&visit);
 }
 
-/* The library's own binding converts the arguments and calls the C function, under one name or the
- * other, where it is recorded with this call site. All arguments are addresses or lengths, and
- * passing more of them than a function has does no harm. */
-uintptr_t binding_call_fortran(struct entry *entry, void *const *in_registers,
-                               void *const *on_stack, const void *return_address)
-{
+enum {
 #if defined(__x86_64__)
-    enum {
-        REGISTERS = 6
-    };
+    IN_REGISTERS = 6,
 #else
-    enum {
-        REGISTERS = 8
-    };
+    IN_REGISTERS = 8,
 #endif
-#define ARGUMENT(i) ((i) < REGISTERS ? in_registers[i] : on_stack[(i)-REGISTERS])
+    MOST_ARGUMENTS = 14
+};
+
+/* All arguments are integers or addresses, and passing more than a function has does no harm. */
+static uintptr_t call_with(any_function *function, void *const a[MOST_ARGUMENTS])
+{
     typedef uintptr_t routine(void *, void *, void *, void *, void *, void *, void *, void *,
                               void *, void *, void *, void *, void *, void *);
+    return ((routine *)function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10],
+                                 a[11], a[12], a[13]);
+}
+
+/* The library's own binding converts the arguments and calls the C function, under one name or the
+ * other, where it is recorded with this call site. */
+static uintptr_t call_fortran(const struct entry *entry, void *const arguments[MOST_ARGUMENTS],
+                              const void *return_address)
+{
     const struct symbol *symbol = &symbols[entry - binding_entries];
     /* One binding may be built on another. */
     bool outermost = !here.site;
     if (outermost) {
         here.site = return_address;
-        here.fortran_requests = symbol->requests < 0 ? NULL : ARGUMENT(symbol->requests);
+        here.fortran_requests = symbol->detail < 0 ? NULL : arguments[symbol->detail];
     }
-    uintptr_t result =
-        ((routine *)entry->next)(ARGUMENT(0), ARGUMENT(1), ARGUMENT(2), ARGUMENT(3), ARGUMENT(4),
-                                 ARGUMENT(5), ARGUMENT(6), ARGUMENT(7), ARGUMENT(8), ARGUMENT(9),
-                                 ARGUMENT(10), ARGUMENT(11), ARGUMENT(12), ARGUMENT(13));
+    uintptr_t result = call_with(entry->next, arguments);
     if (outermost && here.site) {
         here.site = here.fortran_requests = NULL;
         record_bare_call(symbol->call, return_address);
     }
     return result;
+}
+
+/* The entry of the same call without large counts, if the arguments fit it. */
+static struct entry *narrow_entry(const struct symbol *symbol,
+                                  void *const arguments[MOST_ARGUMENTS],
+                                  const void *return_address)
+{
+    if (symbol->binding != BINDING_C || symbol->detail < 0)
+        return NULL;
+    for (int i = 0; i < MOST_ARGUMENTS; i++)
+        if (symbol->detail >> i & 1 && (uintptr_t)arguments[i] > INT_MAX)
+            return NULL;
+    /* The table has each call right before its large form. */
+    const struct symbol *narrow = symbol;
+    while (narrow->call != symbol->call - 1 || narrow->binding != BINDING_C)
+        narrow--;
+    struct entry *entry = &binding_entries[narrow - symbols];
+    if (!entry->target)
+        binding_resolve(entry, return_address);
+    return entry->next ? entry : NULL;
+}
+
+/* A program that asks at run time which functions exist finds ours, also where its MPI has none.
+ */
+static uintptr_t call_absent(const struct symbol *symbol, void *const arguments[MOST_ARGUMENTS],
+                             const void *return_address)
+{
+    enum {
+        SOME_ERROR = 15 /* an error class in every ABI */
+    };
+    static bool said;
+    const struct entry *narrow = narrow_entry(symbol, arguments, return_address);
+    if (narrow) {
+        here.site = return_address;
+        uintptr_t result = call_with(narrow->target, arguments);
+        here.site = NULL;
+        return result;
+    }
+    struct guard guard = guard_begin();
+    if (!__atomic_exchange_n(&said, true, __ATOMIC_RELAXED))
+        recorder_say("the program calls %s, which its libraries lack, and gets an error",
+                     symbol->name);
+    guard_end(guard);
+    return SOME_ERROR;
+}
+
+uintptr_t binding_call_generic(struct entry *entry, void *const *in_registers,
+                               void *const *on_stack, const void *return_address)
+{
+    void *arguments[MOST_ARGUMENTS];
+    memcpy(arguments, in_registers, IN_REGISTERS * sizeof *arguments);
+    memcpy(arguments + IN_REGISTERS, on_stack,
+           (MOST_ARGUMENTS - IN_REGISTERS) * sizeof *arguments);
+    return entry->next ? call_fortran(entry, arguments, return_address)
+                       : call_absent(&symbols[entry - binding_entries], arguments, return_address);
 }

@@ -50,9 +50,9 @@ resolve:
     jmp *(%r11)
     .cfi_endproc
 
-    .globl binding_enter_fortran
-    .hidden binding_enter_fortran
-binding_enter_fortran:
+    .globl binding_enter_generic
+    .hidden binding_enter_generic
+binding_enter_generic:
     .cfi_startproc
     endbr64
     save_arguments
@@ -60,7 +60,7 @@ binding_enter_fortran:
     movq %rsp, %rsi
     leaq 64(%rsp), %rdx
     movq 56(%rsp), %rcx
-    call binding_call_fortran
+    call binding_call_generic
     addq $56, %rsp
     .cfi_adjust_cfa_offset -56
     ret
@@ -110,16 +110,16 @@ resolve:
     br x16
     .cfi_endproc
 
-    .globl binding_enter_fortran
-    .hidden binding_enter_fortran
-binding_enter_fortran:
+    .globl binding_enter_generic
+    .hidden binding_enter_generic
+binding_enter_generic:
     .cfi_startproc
     save_arguments
     mov x0, x17
     add x1, sp, 16
     add x2, sp, 80
     mov x3, x30
-    bl binding_call_fortran
+    bl binding_call_generic
     ldp x29, x30, [sp], 80
     ret
     .cfi_endproc
@@ -131,7 +131,7 @@ binding_enter_fortran:
     .hidden binding_entries
     .set index, 0
     .cfi_startproc
-#define SYMBOL(name, call, binding, requests) symbol name
+#define SYMBOL(name, call, binding, detail) symbol name
 #include "generated/mpi_symbols.inc"
     .cfi_endproc
 

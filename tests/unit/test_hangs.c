@@ -1,0 +1,167 @@
+#include <string.h>
+
+#include "analysis/hangs.h"
+#include "store/mpi_calls.h"
+#include "unit.h"
+
+#define NOW (100 * SECOND)
+#define TIMEOUT (10 * SECOND)
+
+/* Running ranks on one communicator, all outside MPI since time 0. */
+static struct trace *new_job(uint32_t ranks)
+{
+    struct trace *trace = trace_new("");
+    uint32_t *members = ARENA_NEW(&trace->arena, uint32_t, ranks);
+    for (uint32_t i = 0; i < ranks; i++) {
+        members[i] = trace_add_rank(trace, 0, 1);
+        trace->ranks.items[i].fate = RANK_RUNNING;
+        trace->ranks.items[i].finalized = false;
+        trace->ranks.items[i].news = NOW;
+    }
+    ARRAY_PUSH(trace->comms, (struct comm){.name = "", .size = ranks, .members = members});
+    return trace;
+}
+
+static struct event from(int32_t peer)
+{
+    return (struct event){
+        .kind = EVENT_RECV_POST, .peer = peer, .partner = peer < 0 ? NONE : (uint32_t)peer};
+}
+
+static struct last_state *enter(struct trace *trace, uint32_t rank, const char *call,
+                                const struct event *awaits, uint32_t count)
+{
+    struct last_state *last = &trace->locations.items[rank].last;
+    last->open_site =
+        trace_add_site(trace, trace_add_region(trace, call, PARADIGM_MPI, mpi_call_role(call)));
+    last->awaits = arena_copy(&trace->arena, awaits, count * sizeof *awaits);
+    last->await_count = count;
+    return last;
+}
+
+static struct last_state *receive(struct trace *trace, uint32_t rank, int32_t peer)
+{
+    return enter(trace, rank, "MPI_Recv", (struct event[]){from(peer)}, 1);
+}
+
+static void set_collectives(struct trace *trace, uint32_t rank, uint64_t count)
+{
+    trace->locations.items[rank].collectives = arena_copy(
+        &trace->arena, &(struct collective_total){0, count}, sizeof(struct collective_total));
+    trace->locations.items[rank].collective_count = 1;
+}
+
+/* `cycle` has a digit for each rank. */
+static void expect(const struct trace *trace, const char *cycle, enum verdict verdict)
+{
+    struct standstill standstill;
+    standstill_find(&standstill, trace);
+    assert_int_equal(standstill.deadlock.count, strlen(cycle));
+    for (size_t i = 0; cycle[i]; i++)
+        assert_int_equal(standstill.deadlock.items[i], cycle[i] - '0');
+    assert_int_equal(standstill_judge(&standstill, TIMEOUT, NOW), verdict);
+    standstill_free(&standstill);
+}
+
+static void waiting_for_all_needs_one_stuck_partner_and_for_any_needs_all(void **state)
+{
+    (void)state;
+    struct trace *trace = new_job(3);
+    receive(trace, 1, 0);
+    enter(trace, 0, "MPI_Waitall", (struct event[]){from(2), from(1)}, 2);
+    expect(trace, "01", VERDICT_SOME_WAIT);
+    /* Rank 1 may have sent what rank 0 awaits of it. */
+    trace->locations.items[1].messages.sent = 1;
+    expect(trace, "", VERDICT_SOME_WAIT);
+    trace->locations.items[1].messages.sent = 0;
+    enter(trace, 0, "MPI_Waitany", (struct event[]){from(2), from(1)}, 2);
+    expect(trace, "", VERDICT_SOME_WAIT);
+    receive(trace, 2, PEER_ANY);
+    expect(trace, "02", VERDICT_HUNG);
+    trace_close(trace);
+}
+
+static void a_message_on_its_way_is_no_deadlock(void **state)
+{
+    (void)state;
+    struct trace *trace = new_job(2);
+    receive(trace, 0, 1)->since = receive(trace, 1, 0)->since = NOW - 100 * MILLISECOND;
+    expect(trace, "01", VERDICT_MOVING);
+    trace->locations.items[0].messages.sent = 1;
+    expect(trace, "", VERDICT_MOVING);
+    trace->locations.items[0].messages.sent = 0;
+    enter(trace, 0, "MPI_Send", &(struct event){.kind = EVENT_SEND, .peer = 1, .partner = 1}, 1);
+    expect(trace, "", VERDICT_MOVING);
+    trace_close(trace);
+}
+
+static void a_rank_that_has_left_a_collective_is_not_missing_from_it(void **state)
+{
+    (void)state;
+    struct trace *trace = new_job(3);
+    enter(trace, 0, "MPI_Reduce",
+          &(struct event){.kind = EVENT_COLLECTIVE, .operation = COLLECTIVE_REDUCE}, 1);
+    receive(trace, 1, 0);
+    set_collectives(trace, 0, 4);
+    set_collectives(trace, 1, 5);
+    set_collectives(trace, 2, 4);
+    expect(trace, "", VERDICT_SOME_WAIT);
+    set_collectives(trace, 1, 4);
+    expect(trace, "01", VERDICT_SOME_WAIT);
+    trace_close(trace);
+}
+
+static void polling_is_waiting_unless_there_is_work_in_between(void **state)
+{
+    (void)state;
+    struct trace *trace = new_job(1);
+    struct last_state *last = enter(trace, 0, "MPI_Test", NULL, 0);
+    *last = (struct last_state){NONE, last->open_site, .polls = 1000, .last_poll = NOW,
+                                .poll_inside = NOW / 2};
+    trace->ranks.items[0].cpu_percent = last->cpu_percent = 100;
+    expect(trace, "", VERDICT_HUNG);
+    last->poll_inside = NOW / 1000;
+    expect(trace, "", VERDICT_MOVING);
+    trace->ranks.items[0].cpu_percent = 0;
+    expect(trace, "", VERDICT_HUNG);
+    trace->ranks.items[0].does_io = true;
+    expect(trace, "", VERDICT_MOVING);
+    trace_close(trace);
+}
+
+static void a_long_write_is_work_and_a_dead_partner_is_not(void **state)
+{
+    (void)state;
+    struct trace *trace = new_job(2);
+    receive(trace, 0, 1);
+    enter(trace, 1, "MPI_File_write", NULL, 0);
+    expect(trace, "", VERDICT_SOME_WAIT);
+    trace->ranks.items[1].fate = RANK_DIED;
+    expect(trace, "", VERDICT_HUNG);
+    trace_close(trace);
+}
+
+static void a_rank_works_if_a_thread_besides_the_waiting_one_does(void **state)
+{
+    (void)state;
+    struct trace *trace = new_job(2);
+    receive(trace, 0, 1)->cpu_percent = receive(trace, 1, 0)->cpu_percent = 50;
+    trace->ranks.items[0].cpu_percent = trace->ranks.items[1].cpu_percent = 51;
+    expect(trace, "01", VERDICT_HUNG);
+    trace->ranks.items[1].cpu_percent = 100;
+    expect(trace, "", VERDICT_SOME_WAIT);
+    trace_close(trace);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(waiting_for_all_needs_one_stuck_partner_and_for_any_needs_all),
+        cmocka_unit_test(a_message_on_its_way_is_no_deadlock),
+        cmocka_unit_test(a_rank_that_has_left_a_collective_is_not_missing_from_it),
+        cmocka_unit_test(polling_is_waiting_unless_there_is_work_in_between),
+        cmocka_unit_test(a_long_write_is_work_and_a_dead_partner_is_not),
+        cmocka_unit_test(a_rank_works_if_a_thread_besides_the_waiting_one_does),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
