@@ -6,8 +6,10 @@
 #include "analysis/deadlock.h"
 
 enum {
-    /* A poller that spends less than this part of its time in MPI is working in between. */
+    /* A poller does no work if it spends all but this part of its time in MPI, or at least this
+     * part with no more than a loop's own cost between two polls. */
     POLLING_PART = 10,
+    LOOP_NANOSECONDS = 300,
     SLEEPING_PERCENT = 10,
     /* Use of the CPU beyond that of the waiting threads, above which another thread works. */
     WORKING_PERCENT = 8
@@ -24,7 +26,12 @@ static bool polls_in_vain(const struct rank *rank, const struct last_state *last
         (last->open_site == NONE && rank->news - last->last_poll > LONGEST_POLL_GAP))
         return false;
     bool sleeps = rank->cpu_percent >= 0 && rank->cpu_percent < SLEEPING_PERCENT && !rank->does_io;
-    return sleeps || last->poll_inside >= (last->last_poll - last->since) / POLLING_PART;
+    nanoseconds span = last->last_poll - last->since;
+    nanoseconds between = span - last->poll_inside;
+    nanoseconds worked = last->cpu_percent > 0 ? between / 100 * last->cpu_percent : between;
+    return sleeps || between <= span / POLLING_PART ||
+           (last->poll_inside >= span / POLLING_PART &&
+            (uint64_t)worked / last->polls < LOOP_NANOSECONDS);
 }
 
 static enum activity activity_of(const struct rank *rank, const struct last_state *last)
@@ -102,6 +109,19 @@ static int order_of_death(const struct standstill *standstill, uint32_t a, uint3
     return COMPARE(stance_waits(&standstill->ranks[a]), stance_waits(&standstill->ranks[b]));
 }
 
+/* A rank that meets a fatal error in MPI tells the launcher and lingers, so it may outlive those
+ * that had long been waiting. Its call began just before their end. */
+static bool may_have_failed_first(const struct standstill *standstill, uint32_t id, uint32_t first)
+{
+    const nanoseconds moment = 250 * MILLISECOND;
+    const struct stance *early = &standstill->ranks[first];
+    const struct stance *other = &standstill->ranks[id];
+    nanoseconds death = standstill->trace->ranks.items[first].news;
+    return other->dead && other->activity == ACTIVITY_IN_CALL && stance_waits(early) &&
+           !is_aborting(standstill, first) && early->lasted > moment &&
+           other->last->since < death && death - other->last->since < moment;
+}
+
 static void find_first_dead(struct standstill *standstill)
 {
     uint32_t first = NONE;
@@ -113,6 +133,8 @@ static void find_first_dead(struct standstill *standstill)
         tied = order == 0 || (tied && order > 0);
         first = order < 0 ? i : first;
     }
+    for (uint32_t i = 0; first != NONE && i < standstill->trace->ranks.count; i++)
+        tied |= i != first && may_have_failed_first(standstill, i, first);
     standstill->first_dead = tied ? NONE : first;
 }
 

@@ -10,8 +10,10 @@
 #include "store/clock.h"
 
 #define REASON "by --hang-timeout"
-/* Keepers end the ranks. If the launcher is still there after this, it is told to end too. */
+#define LAUNCHER_GRACE (3 * SECOND)
 #define LAUNCHER_PATIENCE (8 * SECOND)
+/* A sleep that overruns by this much was a suspension. */
+#define SUSPENSION (SECOND / 2)
 
 enum {
     /* Looking takes at most this part of the time, however large the job. */
@@ -23,6 +25,7 @@ struct watch {
     nanoseconds timeout;
     enum verdict told; /* since the job last moved */
     nanoseconds told_at;
+    nanoseconds awake_since; /* time in which the job was suspended does not count */
 };
 
 static void tell(struct watch *watch, const struct standstill *standstill, enum verdict verdict)
@@ -61,34 +64,52 @@ static bool is_hung(struct watch *watch)
     standstill_find(&standstill, trace);
     enum verdict verdict =
         standstill_judge(&standstill, watch->timeout, clock_wall() - trace->start_epoch);
+    if (clock_monotonic() - watch->awake_since < watch->timeout)
+        verdict = VERDICT_MOVING;
     tell(watch, &standstill, verdict);
     standstill_free(&standstill);
     trace_close(trace);
     return verdict == VERDICT_HUNG;
 }
 
-static void end_job(struct job *job, const char *trace)
+/* Keepers end the ranks. What was started around them gets `grace` to follow. */
+static void see_job_out(struct job *job, nanoseconds grace)
+{
+    for (int signal = SIGTERM; !job_wait(job, grace); signal = SIGKILL) {
+        kill(job->pid, signal);
+        grace = LAUNCHER_PATIENCE;
+    }
+}
+
+static void end_hung_job(struct job *job, const char *trace)
 {
     struct error error;
     if (!stop_request(trace, true, REASON, &error))
         cli_fail(&error);
-    for (int signal = SIGTERM; !job_wait(job, LAUNCHER_PATIENCE); signal = SIGKILL)
-        kill(job->pid, signal);
+    see_job_out(job, LAUNCHER_GRACE);
 }
 
-bool hang_watch_run(struct job *job, const char *trace, nanoseconds timeout)
+bool hang_watch_run(struct job *job, const char *trace, const struct settings *settings,
+                    nanoseconds timeout)
 {
-    struct watch watch = {.trace = trace, .timeout = timeout};
-    nanoseconds usual =
-        timeout ? MIN(MAX(timeout / 8, 250 * MILLISECOND), 10 * SECOND) : 3600 * SECOND;
-    for (nanoseconds pause = usual; !job_wait(job, pause);) {
-        nanoseconds start = clock_monotonic();
-        if (timeout && is_hung(&watch)) {
-            end_job(job, trace);
+    struct watch watch = {.trace = trace, .timeout = timeout, .awake_since = clock_monotonic()};
+    nanoseconds step = timeout && timeout < 4 * SECOND ? SECOND / 4 : SECOND;
+    nanoseconds next_look = 0;
+    for (nanoseconds asleep = clock_monotonic(); !job_wait(job, step);
+         asleep = clock_monotonic()) {
+        nanoseconds now = clock_monotonic();
+        if (now - asleep > step + SUSPENSION)
+            watch.awake_since = now;
+        if (!job->is_rank && stop_ends_job(trace, settings))
+            see_job_out(job, LAUNCHER_GRACE);
+        if (!timeout || now < next_look || job->ended)
+            continue;
+        if (is_hung(&watch)) {
+            end_hung_job(job, trace);
             return true;
         }
-        pause = LOOKING_PART * (clock_monotonic() - start);
-        pause = MAX(pause, usual);
+        nanoseconds pause = LOOKING_PART * (clock_monotonic() - now);
+        next_look = now + MAX(pause, MIN(timeout / 8, 10 * SECOND));
     }
     return false;
 }

@@ -75,7 +75,7 @@ static bool run_quietly(char **command, struct buffer *output, int *status, stru
     dup2(capture, STDOUT_FILENO);
     dup2(capture, STDERR_FILENO);
     struct job job;
-    bool started = job_start(&job, command, true, error);
+    bool started = job_start(&job, command, false, error);
     for (int i = 0; i < 2; i++) {
         dup2(saved[i], STDOUT_FILENO + i);
         close(saved[i]);

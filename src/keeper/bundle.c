@@ -9,6 +9,10 @@
 #include "keeper/spool.h"
 #include "store/definition.h"
 
+enum {
+    COMMON_FILES = 2 /* the settings and the stop file */
+};
+
 struct bundle {
     int file;
     uint64_t size;
@@ -49,6 +53,9 @@ bool bundle_trace(const char *path, const struct settings *settings, struct erro
                     "%s stays a folder, as not all its nodes have finished; "
                     "'ranktrace export --format rtrace' makes one file of it",
                     path);
+    if (folder_count(path, "", NULL) > folder_count(path, DATA_SUFFIX, NULL) +
+                                           folder_count(path, DEFS_SUFFIX, NULL) + COMMON_FILES)
+        return FAIL(error, "%s stays a folder, as it holds other files too", path);
     char partial[PATH_MAX];
     struct bundle bundle = {-1, 0};
     if (path_format(partial, "%s.single", path))

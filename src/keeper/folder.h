@@ -7,7 +7,8 @@
 
 typedef bool file_visitor(const char *path, void *context);
 
-/* Visits the files whose names end in `suffix`. Stops, and is false, when a visit is. */
+/* Visits our files whose names end in `suffix`, or with "" all files. Stops, and is false, when a
+ * visit is. */
 bool folder_each_file(const char *path, const char *suffix, file_visitor *visit, void *context);
 
 /* How many of its files end in `suffix`; their total size is added to `*bytes`, unless NULL. */

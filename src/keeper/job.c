@@ -20,12 +20,12 @@ static sigset_t watched_signals(void)
     return set;
 }
 
-bool job_start(struct job *job, char **command, bool dies_with_us, struct error *error)
+bool job_start(struct job *job, char **command, bool is_rank, struct error *error)
 {
     int report[2]; /* carries the errno of a failed exec */
     if (pipe2(report, O_CLOEXEC) != 0)
         return FAIL_SYSTEM(error, "cannot run %s", command[0]);
-    *job = (struct job){0};
+    *job = (struct job){.is_rank = is_rank};
     sigset_t watched = watched_signals();
     sigprocmask(SIG_BLOCK, &watched, &job->earlier_mask);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
@@ -34,7 +34,7 @@ bool job_start(struct job *job, char **command, bool dies_with_us, struct error 
     if (job->pid == 0) {
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &job->earlier_mask, NULL);
-        if (dies_with_us)
+        if (is_rank)
             prctl(PR_SET_PDEATHSIG, SIGKILL);
         execvp(command[0], command);
         failure = errno;
@@ -62,7 +62,8 @@ bool job_wait(struct job *job, nanoseconds time)
         int signal =
             sigtimedwait(&watched, &info, &(struct timespec){left / SECOND, left % SECOND});
         /* What the terminal sends, the child has got itself. */
-        if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL)
+        if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL &&
+            !(job->is_rank && info.si_pid == getppid()))
             kill(job->pid, signal);
     }
     return job->ended;

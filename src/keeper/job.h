@@ -8,13 +8,15 @@
 
 struct job {
     pid_t pid;
+    bool is_rank;
     bool ended;
     int wait_status;
     sigset_t earlier_mask;
 };
 
-/* With `dies_with_us`, killing this process kills the child too. */
-MUST_CHECK bool job_start(struct job *job, char **command, bool dies_with_us, struct error *error);
+/* With `is_rank`, this process stands in for one that a launcher started: killing it kills the
+ * child too, and the launcher's signals, which go to both, are not passed on. */
+MUST_CHECK bool job_start(struct job *job, char **command, bool is_rank, struct error *error);
 
 /* Waits for its end for at most `time`, passing signals on. True once it has ended. */
 bool job_wait(struct job *job, nanoseconds time);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -59,6 +61,26 @@ bool keeper_next_process(const struct keeper *keeper, struct slot *slot)
     return false;
 }
 
+/* Opened anew, a plain file would get a position of its own, and the job would write over us. */
+static int borrow_standard_error(uint32_t pid)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    if (!path_format(path, "/proc/%u/fd/2", pid) || stat(path, &status) != 0)
+        return -1;
+    if (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode))
+        return open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int stream = -1;
+#ifdef SYS_pidfd_getfd
+    int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (process >= 0) {
+        stream = (int)syscall(SYS_pidfd_getfd, process, STDERR_FILENO, 0);
+        close(process);
+    }
+#endif
+    return stream;
+}
+
 void keeper_tell(struct keeper *keeper, const char *format, ...)
 {
     char text[2 * PATH_MAX];
@@ -69,11 +91,8 @@ void keeper_tell(struct keeper *keeper, const char *format, ...)
     definition_write(&keeper->definitions, DEFINITION(NOTE, note, text));
     keeper_flush(keeper);
     /* To keep a stream of the job open would make the launcher wait for the keeper. */
-    char path[PATH_MAX];
     struct slot slot = {0};
-    int stream = keeper_next_process(keeper, &slot) && path_format(path, "/proc/%u/fd/2", slot.pid)
-                     ? open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
-                     : -1;
+    int stream = keeper_next_process(keeper, &slot) ? borrow_standard_error(slot.pid) : -1;
     if (stream >= 0) {
         dprintf(stream, "ranktrace: %s\n", text);
         close(stream);

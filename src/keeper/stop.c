@@ -36,6 +36,29 @@ bool stop_request(const char *trace, bool end_job, const char *reason, struct er
     return (close(file) == 0 && written) || FAIL_SYSTEM(error, "cannot write %s", path);
 }
 
+/* False if there are none. */
+static bool load_requests(const char *trace, struct buffer *requests)
+{
+    char path[PATH_MAX];
+    return path_format(path, "%s/" STOP_FILE, trace) &&
+           file_load(path, LONGEST_REQUEST, requests) && requests->size;
+}
+
+static bool asks_for_end(const struct buffer *requests, const struct settings *settings)
+{
+    const char *text = buffer_text(requests);
+    return settings->exit_on_stop || strncmp(text, STOP_EXIT, strlen(STOP_EXIT)) == 0 ||
+           strstr(text, "\n" STOP_EXIT) || requests->size == STOP_EXIT_LENGTH;
+}
+
+bool stop_ends_job(const char *trace, const struct settings *settings)
+{
+    struct buffer requests = {0};
+    bool ends = load_requests(trace, &requests) && asks_for_end(&requests, settings);
+    buffer_free(&requests);
+    return ends;
+}
+
 int64_t stop_file_stamp(const char *path)
 {
     struct stat status;
@@ -117,14 +140,10 @@ void stop_watch_look(struct stop_watch *watch, struct keeper *keeper)
 {
     if (keeper->settings.stop_file[0] && keeper->live.header->has_lead && !watch->passed_on)
         look_for_users_file(watch, keeper);
-    char path[PATH_MAX];
     struct buffer requests = {0};
-    if (path_format(path, "%s/" STOP_FILE, keeper->trace) &&
-        file_load(path, LONGEST_REQUEST, &requests) && requests.size) {
+    if (load_requests(keeper->trace, &requests)) {
         const char *text = buffer_text(&requests);
-        bool ends_job = keeper->settings.exit_on_stop ||
-                        strncmp(text, STOP_EXIT, strlen(STOP_EXIT)) == 0 ||
-                        strstr(text, "\n" STOP_EXIT) || requests.size == STOP_EXIT_LENGTH;
+        bool ends_job = asks_for_end(&requests, &keeper->settings);
         bool is_new = !keeper->live.header->stopped && !watch->rounds_ending;
         if (is_new)
             tell_of_stop(keeper, text, ends_job);

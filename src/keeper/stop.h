@@ -10,6 +10,9 @@
 MUST_CHECK bool stop_request(const char *trace, bool end_job, const char *reason,
                              struct error *error);
 
+/* Whether the end of the job has been asked for. */
+bool stop_ends_job(const char *trace, const struct settings *settings);
+
 /* A number that changes whenever the file is touched; 0 if there is none. */
 int64_t stop_file_stamp(const char *path);
 

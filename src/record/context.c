@@ -14,7 +14,7 @@
 
 enum {
     LONGEST_TEXT = 3000, /* so that a name and a value fit the smallest journal */
-    BUILD_ID_KEPT = 8   /* digits: enough to tell builds apart */
+    BUILD_ID_KEPT = 8    /* digits: enough to tell builds apart */
 };
 
 static const char *const settings[] = {

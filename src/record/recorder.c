@@ -20,6 +20,21 @@ struct recorder recorder = {.lock = PTHREAD_MUTEX_INITIALIZER};
 /* The program may change its environment before its first event. */
 static char trace_path[PATH_MAX];
 
+struct guard guard_begin(void)
+{
+    struct guard guard = {errno, 0, here.busy};
+    here.busy = true;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
+    return guard;
+}
+
+void guard_end(struct guard guard)
+{
+    pthread_setcancelstate(guard.cancel_state, NULL);
+    here.busy = guard.was_busy;
+    errno = guard.error_number;
+}
+
 struct guard recorder_lock(void)
 {
     struct guard guard = guard_begin();
@@ -85,17 +100,25 @@ void recorder_seal_definitions(void)
 void recorder_define(const struct definition *definition)
 {
     static struct buffer record;
+    static int stuck_by; /* the errno that keeps the journal from being emptied */
     struct journal *journal = recorder.definitions;
     record.size = 0;
     record.failed = false;
     definition_write(&record, definition);
     if (!journal || record.failed || record.size > journal->shape.codes)
         return;
-    if (journal->fill + record.size > journal->shape.codes)
+    /* Communicators can come without end, so they leave room for call sites. */
+    bool endless = definition->type == DEFINE_COMM || definition->type == DEFINE_TOPOLOGY ||
+                   definition->type == DEFINE_DIMENSION;
+    size_t room = endless ? journal->shape.codes / 2 : journal->shape.codes;
+    if (journal->fill + record.size > room && !stuck_by) {
         recorder_seal_definitions();
-    if (journal->fill + record.size > journal->shape.codes) {
-        recorder_complain(TROUBLE_DEFINITIONS, "new call sites and communicators go unnamed: %s",
-                          outlet_cause(errno));
+        stuck_by = journal->fill ? errno : 0;
+    }
+    if (journal->fill + record.size > room) {
+        recorder_complain(TROUBLE_DEFINITIONS,
+                          "new communicators and call sites may go unnamed: %s",
+                          outlet_cause(stuck_by));
         return;
     }
     memcpy(journal_codes(journal) + journal->fill, record.data, record.size);
@@ -162,8 +185,10 @@ static void finish(int status, void *unused)
     (void)unused;
     if (recorder.phase != PHASE_RECORDING || recorder.pid != getpid())
         return;
-    struct guard guard = guard_begin();
     JOURNAL_STORE(recorder.definitions->state.ending, ENDING_EXITED);
+    if (here.busy)
+        return;
+    struct guard guard = guard_begin();
     nanoseconds patience = clock_wall() + 200 * MILLISECOND;
     if (pthread_mutex_timedlock(&recorder.lock,
                                 &(struct timespec){patience / SECOND, patience % SECOND}) != 0) {

@@ -41,24 +41,17 @@ struct recorder {
 
 extern struct recorder recorder;
 
-/* Slow paths make system calls, which set errno and are points where a thread can be cancelled. */
+/* Slow paths make system calls, which set errno and are points where a thread can be cancelled.
+ * They also take locks, so an MPI call from a signal handler passes by unrecorded while one runs.
+ */
 struct guard {
     int error_number;
     int cancel_state;
+    bool was_busy;
 };
 
-static inline struct guard guard_begin(void)
-{
-    struct guard guard = {errno, 0};
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
-    return guard;
-}
-
-static inline void guard_end(struct guard guard)
-{
-    pthread_setcancelstate(guard.cancel_state, NULL);
-    errno = guard.error_number;
-}
+struct guard guard_begin(void);
+void guard_end(struct guard guard);
 
 /* Takes the lock, within a guard. The calls below need it held. */
 struct guard recorder_lock(void);

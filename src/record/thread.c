@@ -16,6 +16,8 @@ enum {
 _Thread_local struct thread_local_state here;
 
 static pthread_key_t exit_key;
+/* Near the size bound, threads that end leave their journals to the next, which need no space. */
+static struct thread *idle_threads;
 
 static void free_thread(struct thread *thread)
 {
@@ -27,7 +29,7 @@ static void free_thread(struct thread *thread)
 
 void thread_disown(void)
 {
-    here = (struct thread_local_state){.off = true};
+    here = (struct thread_local_state){.off = true, .busy = here.busy};
 }
 
 static bool save(const struct thread *thread)
@@ -54,15 +56,34 @@ void thread_close(void)
         live_release(&recorder.live, thread->encoder.journal);
 }
 
-static void on_thread_exit(void *thread)
+static void on_thread_exit(void *opaque)
 {
+    enum {
+        JOURNALS_TO_SPARE = 8
+    };
+    struct thread *thread = opaque;
     if (here.thread != thread)
         return;
     struct guard guard = recorder_lock();
-    recorder_seal_definitions();
-    thread_close();
+    if (outlet_has_room(&recorder.outlet,
+                        JOURNALS_TO_SPARE * (uint64_t)thread->encoder.journal->slot_size)) {
+        recorder_seal_definitions();
+        thread_close();
+        free_thread(thread);
+    } else {
+        thread_disown();
+        thread->next_idle = idle_threads;
+        idle_threads = thread;
+    }
     recorder_unlock(guard);
-    free_thread(thread);
+}
+
+static struct thread *take_over(struct thread *thread)
+{
+    pthread_setspecific(exit_key, thread);
+    thread->active = NULL;
+    thread->encoder.journal->pid = (uint32_t)syscall(SYS_gettid);
+    return thread;
 }
 
 static void hasten_sealing(struct encoder *encoder)
@@ -74,6 +95,11 @@ static void hasten_sealing(struct encoder *encoder)
 
 static struct thread *new_thread(void)
 {
+    if (idle_threads) {
+        struct thread *idle = idle_threads;
+        idle_threads = idle->next_idle;
+        return take_over(idle);
+    }
     struct journal_shape shape = journal_shape_for_events((uint64_t)recorder.share / JOURNAL_PART);
     struct thread *thread = calloc(1, sizeof *thread);
     struct known_site *sites = calloc(FIRST_SITE_CAPACITY, sizeof *sites);
@@ -94,9 +120,7 @@ static struct thread *new_thread(void)
     if (recorder.settings.when_full == WHEN_FULL_KEEP_LAST)
         ring_begin(&recorder.ring, &recorder.outlet,
                    MIN((uint64_t)recorder.share / 8, FIRST_RING_BYTES));
-    pthread_setspecific(exit_key, thread);
     journal_init(journal, shape, recorder.process, recorder.threads++, recorder_now());
-    journal->pid = (uint32_t)syscall(SYS_gettid);
     JOURNAL_STORE(journal->in_use, 1);
     thread->stopped = &recorder.live.header->stopped;
     thread->counts_cycles = recorder.live.header->clock.counts_cycles;
@@ -105,7 +129,7 @@ static struct thread *new_thread(void)
     thread->tallies = journal_tallies(journal);
     encoder_attach(&thread->encoder, journal);
     hasten_sealing(&thread->encoder);
-    return thread;
+    return take_over(thread);
 }
 
 struct thread *thread_get(void)
@@ -212,6 +236,8 @@ static void resume_interrupted(struct thread *thread)
 
 void thread_do_chores(struct thread *thread, uint64_t left)
 {
+    uintptr_t mark;
+    thread_mark(thread, &mark);
     if (encoder_is_full(&thread->encoder))
         thread_seal(thread);
     if (thread->chores & CHORE_SAVE) {
@@ -226,6 +252,7 @@ void thread_do_chores(struct thread *thread, uint64_t left)
                                                           .time = (nanoseconds)left,
                                                           .duration = (nanoseconds)(now - left)});
     encoder_commit(&thread->encoder);
+    thread->active = NULL;
     if (thread->chores & CHORE_RESUME)
         resume_interrupted(thread);
     thread->chores = 0;

@@ -19,7 +19,7 @@ enum chore {
 };
 
 struct thread {
-    const uintptr_t *active; /* a word on the stack of the call that it is in; see visit_mark */
+    const uintptr_t *active; /* a word on the stack of the call that it is in; see thread_mark */
     const uint64_t *stopped; /* the node's */
     struct known_site *sites;
     uint32_t site_mask;
@@ -33,6 +33,7 @@ struct thread {
         uint32_t site;
         struct await await;
     } interrupted;
+    struct thread *next_idle;
     struct workspace mpi;
     struct encoder encoder;
 };
@@ -45,6 +46,7 @@ struct thread_local_state {
     const void *fortran_requests;
     bool through_profiling; /* that call came in under its PMPI name */
     bool off;
+    bool busy; /* in the recorder's own slow work, which a signal handler may interrupt */
 };
 
 extern _Thread_local struct thread_local_state here __attribute__((tls_model("initial-exec")));
@@ -55,6 +57,13 @@ struct thread *thread_get(void);
 static ALWAYS_INLINE uint32_t thread_site_home(const struct thread *thread, uint64_t key)
 {
     return (uint32_t)((key * 0x9e3779b97f4a7c15U) >> 44) & thread->site_mask;
+}
+
+/* Notes that the thread is in a call, for as long as this word of the stack stays as it is. */
+static ALWAYS_INLINE void thread_mark(struct thread *thread, uintptr_t *mark)
+{
+    *mark = ~(uintptr_t)mark;
+    thread->active = mark;
 }
 
 /* NULL if the thread has not met it. */

@@ -105,7 +105,7 @@ const struct known_site *thread_find_site(struct thread *thread, enum mpi_call_i
                                           const void *return_address)
 {
     const struct known_site *site = thread_known_site(thread, site_key(call, return_address));
-    if (site)
+    if (site || here.busy)
         return site;
     struct guard guard = recorder_lock();
     site = add_site(thread, call, return_address);

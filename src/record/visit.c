@@ -28,8 +28,10 @@ static bool interrupt_outer_call(struct thread *thread, const void *return_addre
 
 bool visit_begin_slowly(struct visit *visit, enum mpi_call_id call, const void *return_address)
 {
-    if (here.thread && is_nested(here.thread->active, visit) &&
-        !interrupt_outer_call(here.thread, return_address))
+    /* MPI_Abort from a handler takes the place of the call that it interrupts, for good. */
+    if (here.busy ||
+        (here.thread && call != CALL_MPI_Abort && is_nested(here.thread->active, visit) &&
+         !interrupt_outer_call(here.thread, return_address)))
         return false;
     struct thread *thread = thread_get();
     if (!thread && call == CALL_MPI_Finalize)

@@ -25,13 +25,6 @@ struct visit {
 /* Handles new threads and sites, stopped recordings and nested calls. */
 bool visit_begin_slowly(struct visit *visit, enum mpi_call_id call, const void *return_address);
 
-/* Notes that the thread is in a call, for as long as this word of the stack stays as it is. */
-static ALWAYS_INLINE void visit_mark(struct thread *thread, uintptr_t *mark)
-{
-    *mark = ~(uintptr_t)mark;
-    thread->active = mark;
-}
-
 static ALWAYS_INLINE void visit_adopt(struct visit *visit, struct thread *thread,
                                       const struct known_site *site)
 {
@@ -39,7 +32,7 @@ static ALWAYS_INLINE void visit_adopt(struct visit *visit, struct thread *thread
     visit->site = site->id;
     visit->tally = site->tally;
     visit->await_count = 0;
-    visit_mark(thread, &visit->mark);
+    thread_mark(thread, &visit->mark);
 }
 
 /* False if the call is not to be recorded. */

@@ -92,6 +92,27 @@ uint64_t live_machine(void)
     return machine;
 }
 
+bool live_owns_file(const char *path)
+{
+    uint32_t start = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool read = file >= 0 && file_read_at(file, &start, sizeof start, 0) >= 0;
+    if (file >= 0)
+        close(file);
+    if ((read && (start == BLOCK_MAGIC || start == LIVE_MAGIC)) ||
+        text_ends_with(path, KEEPER_SUFFIX))
+        return true;
+    if (read && !start && !text_ends_with(path, DATA_SUFFIX))
+        return true;
+    /* It may be empty, or begin with a hole or with damage. */
+    char twin[PATH_MAX];
+    const char *dot = strrchr(path, '.');
+    return dot &&
+           path_format(twin, "%.*s%s", (int)(dot - path), path,
+                       text_ends_with(path, DEFS_SUFFIX) ? DATA_SUFFIX : DEFS_SUFFIX) &&
+           access(twin, F_OK) == 0;
+}
+
 bool live_can_map(const char *folder)
 {
     struct statfs system;
@@ -252,6 +273,13 @@ static int claim_keeper_lock(const struct live *live)
     return file;
 }
 
+/* It will need a journal of events too, and both are counted one and a half times. */
+static bool has_room_for_process(const struct live_header *header, size_t first_journal)
+{
+    errno = EDQUOT_BOUND;
+    return header->used + 4 * (int64_t)first_journal <= header->bound;
+}
+
 struct journal *live_join(struct live *live, const char *trace, const struct settings *settings,
                           size_t bytes, int *keeper_file, struct error *error)
 {
@@ -271,8 +299,11 @@ struct journal *live_join(struct live *live, const char *trace, const struct set
     if (live->header &&
         (live->header->magic == LIVE_MAGIC ? live_node_path(live->stem, folder, live->header, "")
                                            : begin_generation(live, trace, settings)))
-        journal = claim_slot(live->header, file, bytes);
-    if (!journal)
+        journal = has_room_for_process(live->header, bytes) ? claim_slot(live->header, file, bytes)
+                                                            : NULL;
+    if (!journal && errno == EDQUOT_BOUND)
+        error_set(error, "earlier runs have filled the trace to its size bound");
+    else if (!journal)
         error_set_system(error, "cannot write to %s", folder);
     if (!journal && !status.st_size)
         unlink(live->path);

@@ -3,6 +3,7 @@
  * whether its writer lives. Nothing here ends the process. */
 #pragma once
 
+#include <errno.h>
 #include <limits.h>
 #include <stdalign.h>
 
@@ -22,6 +23,9 @@ enum {
     LIVE_PROPERTY_SETS = 64,
     KEEPER_LIVE_FILE = 3 /* the descriptor under which the keeper is given the live file */
 };
+
+/* The errno of the size bound, which no file system gives. */
+#define EDQUOT_BOUND ERANGE
 
 enum node_file {
     NODE_DATA,
@@ -60,6 +64,10 @@ struct live {
     char path[PATH_MAX];
     char stem[PATH_MAX]; /* of the node's data, in the trace or in the spool */
 };
+
+/* Whether a file whose name ends like a node's is ours. A job may write its own into the folder.
+ */
+bool live_owns_file(const char *path);
 
 /* Differs between machines, and between boots of one. */
 uint64_t live_machine(void);

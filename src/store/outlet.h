@@ -8,9 +8,6 @@
 
 #include "store/live.h"
 
-/* An errno that no file system gives. */
-#define EDQUOT_BOUND ERANGE
-
 /* All but `live` starts at zero. */
 struct outlet {
     struct live *live;

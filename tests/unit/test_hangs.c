@@ -116,10 +116,12 @@ static void polling_is_waiting_unless_there_is_work_in_between(void **state)
     (void)state;
     struct trace *trace = new_job(1);
     struct last_state *last = enter(trace, 0, "MPI_Test", NULL, 0);
-    *last = (struct last_state){NONE, last->open_site, .polls = 1000, .last_poll = NOW,
+    *last = (struct last_state){NONE, last->open_site, .polls = NOW / 100, .last_poll = NOW,
                                 .poll_inside = NOW / 2};
     trace->ranks.items[0].cpu_percent = last->cpu_percent = 100;
     expect(trace, "", VERDICT_HUNG);
+    last->polls = NOW / (2 * MICROSECOND);
+    expect(trace, "", VERDICT_MOVING);
     last->poll_inside = NOW / 1000;
     expect(trace, "", VERDICT_MOVING);
     trace->ranks.items[0].cpu_percent = 0;

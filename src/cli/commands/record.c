@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "cli/hang_watch.h"
 #include "cli/record_plan.h"
 #include "cli/summary.h"
@@ -32,6 +33,11 @@ static void announce(const struct record_plan *plan)
         cli_say("the data is in %s until the job ends", settings->spool);
     if (settings->stop_file[0])
         cli_say("watching the stop file %s", settings->stop_file);
+    char *folder = memory_format(
+        "%.*s", (int)(path_name(settings->stop_file) - settings->stop_file), settings->stop_file);
+    if (folder[0] && access(folder, F_OK) != 0)
+        cli_say("warning: the stop file's folder %s does not exist", folder);
+    free(folder);
     if (settings->stale_stop_file)
         cli_say("%s is left from an earlier run; it stops this one only when it is touched again",
                 settings->stop_file);
@@ -73,9 +79,21 @@ static bool has_aftermath(const struct record_plan *plan)
     return plan->settings.spool[0] || plan->settings.single_file;
 }
 
+static bool is_still_ours(const struct record_plan *plan)
+{
+    static struct settings found;
+    struct error ignored;
+    return settings_load(plan->trace, &found, &ignored) && found.id == plan->settings.id;
+}
+
 /* False if there is no trace. */
 static bool close_trace(const struct record_plan *plan)
 {
+    if (!is_still_ours(plan)) {
+        if (plan->placement.rank < 0)
+            cli_say("%s was moved, removed or replaced while the job ran", plan->trace);
+        return false;
+    }
     bool slow = has_aftermath(plan);
     bool finished =
         folder_await_keepers(plan->trace, slow ? SPOOL_PATIENCE : KEEPER_PATIENCE, slow);
@@ -110,9 +128,9 @@ static int supervise(const struct record_plan *plan)
             folder_remove(plan->trace);
         return cli_fail(&error);
     }
-    bool hung =
-        hang_watch_run(&job, plan->trace, plan->placement.rank <= 0 ? plan->hang_timeout : 0) ||
-        (plan->hang_timeout && hang_watch_has_fired(plan->trace));
+    bool hung = hang_watch_run(&job, plan->trace, &plan->settings,
+                               plan->placement.rank <= 0 ? plan->hang_timeout : 0) ||
+                (plan->hang_timeout && hang_watch_has_fired(plan->trace));
     if (is_rank)
         return hung ? STATUS_HUNG : close_rank(plan, &job);
     nanoseconds ended = clock_monotonic();

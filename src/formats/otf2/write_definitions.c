@@ -145,10 +145,10 @@ static void write_rank_properties(struct writer *writer, uint32_t id)
 
 void write_system(struct writer *writer)
 {
-    static const OTF2_LocationType types[] = {
-        [LOCATION_THREAD] = OTF2_LOCATION_TYPE_CPU_THREAD,
-        [LOCATION_ACCELERATOR] = OTF2_LOCATION_TYPE_ACCELERATOR_STREAM,
-        [LOCATION_METRIC] = OTF2_LOCATION_TYPE_METRIC};
+    static const OTF2_LocationType types[] = {[LOCATION_THREAD] = OTF2_LOCATION_TYPE_CPU_THREAD,
+                                              [LOCATION_ACCELERATOR] =
+                                                  OTF2_LOCATION_TYPE_ACCELERATOR_STREAM,
+                                              [LOCATION_METRIC] = OTF2_LOCATION_TYPE_METRIC};
     const struct trace *trace = writer->trace;
     write_nodes(writer);
     for (uint32_t id = 0; id < trace->ranks.count; id++) {
@@ -161,9 +161,8 @@ void write_system(struct writer *writer)
     }
     for (size_t i = 0; i < trace->locations.count; i++) {
         const struct location *location = &trace->locations.items[i];
-        OTF2_GlobalDefWriter_WriteLocation(writer->definitions, location_ref(location),
-                                           write_string(writer, location->name),
-                                           types[location->kind], writer->record_counts[i],
-                                           location->rank);
+        OTF2_GlobalDefWriter_WriteLocation(
+            writer->definitions, location_ref(location), write_string(writer, location->name),
+            types[location->kind], writer->record_counts[i], location->rank);
     }
 }

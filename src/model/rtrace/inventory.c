@@ -207,7 +207,7 @@ static bool walk_suffix(struct walk *walk, const char *trace, const char *folder
     for (int i = 0; i < count; i++) {
         char path[PATH_MAX];
         if (done && text_ends_with(entries[i]->d_name, suffix) &&
-            path_format(path, "%s/%s", folder, entries[i]->d_name))
+            path_format(path, "%s/%s", folder, entries[i]->d_name) && live_owns_file(path))
             done = walk_file(walk, trace, path, error);
         free(entries[i]);
     }

@@ -121,6 +121,13 @@ static const struct abi *program_abi(const void *caller)
     return abi;
 }
 
+/* If the program or another tool defines the MPI_ function, its call of PMPI_ is all that we see.
+ */
+static bool is_wrapped_before_us(const struct symbol *profiling)
+{
+    return base_of(dlsym(RTLD_DEFAULT, profiling->name + 1)) != base_of(binding_entries);
+}
+
 struct entry *binding_resolve(struct entry *entry, const void *return_address)
 {
     struct guard guard = guard_begin();
@@ -130,10 +137,11 @@ struct entry *binding_resolve(struct entry *entry, const void *return_address)
     if (!target || (abi && symbol->binding == BINDING_FORTRAN)) {
         target = binding_enter_generic;
     } else if (abi) {
-        next_functions[symbol->binding][symbol->call] = target;
+        bool profiling = symbol->binding == BINDING_PROFILING && !is_wrapped_before_us(symbol);
+        next_functions[profiling][symbol->call] = target;
         target = abi->shortcuts[symbol->call] ? abi->shortcuts[symbol->call]
                                               : abi->wrappers[symbol->call];
-        if (symbol->binding == BINDING_PROFILING)
+        if (profiling)
             target = abi->profiling_wrappers[symbol->call];
     }
     __atomic_store_n(&entry->target, target, __ATOMIC_RELEASE);

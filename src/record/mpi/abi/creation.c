@@ -32,14 +32,6 @@ static int64_t leader_in(MPI_Group group, MPI_Group within)
     return rank < 0 ? -1 : rank;
 }
 
-/* A program that uses only sessions has no world. */
-static bool has_world(void)
-{
-    int initialized = 0;
-    mpi.Initialized(&initialized);
-    return initialized;
-}
-
 static int64_t world_leader(MPI_Comm comm, bool remote)
 {
     return has_world() ? leader_in(group_of(comm, remote), group_of(MPI_COMM_WORLD, false)) : -1;

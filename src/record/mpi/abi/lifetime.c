@@ -70,3 +70,9 @@ void on_finalize(struct call *call)
     if (!recorder.journals_in_trace)
         call->visit.thread->chores |= CHORE_SAVE;
 }
+
+void on_session_finalize(struct call *call)
+{
+    if (!has_world())
+        on_finalize(call);
+}

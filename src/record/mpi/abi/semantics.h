@@ -12,6 +12,7 @@
 DECLARE(on_init);
 DECLARE(before_finalize);
 DECLARE(on_finalize);
+DECLARE(on_session_finalize);
 
 /* messages.c */
 DECLARE(await_exchange, int target, int tag, int source, int in_tag, MPI_Comm comm);

@@ -65,7 +65,7 @@ static ALWAYS_INLINE void trip_open(struct trip *trip, enum mpi_call_id id, uint
     }
     trip->visit.site = trip->shortcut->site;
     trip->visit.await_count = 0;
-    visit_mark(trip->visit.thread, mark);
+    thread_mark(trip->visit.thread, mark);
     if (blocks)
         visit_await(&trip->visit, trip->shortcut->await);
     visit_open(&trip->visit);
