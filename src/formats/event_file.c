@@ -1,12 +1,12 @@
 #include "formats/event_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/temporary.h"
 #include "model/bridge.h"
 #include "model/source.h"
 
@@ -37,28 +37,10 @@ struct event_file {
     nanoseconds origin;
 };
 
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && folder[0] ? folder : "/tmp";
-}
-
-static int open_nameless(void)
-{
-    int descriptor = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    char path[PATH_MAX];
-    if (descriptor >= 0 || !path_format(path, "%s/ranktrace-XXXXXX", temporary_folder()))
-        return descriptor;
-    descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor >= 0)
-        unlink(path);
-    return descriptor;
-}
-
 static void write_tail(struct event_file *file)
 {
     if (file->descriptor < 0 && !file->failure)
-        file->descriptor = open_nameless();
+        file->descriptor = temporary_open(temporary_folder());
     if (!file->failure && (file->descriptor < 0 || !file_write_at(file->descriptor, file->tail,
                                                                   file->tail_size, file->written)))
         file->failure = errno;

@@ -117,3 +117,17 @@ def test_the_program_is_computation_in_a_profile_as_in_its_trace():
     profiled = ranktrace_json("report", sample("cubex/scalasca/generated-lammps.scout.cubex"))
     assert profiled["efficiency"]["parallel"] == pytest.approx(traced["efficiency"]["parallel"],
                                                                rel=0.02)
+
+
+@pytest.fixture
+def ring_with_a_gap(tmp_path):
+    """Each rank sends 300 messages to the next, and ranks 4 to 7 are lost."""
+    trace = synth(tmp_path / "t", "ring", 12, 300, "--ranks-per-node", 4)
+    for path in trace.glob("node1.*"):
+        path.unlink()
+    return trace
+
+
+def test_a_missing_rank_is_not_judged(ring_with_a_gap):
+    text = flowing(ring_with_a_gap, "--ranks", 5)
+    assert "holds nothing of the ranks asked for" in text and "Efficiency" not in text

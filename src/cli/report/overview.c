@@ -33,7 +33,9 @@ static void say_no_findings(struct page *page, const struct figures *figures)
     bool uses_mpi = false;
     for (size_t i = 0; i < figures->places.count; i++)
         uses_mpi |= activity_is_mpi(figures->places.items[i].activity);
-    if (!uses_mpi)
+    if (!study->components.shown.ranks.count)
+        page_say(page, "", "No findings: the trace holds nothing of the ranks asked for.");
+    else if (!uses_mpi)
         page_say(page, "", "No findings: there is no MPI call to judge.");
     else if (figures->efficiency.end <= figures->efficiency.begin)
         page_say(page, "", "No findings: nothing happened after MPI_Init.");
@@ -102,7 +104,7 @@ void say_time(struct page *page, const struct figures *figures)
         {"Init and Finalize", spent[ACTIVITY_INIT_FINALIZE]},
         {"recording", spent[ACTIVITY_OVERHEAD]},
     };
-    if (efficiency->end > efficiency->begin)
+    if (efficiency->end > efficiency->begin && figures->time > 0)
         page_say(page, "Efficiency  ",
                  "parallel %.0f%% = load balance %.0f%% x communication %.0f%% (%s %s)",
                  100 * efficiency->parallel, 100 * efficiency->load_balance,

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/temporary.h"
 
 enum {
     LITTLE_ENDIAN_MARK = 0x42,
@@ -75,9 +76,7 @@ static bool make_alias(struct archive *archive, char anchor[PATH_MAX])
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
         sigaddset(&blocked, ending_signals[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &archive->signals);
-    const char *folder = getenv("TMPDIR");
-    if (!path_format(archive->alias, "%s/ranktrace-XXXXXX",
-                     folder && folder[0] ? folder : "/tmp") ||
+    if (!path_format(archive->alias, "%s/ranktrace-XXXXXX", temporary_folder()) ||
         !mkdtemp(archive->alias))
         return false;
     for (size_t i = COUNT_OF(alias_suffixes); i-- > 0;) {
