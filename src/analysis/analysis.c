@@ -68,6 +68,7 @@ static bool work(struct worker *worker, void *context, struct error *error)
     struct analysis *result = NEW(struct analysis, 1);
     spill_open(&engine.spill, options->tmp);
     matcher_init(&engine.matcher, job->trace, worker, &engine.spill, options->round_calls);
+    engine.matcher.counted = options->counted;
     ledger_init(&engine.ledger, job->trace, options, engine.matcher.first_rank,
                 engine.matcher.rank_count);
     bool fine = run_passes(&engine, result, error);

@@ -2,6 +2,7 @@
  * its result is the same, bit for bit, for any number of workers. See docs/analysis.md. */
 #pragma once
 
+#include "base/rank_set.h"
 #include "base/workers.h"
 #include "model/profile.h"
 
@@ -15,6 +16,8 @@ struct analysis_options {
     /* May be NULL: for each rank a number below `component_count`, for `component_waits`. */
     const uint32_t *component_of;
     uint32_t component_count;
+    /* The ranks whose messages count in `sizes` and as unmatched; NULL for all. */
+    const struct rank_set *counted;
     /* Give up at the first clock violation; the result then holds only their count so far. */
     bool stop_at_violation;
     uint32_t round_calls; /* about how many calls are in memory at once; 0 for the default */

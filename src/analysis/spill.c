@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/temporary.h"
 #include "base/units.h"
 
 #define KEPT_IN_MEMORY MIB
@@ -22,30 +23,16 @@ static void fail(struct spill *spill, const char *action)
     spill->failed = true;
 }
 
-static int open_nameless(const char *folder)
-{
-    char path[PATH_MAX];
-    int file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (file >= 0 || !path_format(path, "%s/ranktrace-XXXXXX", folder))
-        return file;
-    /* Network file systems lack O_TMPFILE. */
-    file = mkostemp(path, O_CLOEXEC);
-    if (file >= 0)
-        unlink(path);
-    return file;
-}
-
 static bool has_file(struct spill *spill)
 {
-    if (spill->file < 0 && !spill->failed && (spill->file = open_nameless(spill->folder)) < 0)
+    if (spill->file < 0 && !spill->failed && (spill->file = temporary_open(spill->folder)) < 0)
         fail(spill, "create");
     return !spill->failed;
 }
 
 void spill_open(struct spill *spill, const char *folder)
 {
-    const char *usual = getenv("TMPDIR");
-    *spill = (struct spill){.folder = usual && usual[0] ? usual : "/tmp", .file = -1};
+    *spill = (struct spill){.folder = temporary_folder(), .file = -1};
     if (folder) {
         spill->folder = folder;
         has_file(spill);

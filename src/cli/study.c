@@ -52,6 +52,7 @@ static bool analyse(struct study *study, struct trace **trace, const struct stud
     struct input_part interval = {options->part.from, options->part.to, NULL};
     struct analysis_options settings = options->analysis;
     settings.stop_at_violation = stop_at_violation;
+    settings.counted = &study->picked;
     if (study->components.list.count > 1) {
         settings.component_of = study->components.of_rank;
         settings.component_count = (uint32_t)study->components.list.count;

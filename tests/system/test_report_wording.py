@@ -131,3 +131,15 @@ def ring_with_a_gap(tmp_path):
 def test_a_missing_rank_is_not_judged(ring_with_a_gap):
     text = flowing(ring_with_a_gap, "--ranks", 5)
     assert "holds nothing of the ranks asked for" in text and "Efficiency" not in text
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_picked_ranks_count_only_their_own_messages(ring_with_a_gap, jobs):
+    def report(ranks):
+        return ranktrace_json("report", ring_with_a_gap, "--ranks", ranks, "--jobs", jobs)
+
+    apart, beside = report("1,10"), report("3")
+    assert apart["messages"]["matched"] == apart["message_sizes"][0]["messages"] == 2 * 300
+    assert [apart["unmatched"][key] for key in ("sends", "receives", "earliest")] == [0, 0, []]
+    assert (beside["unmatched"]["sends"], beside["unmatched"]["receives"]) == (300, 0)
+    assert [message["rank"] for message in beside["unmatched"]["earliest"]] == [3] * 100

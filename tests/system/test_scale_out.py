@@ -122,12 +122,12 @@ def test_an_interrupt_leaves_no_debris(long_trace, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("on_terminal", [True, False])
-def test_long_work_shows_progress_on_a_terminal_only(long_trace, tmp_path, on_terminal):
+def shown_during_a_long_report(trace, folder, on_terminal=True):
+    """What goes to standard error, followed by a full stop."""
     reader, writer = pty.openpty() if on_terminal else os.pipe()
-    process = start(RANKTRACE, "report", long_trace, env={"TMPDIR": str(tmp_path)}, stderr=writer,
+    process = start(RANKTRACE, "report", trace, env={"TMPDIR": str(folder)}, stderr=writer,
                     stdout=subprocess.DEVNULL)
-    pause_while_spilling(process, tmp_path)
+    pause_while_spilling(process, folder)
     time.sleep(0.6)
     process.send_signal(signal.SIGCONT)
     finish(process)
@@ -135,6 +135,32 @@ def test_long_work_shows_progress_on_a_terminal_only(long_trace, tmp_path, on_te
     shown = b""
     while not shown.endswith(b"."):
         shown += os.read(reader, 4096)
+    return shown
+
+
+def test_reading_a_large_archive_shows_progress(tmp_path):
+    trace = synth(tmp_path, "halo3d", 16, 3000)
+    ranktrace("export", trace, "--format", "otf2", "-o", tmp_path / "archive")
+    (tmp_path / "spare").mkdir()
+    assert b"reading the archive, " in shown_during_a_long_report(tmp_path / "archive",
+                                                                  tmp_path / "spare")
+
+
+def test_an_export_needs_far_less_memory_than_a_report(tmp_path):
+    def peak(*arguments):
+        process = start(RANKTRACE, *arguments, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return usage.ru_maxrss
+
+    trace = synth(tmp_path, "halo3d", 4096, 16)
+    export = peak("export", trace, "--ranks", 0, "--format", "rtrace", "-o", tmp_path / "out")
+    assert export < 0.7 * peak("report", trace)
+
+
+@pytest.mark.parametrize("on_terminal", [True, False])
+def test_long_work_shows_progress_on_a_terminal_only(long_trace, tmp_path, on_terminal):
+    shown = shown_during_a_long_report(long_trace, tmp_path, on_terminal)
     if on_terminal:
         assert b"(pass 1 of 3), " in shown and shown.endswith(b"%\r\033[K.")
     else:

@@ -107,6 +107,8 @@ static void open_cursors(struct matcher *matcher)
 {
     for (uint32_t i = 0; i < matcher->location_count; i++) {
         struct thread *thread = &matcher->threads[i];
+        thread->counted =
+            rank_set_has(matcher->counted, matcher->trace->locations.items[thread->location].rank);
         if (!matcher->failed)
             thread->cursor = cursor_open(matcher->trace, thread->location, &matcher->error);
         matcher->failed = !thread->cursor;

@@ -31,6 +31,7 @@ struct thread {
     uint32_t top; /* the slot of the innermost open region */
     uint32_t gaps;
     bool computes;      /* its time between outermost regions is computation */
+    bool counted;       /* its rank is among the matcher's `counted` */
     struct event total; /* the EVENT_TOTAL that was just read; else of another kind */
     struct slots slots;
     struct message_totals messages;
@@ -113,6 +114,7 @@ struct matcher {
     ARRAY(struct event) held_events;
     ARRAY(const struct member *) members;
 
+    const struct rank_set *counted; /* as in struct analysis_options; set it before the run */
     struct message_counts counts;
     struct size_class sizes[SIZE_CLASSES];
     ARRAY(struct unmatched_message) unmatched; /* with a slot as `path` */

@@ -22,8 +22,10 @@ static ALWAYS_INLINE void count_message(struct matcher *matcher, struct thread *
                                         struct slot *slot, uint64_t bytes, uint64_t step)
 {
     struct size_class *size = &matcher->sizes[bytes ? 64 - __builtin_clzll(bytes) : 0];
-    size->count += step;
-    size->bytes += step * bytes;
+    if (LIKELY(thread->counted)) {
+        size->count += step;
+        size->bytes += step * bytes;
+    }
     thread->messages.sent += step;
     thread->messages.bytes += step * bytes;
     *slot_traffic(slot, bytes ? METRIC_COMMS_SEND : METRIC_SYNCS_SEND, &matcher->arena) += step;

@@ -23,6 +23,8 @@ size_t unmatched_sort(struct unmatched_message *messages, size_t count)
 
 void unmatched_note(struct matcher *matcher, const struct unmatched_message *message)
 {
+    if (!rank_set_has(matcher->counted, matcher->trace->locations.items[message->location].rank))
+        return;
     if (message->partner != NONE && matcher->trace->ranks.items[message->partner].unselected) {
         matcher->counts.outside++;
         return;

@@ -98,8 +98,6 @@ static json_t *unmatched_json(const struct figures *figures)
     for (size_t i = 0; study->analysis && i < study->analysis->unmatched.count; i++) {
         const struct unmatched_message *message = &study->analysis->unmatched.items[i];
         uint32_t rank = study->definitions->locations.items[message->location].rank;
-        if (!rank_set_has(&study->picked, rank))
-            continue;
         json_t *object = json_add(list);
         json_put(object, "kind", json_text(message->is_send ? "send" : "receive"));
         json_put(object, "rank", json_count(rank));

@@ -170,7 +170,6 @@ static void collect_pairs(struct figures *figures, size_t most)
     }
 }
 
-/* Unmatched messages beyond those that are listed are taken to be the shown ranks'. */
 static void count_messages(struct figures *figures)
 {
     const struct study *study = figures->study;
@@ -184,15 +183,8 @@ static void count_messages(struct figures *figures)
     counts->sent = whole_number(breakdown_sum(breakdown, NONE, QUANTITY_SENDS, shown));
     counts->received = whole_number(breakdown_sum(breakdown, NONE, QUANTITY_RECEIVES, shown));
     counts->bytes = whole_number(breakdown_sum(breakdown, NONE, QUANTITY_SENT_BYTES, shown));
-    if (!study->analysis)
-        return;
-    for (size_t i = 0; i < study->analysis->unmatched.count; i++) {
-        const struct unmatched_message *message = &study->analysis->unmatched.items[i];
-        if (!rank_set_has(&study->picked,
-                          study->definitions->locations.items[message->location].rank))
-            --*(message->is_send ? &counts->unmatched_sends : &counts->unmatched_receives);
-    }
-    counts->matched = counts->received - MIN(counts->unmatched_receives, counts->received);
+    if (study->analysis)
+        counts->matched = counts->received - MIN(counts->unmatched_receives, counts->received);
 }
 
 void figures_collect(struct figures *figures, const struct study *study, size_t most)

@@ -151,8 +151,7 @@ bool tabulate_messages(struct page *page, const struct figures *figures, size_t 
     if (!band_count)
         return false;
     struct text_table table = {.layout = "lrrllrrr"};
-    table_cells(&table, "%s\tMessages\tBytes\t \tHeaviest pairs\tMessages\tBytes\tWaiting",
-                study->picked.has ? "Size (all ranks)" : "Size");
+    table_cells(&table, "Size\tMessages\tBytes\t \tHeaviest pairs\tMessages\tBytes\tWaiting");
     for (size_t i = 0; i < MAX(band_count, MIN(figures->pairs.count, rows)); i++) {
         if (i < band_count)
             add_band(&table, &bands[i]);
@@ -190,8 +189,6 @@ static void tabulate_unmatched(struct page *page, const struct study *study)
     for (size_t i = 0; i < study->analysis->unmatched.count; i++) {
         const struct unmatched_message *message = &study->analysis->unmatched.items[i];
         uint32_t rank = study->definitions->locations.items[message->location].rank;
-        if (!rank_set_has(&study->picked, rank))
-            continue;
         table_text(&table, message->path == NONE
                                ? ""
                                : place_title(&study->breakdown,
