@@ -16,6 +16,7 @@
 #include "keeper/naming.h"
 #include "keeper/spool.h"
 #include "keeper/stop.h"
+#include "keeper/sweep.h"
 #include "keeper/tail.h"
 #include "keeper/usage.h"
 #include "store/definition.h"
@@ -217,6 +218,8 @@ bool keeper_run(const char *trace, struct error *error)
         !live_adopt(&keeper.live, keeper.live_file, trace, &keeper.settings, error))
         return FAIL_BECAUSE(error, "the keeper cannot start");
     detach_from_job(keeper.live_file);
+    if (!live_is_in(&keeper.live, trace))
+        sweep_shared_memory();
     keeper.outlet.live = &keeper.live;
     keeper.process = text_digest((uint64_t)clock_wall(), keeper.live.stem) | 1;
     static struct parts parts;

@@ -27,7 +27,6 @@ enum {
 };
 
 #define LOCK_PATIENCE (10 * SECOND)
-#define SHARED_MEMORY "/dev/shm"
 
 static bool set_lock(int file, uint64_t byte, short type)
 {
@@ -164,7 +163,7 @@ static bool choose_path(struct live *live, const char *trace, const struct setti
     const char *folder = data_folder(trace, settings);
     if (live_can_map(folder))
         return path_format(live->path, "%s/%s" LIVE_SUFFIX, folder, host_file_name().text);
-    return path_format(live->path, SHARED_MEMORY "/ranktrace-%016" PRIx64 "-%s" LIVE_SUFFIX,
+    return path_format(live->path, SHARED_LIVE_PREFIX "%016" PRIx64 "-%s" LIVE_SUFFIX,
                        (uint64_t)settings->id, host_file_name().text);
 }
 

@@ -18,6 +18,10 @@
 #define TAIL_SUFFIX ".tail"     /* the keeper's latest copies of the journals */
 #define KEEPER_SUFFIX ".keeper" /* there while a keeper runs */
 
+/* Where the live file is if the trace's folder cannot be mapped. */
+#define SHARED_MEMORY "/dev/shm"
+#define SHARED_LIVE_PREFIX SHARED_MEMORY "/ranktrace-"
+
 enum {
     LIVE_MAGIC = 0x4c545289, /* 89 'R' 'T' 'L' */
     LIVE_PROPERTY_SETS = 64,

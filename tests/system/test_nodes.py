@@ -6,7 +6,7 @@ import time
 
 import pytest
 from actor import FOR_EVER, check_no_step_is_lost, recorded_steps, size_on_disk, wait_until
-from harness import ranktrace, ranktrace_json
+from harness import RANKTRACE, program, ranktrace, ranktrace_json
 from recording import Recording, report_text
 
 
@@ -130,3 +130,11 @@ def test_a_spool_on_each_node_is_moved_to_the_network_disk(store, on_two_nodes):
     job = on_two_nodes(1, "steps:10000", trace="net/run.rtrace", flags=["--spool", "/dev/shm"])
     job.finish()
     assert check_no_step_is_lost(store / "run.rtrace", job.progress).report["complete"]
+
+
+def test_abandoned_journals_are_cleared_from_shared_memory(cluster, store, tmp_path):
+    old, new = (f"/dev/shm/ranktrace-{name}-{tmp_path.name}.live" for name in ("old", "new"))
+    cluster.front.run("sh", "-c", f"touch -d '2 hours ago' {old}; touch {new}")
+    cluster.front.run(RANKTRACE, "record", "-o", tmp_path / "net/t", "--",
+                      program("actor", "mpich"), "steps:1")
+    cluster.front.run("sh", "-c", f"rm {new} && ! test -e {old}")
