@@ -24,6 +24,7 @@
 
 /* How often it looks for dead ranks if the kernel will not tell it. */
 #define BLIND_INTERVAL (50 * MILLISECOND)
+#define LONGEST_REST (100 * MILLISECOND)
 
 struct parts {
     struct naming *naming;
@@ -159,15 +160,30 @@ static bool wait_until(int notices, nanoseconds deadline)
     return read(notices, events, sizeof events) > 0;
 }
 
+/* Ranks that start or end together send a storm of notices. Looking after each would take the CPU
+ * from them, so a look is followed by a rest in proportion, unless the last rank leaves. */
+static void rest_after(const struct keeper *keeper, nanoseconds look)
+{
+    enum {
+        RESTS_A_LOOK = 40
+    };
+    nanoseconds end = clock_monotonic() + MIN(RESTS_A_LOOK * look, LONGEST_REST);
+    while (clock_monotonic() + MILLISECOND < end &&
+           __atomic_load_n(&keeper->live.header->busy_slots, __ATOMIC_RELAXED))
+        clock_sleep(MILLISECOND);
+}
+
 static void tend(struct keeper *keeper, struct parts *parts)
 {
     /* Journals outside the trace are copied as soon as there is anything to lose. */
     bool urgent = !live_is_in(&keeper->live, keeper->trace);
     nanoseconds round = urgent ? clock_monotonic() + 50 * MILLISECOND : next_round(keeper);
     for (bool noticed = false;;) {
+        nanoseconds woken = clock_monotonic();
         if (!drain_the_dead(keeper) &&
             (live_retire(&keeper->live, false) || !drain_the_dead(keeper)))
             return;
+        nanoseconds look = clock_monotonic() - woken;
         naming_update(parts->naming, keeper);
         if (clock_monotonic() >= round) {
             stop_watch_look(&parts->stop, keeper);
@@ -175,8 +191,9 @@ static void tend(struct keeper *keeper, struct parts *parts)
             tail_write(&parts->tail, keeper);
             round = next_round(keeper);
         }
-        /* A notice comes a moment before the lock is released, so it is followed by a second look.
-         */
+        if (noticed)
+            rest_after(keeper, look);
+        /* A notice comes a moment before the lock is released, so a second look follows. */
         noticed = wait_until(parts->notices,
                              noticed ? MIN(round, clock_monotonic() + 2 * MILLISECOND) : round);
     }

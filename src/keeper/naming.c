@@ -108,7 +108,7 @@ void naming_update(struct naming *naming, struct keeper *keeper)
     if (file >= 0 && naming->offset < keeper->live.header->ends[NODE_DEFS] &&
         !block_scan_file(file, naming->offset, follow_block, naming, &ignored))
         return;
-    for (struct slot slot = {0}; live_next_slot(keeper->live_file, keeper->live.header, &slot);) {
+    for (struct slot slot = {0}; live_peek_slot(keeper->live_file, keeper->live.header, &slot);) {
         if (!slot.in_use || slot.thread != WHOLE_PROCESS)
             continue;
         struct follower *follower = find_follower(naming, slot.process);

@@ -9,7 +9,7 @@ static bool pack_journals(struct keeper *keeper)
 {
     const struct live_header *header = keeper->live.header;
     bool packed = keeper_pack_definitions(keeper);
-    for (struct slot slot = {0}; packed && live_next_slot(keeper->live_file, header, &slot);) {
+    for (struct slot slot = {0}; packed && live_peek_slot(keeper->live_file, header, &slot);) {
         struct clock_pair now = clock_read_pair(&header->clock);
         const struct journal *journal =
             slot.in_use ? live_copy(keeper->live_file, &slot, &keeper->copy) : NULL;

@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "base/map.h"
 
 uint64_t text_digest(uint64_t digest, const char *text)
 {
@@ -119,9 +120,10 @@ int64_t launcher_step(void)
     uint64_t digest = getenv("PMI_RANK") ? hydra_digest() : 0;
     /* mpirun may start its daemons as a step on other nodes only. */
     if (!digest && !getenv("OMPI_COMM_WORLD_RANK") && launcher_is_slurm_step())
-        digest = text_digest(digest, getenv("SLURM_STEP_ID"));
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (getenv(names[i]))
-            digest = text_digest(digest, getenv(names[i]));
+        digest = hash_mix((uint64_t)number_in("SLURM_STEP_ID") + 1);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        digest = value ? text_digest(digest, value) : digest;
+    }
     return (int64_t)(digest >> 1);
 }

@@ -219,7 +219,7 @@ static bool begin_generation(struct live *live, const char *trace, const struct 
     return true;
 }
 
-bool live_next_slot(int file, const struct live_header *header, struct slot *slot)
+bool live_peek_slot(int file, const struct live_header *header, struct slot *slot)
 {
     uint64_t offset = slot->offset ? slot->offset + slot->size : header->first_slot;
     struct journal head;
@@ -229,9 +229,17 @@ bool live_next_slot(int file, const struct live_header *header, struct slot *slo
         head.magic != JOURNAL_MAGIC || head.slot_size < sizeof head ||
         head.slot_size > JOURNAL_MAX_BYTES)
         return false;
-    *slot = (struct slot){
-        offset,   head.slot_size, head.in_use != 0, is_locked(file, offset),  head.thread,
-        head.pid, head.process,   head.sequence,    journal_code_bytes(&head)};
+    *slot = (struct slot){offset,       head.slot_size, head.in_use != 0,
+                          false,        head.thread,    head.pid,
+                          head.process, head.sequence,  journal_code_bytes(&head)};
+    return true;
+}
+
+bool live_next_slot(int file, const struct live_header *header, struct slot *slot)
+{
+    if (!live_peek_slot(file, header, slot))
+        return false;
+    slot->mapped = is_locked(file, slot->offset);
     return true;
 }
 

@@ -117,6 +117,9 @@ struct slot {
 /* Steps to the next slot; start with all zero. False at the end. */
 bool live_next_slot(int file, const struct live_header *header, struct slot *slot);
 
+/* The same without asking whether it is mapped, which takes longer the more ranks there are. */
+bool live_peek_slot(int file, const struct live_header *header, struct slot *slot);
+
 /* A consistent copy of a journal that may be in use, in `copy`; NULL if it is gone or unsound. */
 struct journal *live_copy(int file, const struct slot *slot, struct buffer *copy);
 

@@ -103,7 +103,10 @@ def test_on_a_network_disk_the_death_of_all_ranks_loses_nothing(cluster, store, 
         assert str(job.trace) not in node.proc(f"root/proc/{rank.pid}/maps").read_text()
     for node, rank in zip(nodes, job.progress):
         node.kill([rank.pid])
-    job.finish(None)
+    # mpirun does not always notice that a node has gone, so the other rank is ended here.
+    cluster.nodes["n1"].kill([job.progress[0].pid])
+    wait_until(lambda: not (store / "run.rtrace/n1.keeper").exists())
+    job.end()
     check_no_step_is_lost(store / "run.rtrace", job.progress)
     assert not [path for node in nodes for path in node.proc("root/dev/shm").glob("*ranktrace*")]
 

@@ -70,7 +70,7 @@ static void collect_shared(struct gatherer *gatherer, const struct buffer *defin
         if (definition.type != DEFINE_PROPERTY || !definition.property.set)
             continue;
         uint32_t set = map_get(&gatherer->set_ids, (uint64_t)definition.property.set);
-        if (set == NONE) {
+        if (set >= gatherer->sets.count) {
             set = (uint32_t)gatherer->sets.count;
             map_put(&gatherer->set_ids, (uint64_t)definition.property.set, set);
             ARRAY_PUSH(gatherer->sets, (struct property_list){0});
@@ -91,7 +91,7 @@ static void assign_properties(struct gatherer *gatherer, const struct process *p
         uint32_t set = definition.type == DEFINE_PROPERTY_SET
                            ? map_get(&gatherer->set_ids, (uint64_t)definition.property_set.set)
                            : NONE;
-        for (size_t i = 0; set != NONE && i < gatherer->sets.items[set].count; i++)
+        for (size_t i = 0; set < gatherer->sets.count && i < gatherer->sets.items[set].count; i++)
             set_property(&list, &places, gatherer->sets.items[set].items[i]);
     }
     struct rank *rank = &gatherer->trace->ranks.items[process->rank];

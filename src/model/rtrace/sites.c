@@ -97,7 +97,7 @@ static uint32_t unify_site(struct unifier *unifier, const struct site_definition
     uint32_t region = map_get(&unifier->regions, (uint64_t)site->region);
     uint32_t place = map_get(&unifier->module_ids, (uint64_t)site->module);
     const struct module_definition *module =
-        place == NONE ? &no_module : &unifier->modules.items[place];
+        place >= unifier->modules.count ? &no_module : &unifier->modules.items[place];
     if (region == NONE)
         return NONE;
     set_symbol_key(&unifier->key, module_identity(module), site->offset);

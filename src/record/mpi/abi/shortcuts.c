@@ -97,7 +97,7 @@ static COLD void resume(struct call *call, struct thread *thread, const struct s
                         uint64_t entered, uint64_t left, int result)
 {
     *call = (struct call){
-        .visit = {thread, entered, MAX(left, entered), shortcut->site, shortcut->tally},
+        .visit = {thread, entered, MAX(left, entered), shortcut->site, .tally = shortcut->tally},
         .result = result};
     visit_record(&call->visit);
 }

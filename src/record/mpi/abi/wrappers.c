@@ -2,6 +2,7 @@
 #include "record/mpi/abi/semantics.h"
 #include "record/mpi/abi/shortcuts.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): they take whole lists of parameters and arguments */
 #define WRAPPER(name, parameters) static int wrap_##name parameters
 
 /* The steps that all wrappers share are inlined only into those of the most frequent calls. */
@@ -13,7 +14,7 @@
 
 #define STEP(function, ...) (frequent ? function(__VA_ARGS__) : function##_apart(__VA_ARGS__))
 #define APART(type, function, parameters, arguments)                                              \
-    static __attribute__((noinline)) type function##_apart parameters                             \
+    static __attribute__((noinline, unused)) type function##_apart parameters                     \
     {                                                                                             \
         return function arguments;                                                                \
     }
@@ -93,6 +94,9 @@ APART(void, await_collective,
 #define CHECK_PROTOTYPE(name)
 #endif
 
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The linter would spend minutes on these, which are all alike. */
 #ifndef __clang_analyzer__
 #include "generated/mpi_wrappers.inc"
 
