@@ -58,6 +58,14 @@ def interleave(commands: Sequence[Sequence[object]], rounds: int) -> list[Cost]:
     return [min(costs) for costs in zip(*runs)]
 
 
+def typical_pair(first: Sequence[object], second: Sequence[object],
+                 rounds: int) -> tuple[float, float]:
+    """The seconds of the round with the median ratio. On a shared host the speed of a core
+    changes from one second to the next, so only neighbouring runs compare."""
+    pairs = [(measure(first).seconds, measure(second).seconds) for _ in range(rounds)]
+    return sorted(pairs, key=lambda pair: pair[0] / pair[1])[rounds // 2]
+
+
 @dataclass(frozen=True)
 class Bench:
     ranktrace: Path
@@ -84,14 +92,15 @@ def ns_a_call(cost: Cost, ranks: int, steps: int) -> float:
 
 def rows(bench: Bench, rounds: int, largest: bool) -> Iterator[Row]:
     trace = bench.synth(RANKS, STEPS)
-    one, peer, two, longer = interleave(
-        [bench.report(trace), bench.otf2_print(trace), bench.report(trace, jobs=2),
+    one, peer, longer = interleave(
+        [bench.report(trace), bench.otf2_print(trace),
          bench.report(bench.synth(RANKS, 10 * STEPS))], rounds)
     call = ns_a_call(one, RANKS, STEPS)
     yield Row(f"A call, {RANKS} ranks x {STEPS:,} steps", "ns", call,
               ns_a_call(peer, RANKS, STEPS), "otf2-print", 1)
-    yield Row(f"Two workers ({one.seconds / two.seconds:.2f}x as fast)", "s", two.seconds,
-              one.seconds, "one worker", 1 / 1.6)
+    alone, shared = typical_pair(bench.report(trace), bench.report(trace, jobs=2), 3 * rounds)
+    yield Row(f"Two workers ({alone / shared:.2f}x as fast)", "s", shared, alone, "one worker",
+              1 / 1.6)
     yield Row("Ten times the steps: time", "s", longer.seconds, one.seconds, "1x", 11)
     yield Row("Ten times the steps: memory", "MiB", longer.mib, one.mib, "1x", 1.5)
     if largest:
