@@ -168,10 +168,11 @@ def measure_exit(bench: Bench) -> Iterator[Row]:
 
 
 def measure_readable(bench: Bench) -> Iterator[Row]:
+    # One round only: on two cores, starting 256 ranks takes a minute.
     short, long = (
-        figures(bench.interleave(bench.loop(256, iterations), min(bench.rounds, 3)),
+        figures(bench.interleave(bench.loop(256, iterations), 1),
                 lambda run: run.opened_at - run.printed("finalize_at"))
-        for iterations in (250, 25_000))
+        for iterations in (25, 2500))
     yield Row("Last call to readable trace, 256 ranks, 100x", "s", long[OURS], long[PEER],
               short[OURS] * 1.2,
               f"1x plus 20% (1x: {short[OURS]:.2f} s, EZTrace {short[PEER]:.2f} s, "
