@@ -113,9 +113,7 @@ static bool note_piece(void *context, const struct piece *piece, struct error *e
                    (struct stored_fault){{walk->inventory->files.items[walk->file].path,
                                           piece->offset, words[piece->kind]},
                                          walk->file,
-                                         piece->kind == PIECE_TORN,
-                                         piece->header != NULL,
-                                         piece->header ? piece->header->process : 0});
+                                         piece->kind == PIECE_TORN});
     return true;
 }
 

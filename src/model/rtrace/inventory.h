@@ -45,8 +45,6 @@ struct stored_fault {
     struct rtrace_fault fault;
     uint32_t file;
     bool torn;
-    bool has_owner;
-    uint64_t process;
 };
 
 struct inventory {
