@@ -33,6 +33,8 @@ if(OTF2_FOUND)
   add_compile_definitions(HAVE_OTF2)
   target_compile_definitions(formats INTERFACE HAVE_OTF2)
 endif()
+add_layer(replay analysis)
+add_layer(view formats PkgConfig::JANSSON)
 
 include(${PROJECT_SOURCE_DIR}/cmake/GenerateMpi.cmake)
 
@@ -43,7 +45,7 @@ file(CONFIGURE OUTPUT ${GENERATED}/commands.inc CONTENT "${command_list}")
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ranktrace ${cli_sources})
-target_link_libraries(ranktrace PRIVATE formats keeper PkgConfig::JANSSON)
+target_link_libraries(ranktrace PRIVATE view replay formats keeper PkgConfig::JANSSON)
 string(JOIN " " families ${MPI_FAMILIES})
 set_source_files_properties(${cli_sources} PROPERTIES COMPILE_DEFINITIONS
   "RANKTRACE_VERSION=\"${PROJECT_VERSION}\";RANKTRACE_MPI_FAMILIES=\"${families}\"")
