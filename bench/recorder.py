@@ -3,7 +3,6 @@
 Example: python3 bench/recorder.py --rounds 3 cpu memory
 """
 
-import argparse
 import ctypes
 import json
 import os
@@ -19,9 +18,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from table import Row, keep_mpi_local, option_parser, show
+
 UNTRACED, OURS, PEER = TOOLS = ("untraced", "ranktrace", "eztrace")
-LOCAL_MPI = ROOT / "scripts/local-mpi.env"
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 CALLS_AN_ITERATION = 4
 PR_SET_CHILD_SUBREAPER = 36
@@ -47,16 +46,6 @@ class Run:
         if not found:
             sys.exit(f"the program did not print {name}:\n{self.output}")
         return float(found[1])
-
-
-@dataclass(frozen=True)
-class Row:
-    measure: str
-    unit: str
-    ours: float
-    peer: float
-    limit: float  # the target holds if ours is no more than this
-    target: str
 
 
 def children_cpu_s() -> float:
@@ -137,7 +126,7 @@ def measure_cpu(bench: Bench) -> Iterator[Row]:
                            lambda run: run.cpu_s, min) for count in (0, iterations))
     calls = iterations * CALLS_AN_ITERATION
     ours, peer = added({tool: (full[tool] - empty[tool]) / calls * 1e9 for tool in TOOLS})
-    yield Row("CPU time added a call", "ns", ours, peer, peer / 5, "1/5 of EZTrace")
+    yield Row("CPU time added a call", "ns", ours, peer, "EZTrace", 1 / 5)
 
 
 def measure_bytes(bench: Bench) -> Iterator[Row]:
@@ -148,23 +137,25 @@ def measure_bytes(bench: Bench) -> Iterator[Row]:
             job = Job(4, [shutil.which("lmp") or "lmp", "-in", script.name, "-log", "none"])
             runs = bench.interleave(job, 1, count_calls=True)
         size = figures(runs, lambda run: run.trace_bytes / runs[OURS][0].calls)
-        yield Row(f"Size a call, LAMMPS melt, {steps} steps", "B", size[OURS], size[PEER],
-                  min(4, size[PEER] / 10), "4 B, and 1/10 of EZTrace")
+        label = f"Size a call, LAMMPS melt, {steps} steps"
+        yield Row(label, "B", size[OURS], size[PEER], "EZTrace", 1 / 10)
+        yield Row(label, "B", size[OURS], 4, "4 B", 1)
 
 
 def measure_memory(bench: Bench) -> Iterator[Row]:
     for label, variant in (("the same message", "same"), ("new tags and sizes", "varied")):
         runs = bench.interleave(bench.loop(1, 10_000_000 // CALLS_AN_ITERATION, variant), 1)
         ours, peer = added(figures(runs, lambda run: run.printed("peak_kib") / 1024))
-        yield Row(f"Memory added a rank, {label}", "MiB", ours, peer, 4, "4 MiB")
+        yield Row(f"Memory added, {label} (EZTrace {peer:.0f})", "MiB", ours, 4, "4 MiB", 1)
 
 
 def measure_exit(bench: Bench) -> Iterator[Row]:
     for ranks in (4, 64):
         runs = bench.interleave(bench.loop(ranks, 2500), bench.rounds)
         took = figures(runs, lambda run: (run.ended_at - run.printed("finalize_at")) * 1e3)
-        yield Row(f"Added from MPI_Finalize to exit, {ranks} ranks", "ms", *added(took),
-                  max(20, took[UNTRACED] / 10), f"20 ms, or 10% of {took[UNTRACED]:.0f} ms")
+        ours, peer = added(took)
+        yield Row(f"Added to the exit, {ranks} ranks (EZTrace {peer:.0f})", "ms", ours,
+                  max(20, took[UNTRACED] / 10), "20 ms or 10%", 1)
 
 
 def measure_readable(bench: Bench) -> Iterator[Row]:
@@ -173,45 +164,24 @@ def measure_readable(bench: Bench) -> Iterator[Row]:
         figures(bench.interleave(bench.loop(256, iterations), 1),
                 lambda run: run.opened_at - run.printed("finalize_at"))
         for iterations in (25, 2500))
-    yield Row("Last call to readable trace, 256 ranks, 100x", "s", long[OURS], long[PEER],
-              short[OURS] * 1.2,
-              f"1x plus 20% (1x: {short[OURS]:.2f} s, EZTrace {short[PEER]:.2f} s, "
-              f"untraced {short[UNTRACED]:.2f} s)")
+    yield Row(f"Until readable, 256 ranks, 100x (EZTrace {long[PEER]:.1f})", "s", long[OURS],
+              short[OURS], "1x", 1.2)
 
 
 MEASURES = {"cpu": measure_cpu, "bytes": measure_bytes, "memory": measure_memory,
             "exit": measure_exit, "readable": measure_readable}
 
 
-def show(row: Row) -> bool:
-    holds = row.ours <= row.limit
-    ratio = row.ours / row.peer if row.peer else float("nan")
-    verdict = "holds" if holds else "MISSED" if row.ours > row.limit else "-"
-    print(f"{row.measure:<46}{row.ours:>9.2f}{row.peer:>9.2f} {row.unit:<4}{ratio:>7.3f}  "
-          f"{verdict:<7}at most {row.target}", flush=True)
-    return verdict != "MISSED"
-
-
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measures", nargs="*", metavar="MEASURE",
-                        help=f"any of {', '.join(MEASURES)}; all by default")
-    parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build tree")
-    parser.add_argument("--rounds", type=int, default=5, help="repetitions of each timing")
+    parser = option_parser(__doc__, MEASURES)
     parser.add_argument("--no-peer", action="store_true", help="leave out EZTrace")
     options = parser.parse_args()
-    for name in set(options.measures) - set(MEASURES):
-        parser.error(f"there is no measure '{name}'")
-
     # The keeper leaves its parent. Adopting it is the only way to learn its CPU time.
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
         sys.exit("cannot adopt orphaned processes")
-    os.environ.update(re.findall(r"(?m)^(\w+)=(.*)$", LOCAL_MPI.read_text()))
-    bench = Bench(options.build.resolve(), options.rounds,
-                  (UNTRACED, OURS) if options.no_peer else TOOLS)
-    print(f"{'Measure':<46}{'ranktrace':>9}{'EZTrace':>9}{'ratio':>12}  target", flush=True)
-    held = [show(row) for name in options.measures or MEASURES for row in MEASURES[name](bench)]
-    return 0 if all(held) else 1
+    keep_mpi_local()
+    bench = Bench(options.build, options.rounds, (UNTRACED, OURS) if options.no_peer else TOOLS)
+    return show(row for name in options.measures for row in MEASURES[name](bench))
 
 
 if __name__ == "__main__":
