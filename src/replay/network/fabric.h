@@ -1,0 +1,72 @@
+/* A fabric is one worker's part of a network in motion: the event queue, the clock, and messages
+ * on their way under either model. Its user reacts to what happens at the slots that it owns:
+ *
+ *     while (fabric_next(fabric, &signal))
+ *         ... fabric_send(...), fabric_wake(...) ...
+ *
+ * Workers advance in windows as long as the shortest delay between them, and exchange events
+ * inside fabric_next. Events at one time are ordered by the slot that caused them and its count of
+ * such calls, and random choices hash a packet's identity. So each slot sees the same signals in
+ * the same order for any number of workers, provided that what the user does at a slot depends
+ * only on that slot's own signals. */
+#pragma once
+
+#include "base/workers.h"
+#include "replay/network/network.h"
+#include "replay/network/usage.h"
+
+/* The user's own data, which come back unchanged. */
+struct envelope {
+    uint64_t words[4];
+};
+
+enum signal_kind {
+    SIGNAL_WAKE,    /* asked for by fabric_wake */
+    SIGNAL_LEFT,    /* at the sender: the last chunk starts to leave the interface */
+    SIGNAL_ARRIVED, /* at the receiver: all of the message is there */
+};
+
+struct signal {
+    picoseconds time;
+    enum signal_kind kind;
+    uint32_t slot; /* where it happens */
+    uint32_t peer; /* the slot at the message's other end */
+    uint64_t bytes;
+    struct envelope envelope;
+};
+
+struct fabric_plan {
+    picoseconds end; /* later events do not happen; NEVER for no limit */
+    /* The slots that have ranks, by which the work is shared out. All workers give the same. */
+    const uint32_t *slots;
+    size_t slot_count;
+};
+
+struct fabric;
+
+/* Every worker opens one. */
+struct fabric *fabric_open(const struct network *network, const struct fabric_plan *plan,
+                           struct worker *worker);
+void fabric_close(struct fabric *fabric);
+
+/* The worker that simulates a slot. A network without delay is all worker 0's. */
+uint32_t fabric_owner(const struct fabric *fabric, uint32_t slot);
+
+/* In both calls the first slot is this worker's, and `time` is not before the last signal's. It
+ * may be far ahead, so a rank can run on its own clock until it has to wait. */
+void fabric_wake(struct fabric *fabric, uint32_t slot, picoseconds time,
+                 const struct envelope *envelope);
+
+/* Hands a message to the interface at `time`. All from there on is the fabric's: nic_seq_delay,
+ * queues and hops, or the copy within a node. Messages may overtake each other. SIGNAL_LEFT comes
+ * only with `tell_left`. */
+void fabric_send(struct fabric *fabric, uint32_t from, uint32_t to, picoseconds time,
+                 uint64_t bytes, const struct envelope *envelope, bool tell_left);
+
+/* Runs the network up to this worker's next signal. False, on all workers together, when nothing
+ * is left to happen; each must go on calling until then. The workers' buffers are in use
+ * meanwhile. */
+bool fabric_next(struct fabric *fabric, struct signal *signal);
+
+/* Afterwards all workers call this, and each gets the whole network's figures. */
+void fabric_finish(struct fabric *fabric, struct usage *usage);
