@@ -38,6 +38,9 @@ static const char *const rma_operations[RMA_KINDS] = {
 
 static const char *const io_operations[IO_KINDS] = {"read", "write", "other"};
 static const char *const gap_causes[GAP_KINDS] = {"damage", "overwritten", "paused", "cut"};
+static const char *const scopes[SCOPE_KINDS] = {"declared", "openmp"};
+static const char *const dependences[DEPEND_KINDS] = {"task", "in", "out", "mutexinoutset",
+                                                      "inoutset"};
 
 #define WITH(names) names, COUNT_OF(names)
 
@@ -68,6 +71,10 @@ static const struct {
     [EVENT_GAP] = {"gap", WITH(gap_causes)},
     [EVENT_PENDING] = {.name = "pending"},
     [EVENT_TOTAL] = {"total", WITH(requests)},
+    [EVENT_TASK_CREATE] = {"task_create", WITH(scopes)},
+    [EVENT_TASK_DEPEND] = {"task_depend", WITH(dependences)},
+    [EVENT_TASK_RUN] = {"task_run", WITH(scopes)},
+    [EVENT_TEAM] = {.name = "team"},
 };
 
 const char *event_kind_name(enum event_kind kind)

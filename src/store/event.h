@@ -72,6 +72,23 @@ enum event_kind {
      * after a gap has no total before it, the total is unknown. A cancelled send leaves its
      * series' totals at its EVENT_CANCELLED. */
     EVENT_TOTAL,
+    /* The next three describe tasks, whose runs are visits of regions with ROLE_TASK; a run that
+     * is suspended ends with a count of 0. All are optional. analysis/tasks.h makes a graph of
+     * them. `request` is the task's id, and not a request.
+     *
+     * The task was handed to its runtime: operation (an enum task_scope), request. */
+    EVENT_TASK_CREATE,
+    /* What the task must wait for: operation (an enum dependence), request, `received` (the other
+     * task's id, or an address), and the `bytes` that it gets from there. With request 0, it is
+     * the thread that waits. */
+    EVENT_TASK_DEPEND,
+    /* Which task runs in the region that was just entered: operation (an enum task_scope),
+     * request. */
+    EVENT_TASK_RUN,
+    /* The region that is entered next is this thread's part in a parallel region: request (the
+     * same for the whole team, and for no other of the rank), tag (0 on the thread that forked it,
+     * else above). */
+    EVENT_TEAM,
     EVENT_KINDS
 };
 
@@ -139,6 +156,23 @@ enum gap_cause {
     GAP_PAUSED,      /* recording was switched off */
     GAP_CUT,         /* outside the selected interval */
     GAP_KINDS
+};
+
+/* Where a task's id holds. */
+enum task_scope {
+    SCOPE_TRACE, /* the program chose it */
+    SCOPE_RANK,  /* the recorder did, for an OpenMP task */
+    SCOPE_KINDS
+};
+
+enum dependence {
+    DEPEND_TASK, /* on another task; both ids are of SCOPE_TRACE */
+    /* OpenMP's clauses. They name an address, and order the tasks that have one parent. */
+    DEPEND_IN,
+    DEPEND_OUT, /* also inout */
+    DEPEND_MUTEX_SET,
+    DEPEND_SET,
+    DEPEND_KINDS
 };
 
 enum {
@@ -211,6 +245,10 @@ static inline unsigned event_fields(unsigned kind)
         [EVENT_GAP] = FIELD_OPERATION,
         [EVENT_PENDING] = ADDRESS | FIELD_REQUEST,
         [EVENT_TOTAL] = FIELD_OPERATION | ADDRESS | FIELD_BYTES | FIELD_RECEIVED,
+        [EVENT_TASK_CREATE] = FIELD_OPERATION | FIELD_REQUEST,
+        [EVENT_TASK_DEPEND] = FIELD_OPERATION | FIELD_REQUEST | FIELD_BYTES | FIELD_RECEIVED,
+        [EVENT_TASK_RUN] = FIELD_OPERATION | FIELD_REQUEST,
+        [EVENT_TEAM] = FIELD_TAG | FIELD_REQUEST,
     };
     return fields[kind];
 }

@@ -36,5 +36,16 @@ enum role {
     ROLE_RMA_SYNC, /* makes, frees or synchronises a window */
     ROLE_FILE_IO,
     ROLE_FILE_METADATA,
+    /* A visit is a run of a task, and the region's name is the task's type. */
+    ROLE_TASK,
+    ROLE_RUNTIME, /* a task runtime's own work, such as scheduling or moving data */
+    /* OpenMP, whose loops are ROLE_LOOP and whose explicit barriers are ROLE_BARRIER. */
+    ROLE_PARALLEL,
+    ROLE_WORKSHARE, /* sections, single, master, and the body of a critical section */
+    ROLE_IMPLICIT_BARRIER,
+    ROLE_TASK_WAIT, /* for all children of the task */
+    ROLE_TASK_GROUP,
+    ROLE_DEPENDENCE_WAIT, /* for some tasks: at the end of a group, or those that it names */
+    ROLE_LOCK_WAIT,       /* to get a lock, or into a critical or ordered section */
     ROLE_KINDS
 };

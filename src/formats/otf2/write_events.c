@@ -216,6 +216,10 @@ static void (*const putters[EVENT_KINDS])(struct scribe *, const struct event *)
     [EVENT_OVERHEAD] = put_overhead,
     [EVENT_GAP] = put_gap,
     [EVENT_PENDING] = put_post,
+    [EVENT_TASK_CREATE] = scribe_defer,
+    [EVENT_TASK_DEPEND] = scribe_defer,
+    [EVENT_TASK_RUN] = scribe_defer,
+    [EVENT_TEAM] = scribe_defer,
 };
 
 /* Readers want every region left. A rank was in its open call for as long as there is news. */
