@@ -9,6 +9,7 @@ function(set_recorder_options target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
                         C_VISIBILITY_PRESET hidden)
   target_include_directories(${target} SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   # Exceptions of C++ error handlers unwind through the wrappers.
   target_compile_options(${target} PRIVATE -fasynchronous-unwind-tables)
   # Merged into vectors, the small stores of the wrappers stall the loads that follow them.

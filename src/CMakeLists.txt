@@ -51,6 +51,10 @@ set_source_files_properties(${cli_sources} PROPERTIES COMPILE_DEFINITIONS
   "RANKTRACE_VERSION=\"${PROJECT_VERSION}\";RANKTRACE_MPI_FAMILIES=\"${families}\"")
 install(TARGETS ranktrace RUNTIME DESTINATION bin)
 
+# The public headers. The link lets the build tree serve as an installation.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+
 include(${PROJECT_SOURCE_DIR}/cmake/Transport.cmake)
 
 if(MPI_FAMILIES AND NOT RANKTRACE_SANITIZE)
