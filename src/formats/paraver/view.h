@@ -1,0 +1,67 @@
+/* A view is a Paraver .cfg: timelines, each of which gives every object a step function of time,
+ * and perhaps a table over them. docs/paraver.md lists the functions that are understood. */
+#pragma once
+
+#include "model/trace.h"
+
+enum {
+    PRV_MOST_VIEW_BYTES = 16 << 20
+};
+
+struct prv_view;
+
+/* NULL if the view is malformed or its result needs a function that is not supported; the error
+ * gives the line and names the function. */
+struct prv_view *prv_view_parse(const void *bytes, size_t size, struct error *error);
+struct prv_view *prv_view_load(const char *path, struct error *error);
+
+/* Accepts NULL. */
+void prv_view_free(struct prv_view *view);
+
+/* A view's last timeline, or the one that picks its table's columns, over one trace. */
+struct prv_timeline;
+
+/* Reads the whole trace once, and keeps the records that the view needs in a temporary file. Those
+ * of a Paraver trace are its own; any other has those that its export would have. `view` must
+ * outlive the timeline, but `trace` need not. */
+struct prv_timeline *prv_timeline_open(const struct prv_view *view, const struct trace *trace,
+                                       struct error *error);
+
+/* Accepts NULL. */
+void prv_timeline_close(struct prv_timeline *timeline);
+
+struct prv_outline {
+    const char *name;
+    uint32_t objects; /* threads, ranks or applications, by the view's level */
+    bool gradient;    /* values are amounts, such as durations; else they are codes */
+    const char *unit; /* of values that are durations, such as "us"; else "" */
+};
+
+struct prv_outline prv_timeline_outline(const struct prv_timeline *timeline);
+
+struct prv_object {
+    char label[256];
+    uint32_t first_location; /* it stands for these consecutive locations of the trace */
+    uint32_t location_count;
+};
+
+struct prv_object prv_timeline_object(const struct prv_timeline *timeline, uint32_t object);
+
+struct prv_step {
+    nanoseconds begin;
+    nanoseconds end;
+    double value; /* 0 usually means "nothing", and is best left undrawn */
+};
+
+/* Passes an object's steps in time order. They cover the trace from 0, and none is empty. Threads
+ * may walk at the same time. `put` returns false to stop early, which is no failure. */
+MUST_CHECK bool prv_timeline_walk(const struct prv_timeline *timeline, uint32_t object,
+                                  bool (*put)(void *context, const struct prv_step *step),
+                                  void *context, struct error *error);
+
+struct prv_legend {
+    char label[1024]; /* "MPI_Send", "Running", "12.50 us" */
+    uint32_t colour;  /* 0xRRGGBB, for a value that is a code */
+};
+
+struct prv_legend prv_timeline_legend(const struct prv_timeline *timeline, double value);
