@@ -165,11 +165,35 @@ static bool make_staging(struct output *output)
     return made && path_format(output->temporary, "%s/%s", staging, name);
 }
 
+static bool swap_ending(char swapped[PATH_MAX], const char *path, const char *from, const char *to)
+{
+    size_t stem = strlen(path) - (text_ends_with(path, from) ? strlen(from) : 0);
+    return path_format(swapped, "%.*s%s", (int)stem, path, to);
+}
+
+/* Runs `step` on each companion as on an output of its own, until one fails. */
+static bool for_companions(const struct output *output,
+                           bool (*step)(const struct output *, struct error *),
+                           struct error *error)
+{
+    for (const char *const *ending = output->companions; ending && *ending; ending++) {
+        char path[PATH_MAX];
+        struct output companion = {.path = path, .force = output->force, .input = output->input};
+        if (!swap_ending(path, output->path, output->ending, *ending) ||
+            !swap_ending(companion.target, output->target, output->ending, *ending) ||
+            !swap_ending(companion.temporary, output->temporary, output->ending, *ending))
+            return FAIL_SYSTEM(error, "cannot name its %s file", *ending);
+        if (!step(&companion, error))
+            return FAIL_BECAUSE(error, "it needs %s too", path);
+    }
+    return true;
+}
+
 bool output_begin(struct output *output, struct error *error)
 {
     if (!resolve_target(output))
         return FAIL_SYSTEM(error, "cannot write %s", output->path);
-    if (!may_replace(output, error))
+    if (!may_replace(output, error) || !for_companions(output, may_replace, error))
         return FAIL_BECAUSE(error, "cannot write %s", output->path);
     discard_at_any_end();
     return make_staging(output) || FAIL_SYSTEM(error, "cannot write %s", output->path);
@@ -193,11 +217,18 @@ static bool move_into_place(const struct output *output)
     return false;
 }
 
+static bool move_if_written(const struct output *output, struct error *error)
+{
+    return access(output->temporary, F_OK) != 0 || move_into_place(output) ||
+           FAIL_SYSTEM(error, "cannot move it into place");
+}
+
 bool output_commit(struct output *output, struct error *error)
 {
     sigset_t before = block_signals();
     /* Something may have appeared there in the meantime. */
-    bool moved = may_replace(output, error) &&
+    bool moved = may_replace(output, error) && for_companions(output, may_replace, error) &&
+                 for_companions(output, move_if_written, error) &&
                  (move_into_place(output) || FAIL_SYSTEM(error, "cannot move it into place"));
     output_discard();
     pthread_sigmask(SIG_SETMASK, &before, NULL);

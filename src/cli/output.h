@@ -14,6 +14,10 @@ struct output {
     /* NULL for a file. For a folder, wildcards for all that it may hold, such as "a/b*.c", ending
      * with NULL: a folder that holds anything else is never replaced. */
     const char *const *contents;
+    /* For a file that has others beside it: its own ending, such as ".prv", and theirs, such as
+     * ".pcf", ending with NULL. Those that are written beside `temporary` are moved with it. */
+    const char *ending;
+    const char *const *companions;
 
     char temporary[PATH_MAX]; /* set by output_begin: where to write; it does not exist yet */
     char target[PATH_MAX];

@@ -91,6 +91,10 @@ static void copy_groups(struct copier *copier, struct trace *copy, const struct 
         topology.dimensions = dimensions;
         topology.coordinates =
             COPY_ITEMS(copier, topology.coordinates, members * topology.dimension_count);
+        struct grid_place *places = COPY_ITEMS(copier, topology.places, topology.place_count);
+        for (uint32_t k = 0; places && k < topology.place_count; k++)
+            places[k].point = COPY_ITEMS(copier, places[k].point, topology.dimension_count);
+        topology.places = places;
         ARRAY_PUSH(copy->topologies, topology);
     }
 }

@@ -19,9 +19,9 @@ struct node {
 };
 
 /* A fact about how a process was run, for comparing runs. Names are "command", "executable",
- * "directory", "cpus" (the binding, as "0-3,8"), "cpu", "mpi.version", "mpi.library",
- * "mpi.threads", "env.NAME" for a setting (loaded modules are "env.LOADEDMODULES") and
- * "library.PATH", whose value is the build id. */
+ * "directory", "cpus" (the binding, as "0-3,8"), "ran_on" (the CPU where it was seen most), "cpu",
+ * "mpi.version", "mpi.library", "mpi.threads", "env.NAME" for a setting (loaded modules are
+ * "env.LOADEDMODULES") and "library.PATH", whose value is the build id. */
 struct property {
     const char *name;
     const char *value;
@@ -156,7 +156,14 @@ struct dimension {
     bool periodic;
 };
 
-/* Ranks on a Cartesian grid. */
+/* Where one location stands on a grid. */
+struct grid_place {
+    uint32_t location;
+    const int32_t *point; /* a coordinate for each dimension, all within range */
+};
+
+/* Ranks or threads on a Cartesian grid, as the program or a file declares it. Those who show
+ * topologies use analysis/grids.h, which adds the automatic and the inferred. */
 struct topology {
     const char *name;
     uint32_t comm;
@@ -164,6 +171,10 @@ struct topology {
     uint32_t dimension_count;
     /* `dimension_count` coordinates for each member of `comm`, in its order; -1 where unknown. */
     const int32_t *coordinates;
+    /* If threads were placed one by one: all that were, by ascending location. `coordinates` then
+     * has each rank's first. If empty, a rank's threads stand where the rank does. */
+    const struct grid_place *places;
+    uint32_t place_count;
 };
 
 struct trace {

@@ -8,7 +8,7 @@ static const char *const layouts[DEFINITION_TYPES] = {
     [DEFINE_REGION] = "nsssnnnn", [DEFINE_MODULE] = "nss",       [DEFINE_SITE] = "nnnnn",
     [DEFINE_SYMBOL] = "snssn",    [DEFINE_COMM] = "nnnnnnnnnns", [DEFINE_TOPOLOGY] = "ns",
     [DEFINE_DIMENSION] = "nnns",  [DEFINE_PROPERTY] = "nss",     [DEFINE_PROPERTY_SET] = "n",
-    [DEFINE_NOTE] = "s",          [DEFINE_THREAD] = "nns",
+    [DEFINE_NOTE] = "s",          [DEFINE_THREAD] = "nns",       [DEFINE_PLACE] = "ns",
 };
 
 union member {

@@ -21,6 +21,7 @@ enum definition_type {
     DEFINE_PROPERTY_SET,
     DEFINE_NOTE,
     DEFINE_THREAD,
+    DEFINE_PLACE,
     DEFINITION_TYPES
 };
 
@@ -105,6 +106,12 @@ struct definition {
             int64_t comm;
             const char *name;
         } topology;
+        /* A thread's place in a topology of the program's own, which is known by its name and
+         * spans all ranks. Followed by its dimensions. A later one corrects an earlier. */
+        struct place_definition {
+            int64_t thread;
+            const char *name;
+        } place;
         struct dimension_definition {
             int64_t size;
             int64_t periodic;

@@ -1,66 +1,104 @@
-#include "formats/export.h"
-#include "analysis/clocks.h"
-#include "base/bytes.h"
-#include "cli/input.h"
+#include "base/file.h"
+#include "cli/export_formats.h"
 #include "cli/output.h"
 
 struct request {
     const struct export_format *format;
-    struct input_part part;
+    struct study_options options;
     struct output output;
-    bool raw_clocks;
-    const char *tmp;
 };
 
-static bool export(const struct command *command, struct request *request, struct error *error)
+static struct trace *open_events(const struct request *request, struct error *error)
 {
-    struct output *output = &request->output;
-    if (!output_begin(output, error))
-        return false;
-    input_set_tmp(request->tmp);
-    struct trace *trace = input_open_trace(output->input, error);
-    if (trace && !request->raw_clocks)
-        trace = clocks_correct(trace, request->tmp, NULL, error);
-    if (!trace)
-        return false;
-    trace = input_select(command, trace, &request->part);
+    const struct study_options *options = &request->options;
+    const char *path = request->output.input;
+    input_set_tmp(options->analysis.tmp);
+    /* The study has shown the warnings. */
+    struct trace *trace = request->format->needs & NEEDS_SUMS ? formats_open_trace(path, error)
+                                                              : input_open_trace(path, error);
+    if (trace && !options->raw_clocks)
+        trace = clocks_correct(trace, options->analysis.tmp, NULL, error);
+    return trace ? input_select(options->command, trace, &options->part) : NULL;
+}
+
+static bool write_output(struct request *request, const struct study *study, struct error *error)
+{
+    struct trace *trace = NULL;
+    if (request->format->needs & NEEDS_EVENTS && (!study || study->analysis)) {
+        trace = open_events(request, error);
+        if (!trace)
+            return false;
+    }
     struct progress progress = progress_start(true);
-    bool written = request->format->write(trace, output->temporary, &progress, error);
+    struct export_job job = {trace, study, request->output.temporary,
+                             request->options.analysis.tmp, &progress};
+    bool written = request->format->write(&job, error);
     progress_end(&progress);
     trace_close(trace);
     if (!written)
-        output_explain(output, error);
-    return written && output_commit(output, error);
+        output_explain(&request->output, error);
+    return written && output_commit(&request->output, error);
+}
+
+static bool export(struct request *request, struct error *error)
+{
+    if (!output_begin(&request->output, error))
+        return false;
+    if (!(request->format->needs & NEEDS_SUMS))
+        return write_output(request, NULL, error);
+    struct study study;
+    bool done = study_open(&study, request->output.input, &request->options, error) &&
+                write_output(request, &study, error);
+    study_close(&study);
+    return done;
+}
+
+static void parse(const struct command *command, char **arguments, struct request *request)
+{
+    struct buffer names = {0};
+    struct buffer details = {0};
+    for (const struct export_format *format = export_formats; format->name; format++) {
+        buffer_print(&names, "%s%s", names.size ? "|" : "", format->name);
+        buffer_print(&details, "%s%-10s%s", details.size ? "\n" : "", format->name, format->help);
+    }
+    struct command described = *command;
+    described.details = buffer_text(&details);
+    int format = -1;
+    uint64_t jobs = 1;
+    const struct cli_option options[] = {
+        {"--format", 0, OPTION_CHOICE, &format, buffer_text(&names), "what to write"},
+        {"--output", 'o', OPTION_TEXT, &request->output.path, "OUT", "where to write it"},
+        INPUT_PART_OPTIONS(request->options.part),
+        STUDY_OPTIONS(request->options, jobs),
+        {"--force", 0, OPTION_FLAG, &request->output.force, NULL, "replace an earlier OUT"},
+        {0},
+    };
+    cli_parse(&described, options, arguments, 1, 1);
+    if (format < 0)
+        cli_usage_error(command, "export needs --format %s", buffer_text(&names));
+    if (!request->output.path)
+        cli_usage_error(command, "export needs -o OUT, the place to write to");
+    buffer_free(&names);
+    buffer_free(&details);
+    request->format = &export_formats[format];
+    request->options.analysis.jobs = (uint32_t)jobs;
 }
 
 static int run(const struct command *command, char **arguments)
 {
-    struct buffer names = {0};
-    for (const struct export_format *format = export_formats; format->name; format++)
-        buffer_print(&names, "%s%s", names.size ? "|" : "", format->name);
-    int format = -1;
-    struct request request = {.part = INPUT_WHOLE};
-    const struct cli_option options[] = {
-        {"--format", 0, OPTION_CHOICE, &format, buffer_text(&names), "what to write"},
-        {"--output", 'o', OPTION_TEXT, &request.output.path, "OUT", "where to write it"},
-        INPUT_PART_OPTIONS(request.part),
-        {"--raw-clocks", 0, OPTION_FLAG, &request.raw_clocks, NULL,
-         "keep the recorded times, without correcting the nodes' clocks"},
-        INPUT_TMP_OPTION(request.tmp),
-        {"--force", 0, OPTION_FLAG, &request.output.force, NULL, "replace an earlier OUT"},
-        {0},
-    };
-    cli_parse(command, options, arguments, 1, 1);
-    if (format < 0)
-        cli_usage_error(command, "export needs --format %s", buffer_text(&names));
-    if (!request.output.path)
-        cli_usage_error(command, "export needs -o OUT, the place to write to");
-    buffer_free(&names);
-    request.format = &export_formats[format];
+    struct request request = {
+        .options = {.command = command, .part = INPUT_WHOLE, .analysis.progress = true}};
+    parse(command, arguments, &request);
+    const struct export_format *format = request.format;
+    if (format->ending && !text_ends_with(request.output.path, format->ending))
+        cli_usage_error(command, "the name of a %s export must end in %s, as in -o %s%s",
+                        format->name, format->ending, request.output.path, format->ending);
     request.output.input = arguments[0];
-    request.output.contents = request.format->contents;
+    request.output.contents = format->contents;
+    request.output.ending = format->ending;
+    request.output.companions = format->companions;
     struct error error;
-    bool done = export(command, &request, &error);
+    bool done = export(&request, &error);
     output_discard();
     return done ? STATUS_DONE : cli_fail(&error);
 }
@@ -68,11 +106,9 @@ static int run(const struct command *command, char **arguments)
 const struct command command_export = {
     .name = "export",
     .group = GROUP_CONVERT,
-    .summary = "write a trace, or a part of it, in another format",
+    .summary = "write a trace or profile, or a part of it, in another format",
     .usage = "ranktrace export INPUT --format FORMAT -o OUT [--from TIME] [--to TIME] "
              "[--ranks LIST]",
-    .details = "otf2    OUT is a folder that holds traces.otf2, for Vampir, Scalasca and TraceR\n"
-               "rtrace  OUT is one file that every ranktrace command opens",
     .example = "ranktrace export run.rtrace --format otf2 -o run-otf2\n"
                "ranktrace export run.rtrace --format rtrace -o part.rtrace --from 10s --to 12s",
     .run = run,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/cube/report.h"
+#include "model/topology.h"
 
 /* An element and what it is sorted by. */
 struct sorted {
@@ -154,28 +155,23 @@ static uint32_t take_children(const struct element_list *list, uint32_t cart, si
     return count;
 }
 
-/* A rank stands where its main thread does, or else where another of its threads does. */
-static bool place_rank(struct report *report, const struct topology *topology,
-                       const struct element *coord)
+static bool place_location(struct report *report, struct topology_plan *plan,
+                           const struct element *coord)
 {
     uint32_t id = MIN(element_number(coord, "locId"), element_number(coord, "thrdId"));
     if (id >= report->anchor.lists[ELEMENT_LOCATION].count)
         return id == NONE;
-    const struct location *location =
-        &report->profile->definitions->locations.items[report->columns[id]];
-    int32_t *point =
-        (int32_t *)topology->coordinates + (size_t)location->rank * topology->dimension_count;
-    if (location->thread && point[0] >= 0)
-        return true;
+    int32_t point[MOST_DIMENSIONS];
     const char *text = element_text(coord, "");
-    for (uint32_t i = 0; i < topology->dimension_count; i++) {
+    for (uint32_t i = 0; i < plan->dimension_count; i++) {
         char *end;
         unsigned long long value = strtoull(text, &end, 10);
-        if (end == text || value >= topology->dimensions[i].size)
+        if (end == text || value >= plan->dimensions[i].size)
             return false;
         point[i] = (int32_t)value;
         text = end;
     }
+    topology_plan_place(plan, report->profile->definitions, report->columns[id], point);
     return true;
 }
 
@@ -184,7 +180,7 @@ static bool add_topology(struct report *report, const struct element *cart,
                          const struct element *coords, uint32_t coord_count)
 {
     struct trace *trace = report->profile->definitions;
-    if (!dim_count || dim_count > UINT8_MAX)
+    if (!dim_count || dim_count > MOST_DIMENSIONS)
         return false;
     struct dimension *dimensions = ARENA_NEW(&trace->arena, struct dimension, dim_count);
     for (uint32_t i = 0; i < dim_count; i++) {
@@ -194,28 +190,23 @@ static bool add_topology(struct report *report, const struct element *cart,
         if (!dimensions[i].size || dimensions[i].size > INT32_MAX)
             return false;
     }
-    size_t count = trace->ranks.count * dim_count;
-    int32_t *points = memset(ARENA_NEW(&trace->arena, int32_t, count), -1, count * sizeof *points);
-    struct topology topology = {report_text(report, cart, "name"), 0, dimensions, dim_count,
-                                points};
-    for (uint32_t i = 0; i < coord_count; i++)
-        if (!place_rank(report, &topology, &coords[i]))
-            return false;
-    ARRAY_PUSH(trace->topologies, topology);
-    return true;
+    struct topology_plan plan = {.name = report_text(report, cart, "name"),
+                                 .dimensions = dimensions,
+                                 .dimension_count = dim_count};
+    bool sound = true;
+    for (uint32_t i = 0; sound && i < coord_count; i++)
+        sound = place_location(report, &plan, &coords[i]);
+    if (sound)
+        topology_plan_add(&plan, trace);
+    free(plan.places.items);
+    return sound;
 }
 
 static void add_topologies(struct report *report)
 {
     struct trace *trace = report->profile->definitions;
     const struct element_list *lists = report->anchor.lists;
-    uint32_t *members = ARENA_NEW(&trace->arena, uint32_t, trace->ranks.count);
-    for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
-        members[rank] = rank;
-    ARRAY_PUSH(trace->comms, (struct comm){.name = "MPI_COMM_WORLD",
-                                           .parent = NONE,
-                                           .size = (uint32_t)trace->ranks.count,
-                                           .members = members});
+    topology_all_ranks(trace, "MPI_COMM_WORLD");
     size_t dim = 0;
     size_t coord = 0;
     for (uint32_t i = 0; i < lists[ELEMENT_CART].count; i++) {

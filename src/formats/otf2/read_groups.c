@@ -100,8 +100,8 @@ static bool add_topology(struct reader *reader, struct entry *entry)
     size_t count = (size_t)trace->comms.items[comm->model].size * entry->member_count;
     int32_t *coordinates = ARENA_NEW(&trace->arena, int32_t, count);
     memset(coordinates, -1, count * sizeof *coordinates);
-    ARRAY_PUSH(trace->topologies,
-               (struct topology){name, comm->model, dimensions, entry->member_count, coordinates});
+    ARRAY_PUSH(trace->topologies, (struct topology){name, comm->model, dimensions,
+                                                    entry->member_count, coordinates, NULL, 0});
     return true;
 }
 

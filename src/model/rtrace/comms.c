@@ -10,8 +10,7 @@
 #include "store/host.h"
 
 enum {
-    LARGEST_JUMP = 1 << 16, /* in a process's own ids, where definitions are lost */
-    MAX_DIMENSIONS = 64
+    LARGEST_JUMP = 1 << 16 /* in a process's own ids, where definitions are lost */
 };
 
 struct half {
@@ -35,14 +34,7 @@ struct unifier {
     struct dictionary occurrences; /* by process and name */
     ARRAY(struct half) halves;
     ARRAY(uint32_t) open_halves;
-    struct map topology_ids; /* by communicator */
 };
-
-static const struct local_comm *local_comm(const struct process *process, int64_t id)
-{
-    bool known = (uint64_t)id < process->comms.count && process->comms.items[id].comm != NONE;
-    return known ? &process->comms.items[id] : NULL;
-}
 
 /* `members` are another communicator's, or NULL for a list that is yet to be filled. */
 static uint32_t add_comm(struct unifier *unifier, const struct comm_definition *definition,
@@ -174,62 +166,6 @@ static bool unify_comm(struct unifier *unifier, struct process *process,
     return half->comm != NONE;
 }
 
-static size_t read_dimensions(struct scanner in, struct dimension_definition *dimensions)
-{
-    size_t count = 0;
-    for (struct definition next;
-         count < MAX_DIMENSIONS && definition_read(&in, &next) && next.type == DEFINE_DIMENSION;)
-        dimensions[count++] = next.dimension;
-    return count;
-}
-
-static void add_topology(struct trace *trace, uint32_t comm, const char *name,
-                         const struct dimension_definition *given, size_t count)
-{
-    struct dimension *dimensions = ARENA_NEW(&trace->arena, struct dimension, count);
-    struct buffer default_name = {0};
-    for (size_t i = 0; i < count; i++) {
-        dimensions[i] =
-            (struct dimension){given[i].name[0] ? arena_string(&trace->arena, given[i].name)
-                                                : arena_format(&trace->arena, "dimension %zu", i),
-                               (uint32_t)given[i].size, given[i].periodic != 0};
-        buffer_print(&default_name, "%s%u", i ? "x" : "MPI_Cartesian_", dimensions[i].size);
-    }
-    size_t bytes = trace->comms.items[comm].size * count * sizeof(int32_t);
-    ARRAY_PUSH(
-        trace->topologies,
-        (struct topology){
-            .name = arena_string(&trace->arena, name[0] ? name : buffer_text(&default_name)),
-            .comm = comm,
-            .dimensions = dimensions,
-            .dimension_count = (uint32_t)count,
-            .coordinates = memset(arena_new(&trace->arena, bytes, 1), 0xff, bytes)});
-    buffer_free(&default_name);
-}
-
-static void unify_topology(struct unifier *unifier, const struct walker *walker,
-                           const struct topology_definition *definition)
-{
-    struct trace *trace = unifier->trace;
-    struct dimension_definition dimensions[MAX_DIMENSIONS];
-    size_t count = read_dimensions(walker->in, dimensions);
-    const struct local_comm *local = local_comm(walker->process, definition->comm);
-    if (!count || !local || local->rank >= trace->comms.items[local->comm].size)
-        return;
-    uint64_t key = text_digest(local->comm, definition->name);
-    if (map_get(&unifier->topology_ids, key) == NONE) {
-        map_put(&unifier->topology_ids, key, (uint32_t)trace->topologies.count);
-        add_topology(trace, local->comm, definition->name, dimensions, count);
-    }
-    struct topology *topology = &trace->topologies.items[map_get(&unifier->topology_ids, key)];
-    if (topology->comm != local->comm || topology->dimension_count != count)
-        return;
-    for (size_t i = 0; i < count; i++)
-        if ((uint64_t)dimensions[i].coordinate < topology->dimensions[i].size)
-            ((int32_t *)topology->coordinates)[local->rank * count + i] =
-                (int32_t)dimensions[i].coordinate;
-}
-
 /* False if it stopped at a half. */
 static bool advance(struct unifier *unifier, struct walker *walker)
 {
@@ -238,8 +174,6 @@ static bool advance(struct unifier *unifier, struct walker *walker)
         struct definition definition;
         if (!definition_read(&walker->in, &definition))
             return true;
-        if (definition.type == DEFINE_TOPOLOGY)
-            unify_topology(unifier, walker, &definition.topology);
         if (definition.type == DEFINE_COMM &&
             !unify_comm(unifier, walker->process, &definition.comm)) {
             walker->in = before;
@@ -315,5 +249,4 @@ void reader_unify_comms(struct reader *reader)
     dictionary_free(&unifier.occurrences);
     free(unifier.halves.items);
     free(unifier.open_halves.items);
-    map_free(&unifier.topology_ids);
 }

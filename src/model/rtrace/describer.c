@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/topology.h"
 #include "store/host.h"
 
 enum {
@@ -43,7 +44,8 @@ struct describer *describer_new(const struct trace *trace)
                 ARRAY_PUSH(describer->ranks[comm->members[i]].seats, (struct seat){id, i});
     }
     for (size_t i = 0; i < trace->topologies.count; i++)
-        map_put(&describer->topology_comms, trace->topologies.items[i].comm, 0);
+        if (!trace->topologies.items[i].place_count)
+            map_put(&describer->topology_comms, trace->topologies.items[i].comm, 0);
     return describer;
 }
 
@@ -99,21 +101,40 @@ uint32_t describer_site(struct describer *describer, uint32_t rank, uint32_t id)
     return local;
 }
 
+static void define_point(struct buffer *out, const struct topology *topology, const int32_t *point)
+{
+    for (uint32_t d = 0; d < topology->dimension_count; d++) {
+        const struct dimension *dimension = &topology->dimensions[d];
+        definition_write(out, DEFINITION(DIMENSION, dimension, dimension->size,
+                                         dimension->periodic, point[d], dimension->name));
+    }
+}
+
 static void define_topologies(struct describer *describer, struct description *own,
                               struct seat seat, uint32_t local)
 {
     for (size_t i = 0; i < describer->trace->topologies.count; i++) {
         const struct topology *topology = &describer->trace->topologies.items[i];
-        if (topology->comm != seat.comm)
+        if (topology->comm != seat.comm || topology->place_count)
             continue;
         definition_write(&own->definitions, DEFINITION(TOPOLOGY, topology, local, topology->name));
-        for (uint32_t d = 0; d < topology->dimension_count; d++) {
-            const struct dimension *dimension = &topology->dimensions[d];
-            int32_t coordinate =
-                topology->coordinates[seat.member * topology->dimension_count + d];
-            definition_write(&own->definitions,
-                             DEFINITION(DIMENSION, dimension, dimension->size, dimension->periodic,
-                                        coordinate, dimension->name));
+        define_point(&own->definitions, topology,
+                     topology->coordinates + (size_t)seat.member * topology->dimension_count);
+    }
+}
+
+static void define_places(const struct trace *trace, const struct rank *rank, struct buffer *out)
+{
+    for (size_t i = 0; i < trace->topologies.count; i++) {
+        const struct topology *topology = &trace->topologies.items[i];
+        for (uint32_t thread = 0; topology->place_count && thread < rank->location_count;
+             thread++) {
+            const int32_t *point = grid_place_find(topology->places, topology->place_count,
+                                               rank->first_location + thread);
+            if (!point)
+                continue;
+            definition_write(out, DEFINITION(PLACE, place, thread, topology->name));
+            define_point(out, topology, point);
         }
     }
 }
@@ -276,6 +297,7 @@ bool describer_pack_process(struct describer *describer, uint32_t id, struct pac
                                 .pid = rank->pid, .clock_wall = ORIGIN));
     definition_write(&own->definitions, DEFINITION(RANK, rank, id, (int64_t)trace->ranks.count));
     define_properties(describer, rank, &own->definitions);
+    define_places(trace, rank, &own->definitions);
     struct state state;
     state_init(&state);
     state.finalized = rank->finalized;

@@ -72,8 +72,11 @@ MUST_CHECK bool reader_place_processes(struct reader *reader, struct error *erro
 /* sites.c: regions, sites and their symbols. */
 void reader_unify_sites(struct reader *reader);
 
-/* comms.c: communicators and topologies. */
+/* comms.c: communicators. */
 void reader_unify_comms(struct reader *reader);
+
+/* topologies.c: those of communicators, and those of the program's own. */
+void reader_unify_topologies(struct reader *reader);
 
 /* properties.c: properties and notes. */
 void reader_gather_properties(struct reader *reader);
@@ -99,6 +102,12 @@ static inline uint32_t reader_site(const struct reader *reader, const struct pro
 {
     uint32_t known = site < process->sites.count ? process->sites.items[site] : NONE;
     return known == NONE ? reader->unknown_site : known;
+}
+
+static inline const struct local_comm *local_comm(const struct process *process, int64_t id)
+{
+    bool known = (uint64_t)id < process->comms.count && process->comms.items[id].comm != NONE;
+    return known ? &process->comms.items[id] : NULL;
 }
 
 /* Replaces an event's own comm id by the trace's, or by NONE, and finds its partner. */

@@ -116,6 +116,7 @@ static struct trace *open_trace(const char *path, bool with_events, struct error
     describe_run(reader);
     reader_unify_sites(reader);
     reader_unify_comms(reader);
+    reader_unify_topologies(reader);
     reader_gather_properties(reader);
     reader_apply_states(reader);
     reader_judge_health(reader);
