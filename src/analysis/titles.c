@@ -65,7 +65,7 @@ static char *title_computation(const char *name, const struct site *site)
     if (!length || strncmp(name, site->function, length) != 0)
         return memory_format("%s", name);
     const char *rest = name + length;
-    const char *address = site->line ? NULL : strstr(rest, " at ");
+    const char *address = site->line || site->caller_count ? NULL : strstr(rest, " at ");
     return memory_format("%s%.*s", title_of_function(site->function).text,
                          (int)(address ? (size_t)(address - rest) : strlen(rest)), rest);
 }
@@ -78,7 +78,7 @@ static char *title_place(const struct breakdown *breakdown, uint32_t id)
     const char *function = place_function(breakdown, id);
     if (place->kind != PATH_CALL)
         return title_computation(name, site);
-    if (function[0] && !site->line)
+    if (function[0] && !site->line && !site->caller_count)
         return memory_format("%s in %s", title_of_function(name).text,
                              title_of_function(function).text);
     struct site_label source = place_source(breakdown, id);

@@ -20,6 +20,7 @@ struct flags {
     const char *stop_file;
     const char *spool;
     uint64_t max_size;
+    uint64_t callers;
     int when_full;
     int on_stop;
     bool force;
@@ -50,6 +51,8 @@ static void parse_flags(struct record_plan *plan, struct flags *flags,
         {"--spool", 0, OPTION_TEXT, &flags->spool, "DIR", "hold the data here until the job ends"},
         {"--hang-timeout", 0, OPTION_TIME, &plan->hang_timeout, "TIME",
          "diagnose and end a job whose ranks all wait this long"},
+        {"--callers", 0, OPTION_COUNT, &flags->callers, "N",
+         "keep N callers above each call of MPI"},
         {0},
     };
     plan->hang_timeout = UNSET;
@@ -57,6 +60,8 @@ static void parse_flags(struct record_plan *plan, struct flags *flags,
     if (flags->max_size < SMALLEST_SHARE)
         cli_usage_error(command, "--max-size must allow at least %s a rank",
                         units_size(SMALLEST_SHARE).text);
+    if (flags->callers > MOST_CALLERS)
+        cli_usage_error(command, "--callers keeps at most %d", MOST_CALLERS);
     if (plan->hang_timeout == 0)
         cli_usage_error(command, "--hang-timeout must be longer than 0");
     plan->hang_timeout = MAX(plan->hang_timeout, 0);
@@ -180,6 +185,7 @@ bool record_plan_make(struct record_plan *plan, const struct command *command, c
     settings->step = plan->placement.rank < 0 ? settings->id : launcher_step();
     settings->max_size = flags.max_size == UINT64_MAX ? 0 : (int64_t)flags.max_size;
     settings->when_full = flags.when_full;
+    settings->callers = (int64_t)flags.callers;
     quote_command(arguments, settings->command);
     char program[PATH_MAX];
     if (!launch_find_program(arguments[0], program, error) ||

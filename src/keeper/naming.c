@@ -53,8 +53,18 @@ static void name_site(struct naming *naming, const struct follower *follower,
         return;
     map_put(&naming->named, key, 0);
     struct definition found = {.type = DEFINE_SYMBOL};
-    if (symbolizer_resolve(naming->symbolizer, module, follower->pid, site->offset, &found.symbol))
-        definition_write(&naming->keeper->definitions, &found);
+    if (!symbolizer_resolve(naming->symbolizer, module, follower->pid, site->offset,
+                            &found.symbol))
+        return;
+    definition_write(&naming->keeper->definitions, &found);
+    struct symbol_definition calls[MOST_INLINED];
+    size_t count = naming->keeper->settings.callers
+                       ? symbolizer_find_inlining(naming->symbolizer, module, follower->pid,
+                                                  site->offset, calls)
+                       : 0;
+    for (size_t i = 0; i < count; i++)
+        definition_write(&naming->keeper->definitions,
+                         &(struct definition){DEFINE_INLINED, .symbol = calls[i]});
 }
 
 /* Reads on in the block that the follower is at, of which `size` bytes exist so far. */
@@ -68,7 +78,7 @@ static void follow(struct naming *naming, struct follower *follower, const uint8
     for (struct definition definition; definition_read(&in, &definition);) {
         if (definition.type == DEFINE_PROCESS)
             follower->pid = definition.process.pid;
-        else if (definition.type == DEFINE_SITE)
+        else if (definition.type == DEFINE_SITE || definition.type == DEFINE_CALLER)
             name_site(naming, follower, &definition.site);
         else if (definition.type == DEFINE_MODULE)
             ARRAY_PUSH(follower->modules,

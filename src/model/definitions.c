@@ -54,6 +54,13 @@ static void copy_system(struct copier *copier, struct trace *copy, const struct 
     }
 }
 
+static void own_place(struct copier *copier, struct site *site)
+{
+    own_text(copier, &site->function);
+    own_text(copier, &site->file);
+    own_text(copier, &site->module);
+}
+
 static void copy_program(struct copier *copier, struct trace *copy, const struct trace *trace)
 {
     for (size_t i = 0; i < trace->regions.count; i++) {
@@ -65,9 +72,11 @@ static void copy_program(struct copier *copier, struct trace *copy, const struct
     }
     for (size_t i = 0; i < trace->sites.count; i++) {
         struct site site = trace->sites.items[i];
-        own_text(copier, &site.function);
-        own_text(copier, &site.file);
-        own_text(copier, &site.module);
+        struct site *callers = COPY_ITEMS(copier, site.callers, site.caller_count);
+        own_place(copier, &site);
+        for (uint32_t k = 0; callers && k < site.caller_count; k++)
+            own_place(copier, &callers[k]);
+        site.callers = callers;
         ARRAY_PUSH(copy->sites, site);
     }
 }

@@ -111,7 +111,7 @@ uint32_t comm_partner(const struct comm *comm, uint32_t rank, int32_t peer)
     return (uint32_t)peer < comm->size ? comm->members[peer] : NONE;
 }
 
-struct site_label site_place(const struct site *site)
+static struct site_label own_place(const struct site *site)
 {
     struct site_label label = {{0}};
     if (site->file[0] && site->line)
@@ -121,5 +121,19 @@ struct site_label site_place(const struct site *site)
     else if (site->module[0])
         snprintf(label.text, sizeof label.text, "%s+0x%" PRIx64, path_name(site->module),
                  site->offset);
+    return label;
+}
+
+struct site_label site_place(const struct site *site)
+{
+    struct site_label label = own_place(site);
+    for (uint32_t i = 0; i < site->caller_count; i++) {
+        struct site_label caller = own_place(&site->callers[i]);
+        size_t length = strlen(label.text);
+        if (caller.text[0] && length + strlen(" < ") + strlen(caller.text) >= sizeof label.text)
+            break;
+        if (caller.text[0])
+            stpcpy(stpcpy(label.text + length, length ? " < " : ""), caller.text);
+    }
     return label;
 }

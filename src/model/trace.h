@@ -137,6 +137,10 @@ struct site {
     uint32_t line;
     const char *module; /* the path of the executable or library */
     uint64_t offset;    /* of the return address, as the module's own symbols count */
+    /* Where its function was called, where that one was, and so on, if the recording kept that.
+     * They have no region and no callers of their own. */
+    const struct site *callers;
+    uint32_t caller_count;
 };
 
 /* A group of ranks with an order of collectives of its own. Each MPI_COMM_SELF is one too. */
@@ -228,5 +232,5 @@ struct site_label {
 };
 
 /* The shortest text that locates a site: "halo.c:24", else its function, else "lmp+0x4f2a",
- * else "". */
+ * else "". Its callers follow, as in "send.c:9 < halo.c:24 < main.c:51". */
 struct site_label site_place(const struct site *site);

@@ -1,5 +1,6 @@
 #include "record/sites.h"
 
+#include "record/callers.h"
 #include "record/modules.h"
 #include "record/recorder.h"
 #include "store/host.h"
@@ -25,6 +26,24 @@ static int64_t intern_module(const struct module *module)
     return id;
 }
 
+static struct site_definition locate(uint32_t id, int64_t region, uintptr_t address)
+{
+    static struct module module;
+    if (!address || !module_find(address, &module))
+        return (struct site_definition){id, region, .module = -1, .label = -1};
+    return (struct site_definition){id, region, intern_module(&module),
+                                    (int64_t)(address - module.bias), .label = -1};
+}
+
+static void define_site(uint32_t id, int64_t region, const void *return_address)
+{
+    uintptr_t addresses[MOST_CALLERS + 1];
+    unsigned count = callers_list(return_address, addresses);
+    for (unsigned i = 1; i < count; i++)
+        recorder_define(&(struct definition){DEFINE_CALLER, .site = locate(id, -1, addresses[i])});
+    recorder_define(&(struct definition){DEFINE_SITE, .site = locate(id, region, addresses[0])});
+}
+
 uint32_t sites_intern(enum mpi_call_id call, const void *return_address)
 {
     uint32_t id = map_get(&site_ids, site_key(call, return_address));
@@ -37,12 +56,6 @@ uint32_t sites_intern(enum mpi_call_id call, const void *return_address)
         recorder_define(DEFINITION(REGION, region, .id = call, .name = mpi_calls[call].name,
                                    .paradigm = PARADIGM_MPI, .role = mpi_calls[call].role));
     has_region[call] = true;
-    static struct module module;
-    struct definition site = *DEFINITION(SITE, site, id, call, .module = -1, .label = -1);
-    if (return_address && module_find((uintptr_t)return_address, &module)) {
-        site.site.module = intern_module(&module);
-        site.site.offset = (int64_t)((uintptr_t)return_address - module.bias);
-    }
-    recorder_define(&site);
+    define_site(id, call, return_address);
     return id;
 }

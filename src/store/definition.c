@@ -9,6 +9,7 @@ static const char *const layouts[DEFINITION_TYPES] = {
     [DEFINE_SYMBOL] = "snssn",    [DEFINE_COMM] = "nnnnnnnnnns", [DEFINE_TOPOLOGY] = "ns",
     [DEFINE_DIMENSION] = "nnns",  [DEFINE_PROPERTY] = "nss",     [DEFINE_PROPERTY_SET] = "n",
     [DEFINE_NOTE] = "s",          [DEFINE_THREAD] = "nns",       [DEFINE_PLACE] = "ns",
+    [DEFINE_CALLER] = "nnnnn",    [DEFINE_INLINED] = "snssn",
 };
 
 union member {

@@ -22,6 +22,8 @@ enum definition_type {
     DEFINE_NOTE,
     DEFINE_THREAD,
     DEFINE_PLACE,
+    DEFINE_CALLER,  /* a `site` without region: the next caller of the SITE that follows */
+    DEFINE_INLINED, /* a `symbol`: where the function of the one before it was inlined */
     DEFINITION_TYPES
 };
 

@@ -22,6 +22,10 @@
 /* A rank with a smaller share of the size bound has no room for its journals. */
 #define SMALLEST_SHARE (64 * KIB)
 
+enum {
+    MOST_CALLERS = 16
+};
+
 enum when_full {
     WHEN_FULL_COUNT,
     WHEN_FULL_KEEP_LAST
@@ -34,6 +38,7 @@ struct settings {
     int64_t max_size;
     int64_t when_full;
     int64_t exit_on_stop;
+    int64_t callers;         /* how many to keep above each call site */
     int64_t single_file;     /* become one file at the end */
     int64_t stale_stop_file; /* the change time of a stop file that was there before, or 0 */
     char stop_file[PATH_MAX];

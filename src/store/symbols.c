@@ -160,20 +160,23 @@ static const char *string_attribute(Dwarf_Die *entry, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
 }
 
+/* NULL if the scope is no function. */
+static const char *function_name(Dwarf_Die *scope)
+{
+    if (dwarf_tag(scope) != DW_TAG_subprogram && dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+        return NULL;
+    const char *name = string_attribute(scope, DW_AT_linkage_name);
+    return name && strncmp(name, "_Z", 2) == 0 ? name : string_attribute(scope, DW_AT_name);
+}
+
 /* The innermost function, inlined or not, as that is the one that the line belongs to. */
 static const char *function_at(Dwarf_Die *unit, uint64_t address)
 {
     Dwarf_Die *scopes = NULL;
     const char *name = NULL;
     int count = dwarf_getscopes(unit, address, &scopes);
-    for (int i = 0; i < count && !name; i++) {
-        int tag = dwarf_tag(&scopes[i]);
-        if (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine)
-            continue;
-        name = string_attribute(&scopes[i], DW_AT_linkage_name);
-        if (!name || strncmp(name, "_Z", 2) != 0)
-            name = string_attribute(&scopes[i], DW_AT_name);
-    }
+    for (int i = 0; i < count && !name; i++)
+        name = function_name(&scopes[i]);
     free(scopes);
     return name;
 }
@@ -198,17 +201,22 @@ static const char *readable_name(struct symbolizer *symbolizer, const char *name
     return name;
 }
 
+static const char *source_path(struct symbolizer *symbolizer, Dwarf_Die *unit, const char *file)
+{
+    const char *folder = string_attribute(unit, DW_AT_comp_dir);
+    bool relative = file[0] != '/' && folder && folder[0] == '/';
+    return relative ? arena_format(&symbolizer->names, "%s/%s", folder, file) : file;
+}
+
 static void find_line(struct symbolizer *symbolizer, Dwarf_Die *unit, uint64_t address,
                       struct symbol_definition *symbol)
 {
     Dwarf_Line *entry = dwarf_getsrc_die(unit, address);
     const char *file = entry ? dwarf_linesrc(entry, NULL, NULL) : NULL;
-    const char *folder = string_attribute(unit, DW_AT_comp_dir);
     int line = 0;
     if (!file || dwarf_lineno(entry, &line) != 0)
         return;
-    bool relative = file[0] != '/' && folder && folder[0] == '/';
-    symbol->file = relative ? arena_format(&symbolizer->names, "%s/%s", folder, file) : file;
+    symbol->file = source_path(symbolizer, unit, file);
     symbol->line = line;
 }
 
@@ -228,4 +236,51 @@ bool symbolizer_resolve(struct symbolizer *symbolizer, const struct module_defin
     if (unit)
         find_line(symbolizer, unit, address - bias, symbol);
     return true;
+}
+
+static void find_call(struct symbolizer *symbolizer, Dwarf_Die *unit, Dwarf_Die *inlined,
+                      struct symbol_definition *call)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file;
+    Dwarf_Word line;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) != 0 ||
+        dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) != 0 ||
+        dwarf_getsrcfiles(unit, &files, NULL) != 0 || !dwarf_filesrc(files, file, NULL, NULL))
+        return;
+    call->file = source_path(symbolizer, unit, dwarf_filesrc(files, file, NULL, NULL));
+    call->line = (int64_t)line;
+}
+
+size_t symbolizer_find_inlining(struct symbolizer *symbolizer,
+                                const struct module_definition *module, int64_t pid,
+                                int64_t offset, struct symbol_definition calls[MOST_INLINED])
+{
+    const struct image *image = find_image(symbolizer, module, pid);
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = image->module ? unit_at(image->module, (uint64_t)offset - 1, &bias) : NULL;
+    Dwarf_Die *innermost = NULL;
+    Dwarf_Die *scopes = NULL;
+    /* The first list leaves an inlined function for the scopes of its source; the second goes on
+     * with those that it was put into. */
+    int depth = unit && dwarf_getscopes(unit, (uint64_t)offset - 1 - bias, &innermost) > 0
+                    ? dwarf_getscopes_die(innermost, &scopes)
+                    : 0;
+    size_t count = 0;
+    Dwarf_Die *inlined = NULL;
+    for (int i = 0; i < depth && count < MOST_INLINED; i++) {
+        const char *name = function_name(&scopes[i]);
+        if (name && inlined) {
+            calls[count] = (struct symbol_definition){module_identity(module), offset,
+                                                      readable_name(symbolizer, name), "", 0};
+            find_call(symbolizer, unit, inlined, &calls[count++]);
+        }
+        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram)
+            break;
+        inlined = name ? &scopes[i] : inlined;
+    }
+    free(innermost);
+    free(scopes);
+    return count;
 }

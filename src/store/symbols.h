@@ -14,3 +14,13 @@ void symbolizer_free(struct symbolizer *symbolizer);
  * usable when its file is replaced. `pid` is a process that may still be running it, or 0. */
 bool symbolizer_resolve(struct symbolizer *symbolizer, const struct module_definition *module,
                         int64_t pid, int64_t offset, struct symbol_definition *symbol);
+
+enum {
+    MOST_INLINED = 16
+};
+
+/* If that address is in an inlined function: the place of its call, that of the call of the
+ * function around it if that was inlined too, and so on. Gives their number. */
+size_t symbolizer_find_inlining(struct symbolizer *symbolizer,
+                                const struct module_definition *module, int64_t pid,
+                                int64_t offset, struct symbol_definition calls[MOST_INLINED]);

@@ -76,6 +76,31 @@ static uint32_t number(struct map *ids, uint32_t id)
     return (uint32_t)ids->count - 1;
 }
 
+/* Level 0 is the site itself, and its callers follow. */
+static const struct site *site_at_level(const struct site *site, uint32_t level)
+{
+    return level ? &site->callers[level - 1] : site;
+}
+
+static int64_t label_of(uint32_t site, uint32_t level)
+{
+    return (int64_t)level << 32 | site;
+}
+
+static void define_place(struct description *own, const struct site *site, uint32_t id,
+                         uint32_t local, uint32_t level)
+{
+    const struct site *place = site_at_level(site, level);
+    int64_t module = place->module[0] ? label_of(local, level) : -1;
+    if (module >= 0)
+        definition_write(&own->definitions, DEFINITION(MODULE, module, module, place->module, ""));
+    definition_write(
+        &own->definitions,
+        &(struct definition){level ? DEFINE_CALLER : DEFINE_SITE,
+                             .site = {local, level ? -1 : (int64_t)site->region, module,
+                                      (int64_t)place->offset, label_of(id, level)}});
+}
+
 uint32_t describer_site(struct describer *describer, uint32_t rank, uint32_t id)
 {
     struct description *own = &describer->ranks[rank];
@@ -93,11 +118,9 @@ uint32_t describer_site(struct describer *describer, uint32_t rank, uint32_t id)
                                     region->paradigm, region->role));
     }
     local = number(&own->sites, id);
-    if (site->module[0])
-        definition_write(&own->definitions, DEFINITION(MODULE, module, local, site->module, ""));
-    definition_write(&own->definitions,
-                     DEFINITION(SITE, site, local, site->region,
-                                site->module[0] ? (int64_t)local : -1, (int64_t)site->offset, id));
+    for (uint32_t level = 1; level <= site->caller_count; level++)
+        define_place(own, site, id, local, level);
+    define_place(own, site, id, local, 0);
     return local;
 }
 
@@ -200,12 +223,13 @@ bool describer_pack_run(struct describer *describer, struct packer *packer)
     struct buffer definitions = {0};
     definition_write(&definitions, DEFINITION(RUN, run, trace->command, ORIGIN, trace->start_epoch,
                                               trace->clocks_corrected, trace->damaged));
-    for (size_t i = 0; i < trace->sites.count; i++) {
-        const struct site *site = &trace->sites.items[i];
-        if (site->function[0] || site->file[0])
-            definition_write(&definitions, DEFINITION(SYMBOL, symbol, "", (int64_t)i,
-                                                      site->function, site->file, site->line));
-    }
+    for (uint32_t i = 0; i < trace->sites.count; i++)
+        for (uint32_t level = 0; level <= trace->sites.items[i].caller_count; level++) {
+            const struct site *site = site_at_level(&trace->sites.items[i], level);
+            if (site->function[0] || site->file[0])
+                definition_write(&definitions, DEFINITION(SYMBOL, symbol, "", label_of(i, level),
+                                                          site->function, site->file, site->line));
+        }
     for (size_t i = 0; i < trace->warnings.count; i++)
         definition_write(&definitions, DEFINITION(NOTE, note, trace->warnings.items[i]));
     bool packed = pack_definitions(packer, 0, &definitions);

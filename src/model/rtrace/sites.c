@@ -1,18 +1,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "model/rtrace/reader.h"
 #include "store/symbols.h"
 
 enum {
     /* A process counts its ids up from 0, so only lost definitions make them jump. */
-    LARGEST_JUMP = 1 << 16
+    LARGEST_JUMP = 1 << 16,
+    LONGEST_CHAIN = 512
 };
 
 struct unifier {
     struct reader *reader;
     struct dictionary symbol_ids;
-    ARRAY(struct symbol_definition) symbols;
+    ARRAY(struct definition) symbols; /* each SYMBOL, followed by its INLINED */
     struct dictionary region_ids;
     struct dictionary site_ids;
     struct symbolizer *symbolizer;
@@ -21,6 +23,8 @@ struct unifier {
     struct map regions;
     struct map module_ids;
     ARRAY(struct module_definition) modules;
+    ARRAY(struct site_definition) callers; /* of the next site */
+    ARRAY(struct site) chain;
 };
 
 static void set_symbol_key(struct buffer *key, const char *module, int64_t offset)
@@ -33,14 +37,18 @@ static void set_symbol_key(struct buffer *key, const char *module, int64_t offse
 static void collect_symbols(struct unifier *unifier, const struct buffer *definitions)
 {
     struct scanner in = definitions_of(definitions);
+    bool is_new = false;
     for (struct definition definition; definition_read(&in, &definition);) {
+        if (definition.type == DEFINE_INLINED && is_new)
+            ARRAY_PUSH(unifier->symbols, definition);
         if (definition.type != DEFINE_SYMBOL)
             continue;
         set_symbol_key(&unifier->key, definition.symbol.module, definition.symbol.offset);
         uint32_t *id = dictionary_at(&unifier->symbol_ids, unifier->key.data, unifier->key.size);
-        if (*id == NONE) {
+        is_new = *id == NONE;
+        if (is_new) {
             *id = (uint32_t)unifier->symbols.count;
-            ARRAY_PUSH(unifier->symbols, definition.symbol);
+            ARRAY_PUSH(unifier->symbols, definition);
         }
     }
 }
@@ -69,52 +77,109 @@ static uint32_t unify_region(struct unifier *unifier, struct definition definiti
     return *id;
 }
 
-/* What the keeper found; if it never got to this site, what the file says if it is still here. */
-static struct symbol_definition find_symbol(struct unifier *unifier,
-                                            const struct site_definition *site,
-                                            const struct module_definition *module)
+static const struct module_definition *module_of(const struct unifier *unifier,
+                                                 const struct site_definition *site)
 {
-    struct symbol_definition symbol = {"", 0, "", "", 0};
+    static const struct module_definition no_module = {0, "", ""};
+    uint32_t place = map_get(&unifier->module_ids, (uint64_t)site->module);
+    return place >= unifier->modules.count ? &no_module : &unifier->modules.items[place];
+}
+
+static void add_to_chain(struct unifier *unifier, const struct site_definition *site,
+                         const struct symbol_definition *symbol)
+{
+    struct arena *arena = &unifier->reader->trace->arena;
+    if (unifier->chain.count < LONGEST_CHAIN)
+        ARRAY_PUSH(unifier->chain,
+                   (struct site){.region = NONE,
+                                 .function = arena_string(arena, symbol->function),
+                                 .file = arena_string(arena, symbol->file),
+                                 .line = (uint32_t)symbol->line,
+                                 .module = arena_string(arena, module_of(unifier, site)->path),
+                                 .offset = (uint64_t)site->offset});
+}
+
+/* Adds a place, and those that it was inlined into, to the chain: as the keeper found them, or if
+ * it never got to this place, as the file says if that is still here. */
+static void extend_chain(struct unifier *unifier, const struct site_definition *site)
+{
+    const struct module_definition *module = module_of(unifier, site);
     if (site->label >= 0)
         set_symbol_key(&unifier->key, "", site->label);
     else
         set_symbol_key(&unifier->key, module_identity(module), site->offset);
-    uint32_t id = dictionary_get(&unifier->symbol_ids, unifier->key.data, unifier->key.size);
-    if (id != NONE && (site->label >= 0 || module->path[0]))
-        return unifier->symbols.items[id];
+    size_t id = dictionary_get(&unifier->symbol_ids, unifier->key.data, unifier->key.size);
+    if (id != NONE && (site->label >= 0 || module->path[0])) {
+        do
+            add_to_chain(unifier, site, &unifier->symbols.items[id].symbol);
+        while (++id < unifier->symbols.count && unifier->symbols.items[id].type == DEFINE_INLINED);
+        return;
+    }
+    struct symbol_definition symbols[1 + MOST_INLINED] = {{"", 0, "", "", 0}};
+    size_t count = 1;
     if (site->label < 0 && module->build_id[0]) {
         if (!unifier->symbolizer)
             unifier->symbolizer = symbolizer_new();
-        symbolizer_resolve(unifier->symbolizer, module, 0, site->offset, &symbol);
+        symbolizer_resolve(unifier->symbolizer, module, 0, site->offset, symbols);
+        if (unifier->callers.count)
+            count += symbolizer_find_inlining(unifier->symbolizer, module, 0, site->offset,
+                                              symbols + 1);
     }
-    return symbol;
+    for (size_t i = 0; i < count; i++)
+        add_to_chain(unifier, site, &symbols[i]);
 }
 
-static uint32_t unify_site(struct unifier *unifier, const struct site_definition *site)
+/* What calls `main`, or a thread's first function, tells nobody anything. */
+static bool is_startup(const struct site *site)
 {
-    static const struct module_definition no_module = {0, "", ""};
+    return strcmp(site->function, "_start") == 0 ||
+           strncmp(path_name(site->module), "libc.so", strlen("libc.so")) == 0;
+}
+
+static struct site make_site(struct unifier *unifier, const struct site_definition *definition)
+{
+    unifier->chain.count = 0;
+    extend_chain(unifier, definition);
+    for (size_t i = 0; i < unifier->callers.count; i++)
+        extend_chain(unifier, &unifier->callers.items[i]);
+    const struct site *chain = unifier->chain.items;
+    struct site site = chain[0];
+    site.caller_count = (uint32_t)unifier->chain.count - 1;
+    while (site.caller_count && is_startup(&chain[site.caller_count]))
+        site.caller_count--;
+    if (site.caller_count)
+        site.callers =
+            arena_copy(&unifier->reader->trace->arena, chain + 1, site.caller_count * sizeof site);
+    return site;
+}
+
+static void put_place_key(struct unifier *unifier, const struct site_definition *site)
+{
+    buffer_put_string(&unifier->key, module_identity(module_of(unifier, site)));
+    buffer_put_signed(&unifier->key, site->offset);
+    buffer_put_signed(&unifier->key, site->label);
+}
+
+static uint32_t unify_site(struct unifier *unifier, const struct site_definition *definition)
+{
     struct trace *trace = unifier->reader->trace;
-    uint32_t region = map_get(&unifier->regions, (uint64_t)site->region);
-    uint32_t place = map_get(&unifier->module_ids, (uint64_t)site->module);
-    const struct module_definition *module =
-        place >= unifier->modules.count ? &no_module : &unifier->modules.items[place];
+    uint32_t region = map_get(&unifier->regions, (uint64_t)definition->region);
     if (region == NONE)
         return NONE;
-    set_symbol_key(&unifier->key, module_identity(module), site->offset);
+    if (unifier->callers.count && unifier->callers.items[0].id != definition->id)
+        unifier->callers.count = 0;
+    unifier->key.size = 0;
     buffer_put_varint(&unifier->key, region);
-    buffer_put_signed(&unifier->key, site->label);
+    put_place_key(unifier, definition);
+    for (size_t i = 0; i < unifier->callers.count; i++)
+        put_place_key(unifier, &unifier->callers.items[i]);
     uint32_t *id = dictionary_at(&unifier->site_ids, unifier->key.data, unifier->key.size);
-    if (*id != NONE)
-        return *id;
-    struct symbol_definition symbol = find_symbol(unifier, site, module);
-    *id = (uint32_t)trace->sites.count;
-    ARRAY_PUSH(trace->sites,
-               (struct site){.region = region,
-                             .function = arena_string(&trace->arena, symbol.function),
-                             .file = arena_string(&trace->arena, symbol.file),
-                             .line = (uint32_t)symbol.line,
-                             .module = arena_string(&trace->arena, module->path),
-                             .offset = (uint64_t)site->offset});
+    if (*id == NONE) {
+        struct site site = make_site(unifier, definition);
+        site.region = region;
+        *id = (uint32_t)trace->sites.count;
+        ARRAY_PUSH(trace->sites, site);
+    }
     return *id;
 }
 
@@ -129,16 +194,19 @@ static void unify_process(struct unifier *unifier, struct process *process)
             map_put(&unifier->module_ids, (uint64_t)definition.module.id,
                     (uint32_t)unifier->modules.count);
             ARRAY_PUSH(unifier->modules, definition.module);
+        } else if (definition.type == DEFINE_CALLER && unifier->callers.count < LONGEST_CHAIN) {
+            ARRAY_PUSH(unifier->callers, definition.site);
         } else if (definition.type == DEFINE_SITE &&
                    (uint64_t)definition.site.id < process->sites.count + LARGEST_JUMP) {
             while (process->sites.count <= (size_t)definition.site.id)
                 ARRAY_PUSH(process->sites, NONE);
             process->sites.items[definition.site.id] = unify_site(unifier, &definition.site);
+            unifier->callers.count = 0;
         }
     }
     map_free(&unifier->regions);
     map_free(&unifier->module_ids);
-    unifier->modules.count = 0;
+    unifier->modules.count = unifier->callers.count = 0;
 }
 
 void reader_unify_sites(struct reader *reader)
@@ -157,4 +225,6 @@ void reader_unify_sites(struct reader *reader)
     buffer_free(&unifier.key);
     free(unifier.symbols.items);
     free(unifier.modules.items);
+    free(unifier.callers.items);
+    free(unifier.chain.items);
 }

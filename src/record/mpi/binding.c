@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "record/callers.h"
 #include "record/recorder.h"
 #include "record/visit.h"
 
@@ -30,6 +31,10 @@ static const struct symbol {
 
 struct entry binding_entries[COUNT_OF(symbols)];
 any_function *next_functions[2][MPI_CALL_COUNT];
+
+/* While callers are kept, C calls take the generic way too, and then go on to these. */
+static any_function *wrapper_behind[2][MPI_CALL_COUNT];
+static bool keeps_callers;
 
 extern const struct abi openmpi_module __attribute__((weak, visibility("hidden")));
 extern const struct abi mpich_module __attribute__((weak, visibility("hidden")));
@@ -89,7 +94,9 @@ static void *find_in_mpi(const char *name)
 
 bool binding_is_in_mpi(const void *address)
 {
-    return base_of(address) == mpi_base;
+    uintptr_t addresses[MOST_CALLERS + 1];
+    callers_list(address, addresses);
+    return base_of((const void *)addresses[0]) == mpi_base; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* Another tool may define PMPI_Init too, but only MPI itself defines a query such as this. */
@@ -134,6 +141,8 @@ struct entry *binding_resolve(struct entry *entry, const void *return_address)
     const struct symbol *symbol = &symbols[entry - binding_entries];
     any_function *target = entry->next = (any_function *)find_next(symbol->name, return_address);
     const struct abi *abi = program_abi(return_address);
+    if (abi && !guard.was_busy && callers_wanted())
+        __atomic_store_n(&keeps_callers, true, __ATOMIC_RELAXED);
     if (!target || (abi && symbol->binding == BINDING_FORTRAN)) {
         target = binding_enter_generic;
     } else if (abi) {
@@ -143,6 +152,10 @@ struct entry *binding_resolve(struct entry *entry, const void *return_address)
                                               : abi->wrappers[symbol->call];
         if (profiling)
             target = abi->profiling_wrappers[symbol->call];
+        if (!profiling && keeps_callers) {
+            wrapper_behind[symbol->binding][symbol->call] = target;
+            target = binding_enter_generic;
+        }
     }
     __atomic_store_n(&entry->target, target, __ATOMIC_RELEASE);
     dlerror();
@@ -200,6 +213,14 @@ static uintptr_t call_fortran(const struct entry *entry, void *const arguments[M
     return result;
 }
 
+static uintptr_t call_wrapper(const struct symbol *symbol, void *const arguments[MOST_ARGUMENTS],
+                              const void *site)
+{
+    /* A Fortran binding may have set it. The wrapper clears it. */
+    here.site = here.site ? here.site : site;
+    return call_with(wrapper_behind[symbol->binding][symbol->call], arguments);
+}
+
 /* The entry of the same call without large counts, if the arguments fit it. */
 static struct entry *narrow_entry(const struct symbol *symbol,
                                   void *const arguments[MOST_ARGUMENTS],
@@ -251,6 +272,14 @@ uintptr_t binding_call_generic(struct entry *entry, void *const *in_registers,
     memcpy(arguments, in_registers, IN_REGISTERS * sizeof *arguments);
     memcpy(arguments + IN_REGISTERS, on_stack,
            (MOST_ARGUMENTS - IN_REGISTERS) * sizeof *arguments);
-    return entry->next ? call_fortran(entry, arguments, return_address)
-                       : call_absent(&symbols[entry - binding_entries], arguments, return_address);
+    const struct symbol *symbol = &symbols[entry - binding_entries];
+    if (!entry->next)
+        return call_absent(symbol, arguments, return_address);
+    /* entries.S leaves the frame pointer alone, so the one that was saved here is the caller's. */
+    if (keeps_callers && !here.site)
+        return_address =
+            callers_capture((struct frame){(uintptr_t)return_address, (uintptr_t)on_stack,
+                                           *(const uintptr_t *)__builtin_frame_address(0)});
+    return symbol->binding == BINDING_FORTRAN ? call_fortran(entry, arguments, return_address)
+                                              : call_wrapper(symbol, arguments, return_address);
 }

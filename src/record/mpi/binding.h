@@ -38,9 +38,9 @@ bool binding_is_in_mpi(const void *address);
 /* Called by entries.S: sets the entry's target, and returns the entry. */
 struct entry *binding_resolve(struct entry *entry, const void *return_address);
 
-/* The target of Fortran entries and of functions that the program lacks, in entries.S. It calls
- * binding_call_generic with the first arguments, which came in registers, and the place of those
- * that came on the stack. */
+/* The target of Fortran entries, of functions that the program lacks, and of all others while
+ * callers are kept, in entries.S. It calls binding_call_generic with the first arguments, which
+ * came in registers, and the place of those that came on the stack. */
 any_function binding_enter_generic;
 uintptr_t binding_call_generic(struct entry *entry, void *const *in_registers,
                                void *const *on_stack, const void *return_address);
