@@ -1,5 +1,5 @@
 /* The graph of a trace's tasks, OpenMP's and declared ones alike, over all its processes. It is
- * held in memory, at about 300 bytes a task while it is built. Tasks need neither ids nor edges: a
+ * held in memory, at about 400 bytes a task while it is built. Tasks need neither ids nor edges: a
  * visit of a region with ROLE_TASK is enough. See docs/tasks.md. */
 #pragma once
 

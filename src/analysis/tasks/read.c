@@ -1,0 +1,326 @@
+/* Follows the events of one rank's threads in the order of time, as a task may move among them. */
+#include <stdlib.h>
+
+#include "analysis/tasks/builder.h"
+#include "model/cursor.h"
+
+/* An open region; the first frame of a thread stands for what is outside all. */
+struct frame {
+    const struct region *region; /* NULL in the first */
+    nanoseconds entered;
+    uint32_t actor;       /* whose code runs here; NONE in a task that has not said which it is */
+    uint32_t outer_group; /* to go back to after a task group */
+    uint32_t parallel;    /* the frame of the innermost parallel region, or 0 */
+    uint32_t barriers;    /* those passed, in a parallel region's frame */
+    uint64_t team;        /* there too; 0 if unknown */
+    bool waits;
+};
+
+struct lane {
+    struct cursor *cursor;
+    uint32_t location;
+    nanoseconds now;
+    struct event team; /* if the last event was an EVENT_TEAM */
+    ARRAY(struct frame) frames;
+};
+
+static struct frame *top_of(const struct lane *lane)
+{
+    return &lane->frames.items[lane->frames.count - 1];
+}
+
+static uint32_t add_actor(struct builder *builder, bool is_task, uint64_t id)
+{
+    uint32_t actor = (uint32_t)builder->actors.count;
+    uint32_t first = strands_add(&builder->strands, is_task ? actor : NONE);
+    ARRAY_PUSH(builder->actors, (struct actor){first, first, first, NONE, NONE, is_task, false});
+    ARRAY_PUSH(builder->graph->tasks, (struct task){.id = id,
+                                                    .parent = NONE,
+                                                    .creator = NONE,
+                                                    .created = TASK_UNKNOWN,
+                                                    .ready = TASK_UNKNOWN});
+    if (is_task) {
+        builder->actors.items[actor].last = strands_add(&builder->strands, NONE);
+        strands_link(&builder->strands, first, builder->actors.items[actor].last);
+    }
+    return actor;
+}
+
+static uint32_t find_task(struct builder *builder, enum task_scope scope, uint64_t id)
+{
+    uint32_t actor = id ? map_get(&builder->ids[scope], id) : NONE;
+    if (actor == NONE) {
+        actor = add_actor(builder, true, id);
+        map_put(&builder->ids[scope], id, actor);
+    }
+    return actor;
+}
+
+/* Ends the actor's strand and begins one that also follows `after`, which may be NONE. */
+static void cut_strand(struct builder *builder, uint32_t id, uint32_t after)
+{
+    struct actor *actor = &builder->actors.items[id];
+    uint32_t next = strands_add(&builder->strands, actor->is_task ? id : NONE);
+    strands_link(&builder->strands, actor->current, next);
+    strands_link(&builder->strands, after, next);
+    actor->current = next;
+}
+
+static void begin_run(struct builder *builder, struct lane *lane, enum task_scope scope,
+                      uint64_t id)
+{
+    struct frame *frame = top_of(lane);
+    frame->actor = find_task(builder, scope, id);
+    if (builder->actors.items[frame->actor].has_run && scope == SCOPE_TRACE) {
+        builder->graph->repeated_ids++;
+        frame->actor = add_actor(builder, true, id);
+    }
+    struct task *task = &builder->graph->tasks.items[frame->actor];
+    if (!builder->actors.items[frame->actor].has_run) {
+        task->region = (uint32_t)(frame->region - builder->trace->regions.items);
+        task->location = lane->location;
+        task->begin = frame->entered;
+    }
+    builder->actors.items[frame->actor].has_run = true;
+    task->last_location = lane->location;
+}
+
+/* Gives the time up to `until` to the task that runs. */
+static void spend(struct builder *builder, struct lane *lane, nanoseconds until)
+{
+    const struct frame *frame = top_of(lane);
+    const struct actor *actor = &builder->actors.items[frame->actor];
+    if (actor->is_task && !frame->waits && until > lane->now) {
+        builder->strands.list.items[actor->current].weight += until - lane->now;
+        builder->graph->tasks.items[frame->actor].time += until - lane->now;
+    }
+    lane->now = MAX(lane->now, until);
+}
+
+/* The strand that follows a team's work up to one of its barriers; number 0 is the fork. */
+static uint32_t barrier_strand(struct builder *builder, uint64_t team, uint32_t number)
+{
+    uint64_t key[] = {team, number};
+    uint32_t *strand = dictionary_at(&builder->barriers, key, sizeof key);
+    if (*strand == NONE)
+        *strand = strands_add(&builder->strands, NONE);
+    return *strand;
+}
+
+static void join_team(struct builder *builder, const struct lane *lane, struct frame *frame)
+{
+    uint32_t outer = frame->actor;
+    frame->actor = add_actor(builder, false, 0);
+    frame->parallel = (uint32_t)lane->frames.count;
+    frame->team = lane->team.request;
+    struct actor *actor = &builder->actors.items[frame->actor];
+    uint32_t fork = barrier_strand(builder, frame->team, 0);
+    if (!lane->team.tag)
+        strands_link(&builder->strands, builder->actors.items[outer].current, fork);
+    strands_link(&builder->strands, fork, actor->current);
+    actor->group = barrier_strand(builder, frame->team, 1);
+}
+
+static bool is_barrier(const struct region *region)
+{
+    return region->paradigm == PARADIGM_OPENMP &&
+           (region->role == ROLE_BARRIER || region->role == ROLE_IMPLICIT_BARRIER);
+}
+
+static void enter(struct builder *builder, struct lane *lane, const struct event *event)
+{
+    const struct region *region = &builder->trace->regions.items[event->region];
+    const struct frame *outer = top_of(lane);
+    struct frame frame = {.region = region,
+                          .entered = event->time,
+                          .actor = region->role == ROLE_TASK ? NONE : outer->actor,
+                          .parallel = outer->parallel,
+                          .waits = is_barrier(region) || region->role == ROLE_TASK_WAIT ||
+                                   region->role == ROLE_DEPENDENCE_WAIT};
+    if (region->role == ROLE_PARALLEL && lane->team.kind == EVENT_TEAM &&
+        !builder->actors.items[outer->actor].is_task) {
+        join_team(builder, lane, &frame);
+    } else if (region->role == ROLE_TASK_GROUP) {
+        frame.outer_group = builder->actors.items[frame.actor].group;
+        builder->actors.items[frame.actor].group = strands_add(&builder->strands, NONE);
+    }
+    ARRAY_PUSH(lane->frames, frame);
+}
+
+static void end_run(struct builder *builder, uint32_t id, nanoseconds time, bool finished)
+{
+    const struct actor *actor = &builder->actors.items[id];
+    builder->graph->tasks.items[id].end = time;
+    builder->graph->tasks.items[id].finished = finished;
+    if (actor->current != actor->first)
+        strands_link(&builder->strands, actor->current, actor->last);
+}
+
+/* Makes `waiter` go on after the actor and all the tasks of its present group. */
+static void await_group(struct builder *builder, uint32_t id, uint32_t waiter)
+{
+    const struct actor *actor = &builder->actors.items[id];
+    strands_link(&builder->strands, actor->current, actor->group);
+    cut_strand(builder, waiter, actor->group);
+}
+
+static void leave(struct builder *builder, struct lane *lane, nanoseconds time, bool visited)
+{
+    struct frame frame = *top_of(lane);
+    lane->frames.count--;
+    struct actor *actor = &builder->actors.items[frame.actor];
+    struct frame *parallel = &lane->frames.items[frame.parallel];
+    if (frame.region->role == ROLE_TASK) {
+        end_run(builder, frame.actor, time, visited);
+    } else if (frame.region->role == ROLE_TASK_WAIT && actor->children != NONE) {
+        cut_strand(builder, frame.actor, actor->children);
+        actor->children = NONE;
+    } else if (frame.region->role == ROLE_TASK_GROUP) {
+        await_group(builder, frame.actor, frame.actor);
+        actor->group = frame.outer_group;
+    } else if (frame.team) {
+        await_group(builder, frame.actor, top_of(lane)->actor);
+    } else if (is_barrier(frame.region) && parallel->team && parallel->actor == frame.actor) {
+        await_group(builder, frame.actor, frame.actor);
+        actor->group = barrier_strand(builder, parallel->team, ++parallel->barriers + 1);
+    }
+}
+
+static void create(struct builder *builder, const struct lane *lane, const struct event *event)
+{
+    uint32_t id = find_task(builder, event->operation, event->request);
+    uint32_t parent_id = top_of(lane)->actor;
+    struct task *task = &builder->graph->tasks.items[id];
+    if (task->created != TASK_UNKNOWN || id == parent_id)
+        return;
+    struct actor *parent = &builder->actors.items[parent_id];
+    struct actor *child = &builder->actors.items[id];
+    task->created = event->time;
+    task->creator = lane->location;
+    task->parent = parent->is_task ? parent_id : NONE;
+    builder->ordered |= parent->is_task || event->operation == SCOPE_RANK;
+    strands_link(&builder->strands, parent->current, child->first);
+    if (parent->is_task)
+        cut_strand(builder, parent_id, NONE);
+    if (event->operation != SCOPE_RANK)
+        return;
+    if (parent->children == NONE)
+        parent->children = strands_add(&builder->strands, NONE);
+    child->group = parent->group;
+    strands_link(&builder->strands, child->last, parent->children);
+    strands_link(&builder->strands, child->last, parent->group);
+}
+
+static void depend(struct builder *builder, const struct lane *lane, const struct event *event)
+{
+    uint32_t actor = top_of(lane)->actor;
+    if (!event->request)
+        cut_strand(builder, actor, NONE);
+    if (event->operation != DEPEND_TASK) {
+        builder_apply_clause(
+            builder, actor, event->request ? find_task(builder, SCOPE_RANK, event->request) : NONE,
+            event);
+        return;
+    }
+    if (!event->received)
+        return;
+    builder->ordered = true;
+    uint32_t from = find_task(builder, SCOPE_TRACE, event->received);
+    if (event->request) {
+        uint32_t to = find_task(builder, SCOPE_TRACE, event->request);
+        ARRAY_PUSH(builder->graph->edges, (struct task_edge){from, to, event->bytes, false});
+    } else {
+        strands_link(&builder->strands, builder->actors.items[from].last,
+                     builder->actors.items[actor].current);
+    }
+}
+
+static void add_folded(struct builder *builder, struct lane *lane, const struct event *event)
+{
+    uint32_t region = (uint32_t)(top_of(lane)->region - builder->trace->regions.items);
+    uint64_t key = (uint64_t)lane->location << 32 | region;
+    if (map_get(&builder->folded_ids, key) == NONE) {
+        map_put(&builder->folded_ids, key, (uint32_t)builder->graph->folded.count);
+        ARRAY_PUSH(builder->graph->folded, (struct folded_tasks){region, lane->location, 0, 0});
+    }
+    struct folded_tasks *folded =
+        &builder->graph->folded.items[map_get(&builder->folded_ids, key)];
+    nanoseconds inside = MAX(0, MIN(event->duration, event->time - lane->now));
+    folded->count += event->count;
+    folded->time += inside;
+    lane->frames.count--;
+    spend(builder, lane, event->time - inside);
+    lane->now = event->time;
+}
+
+static void follow(struct builder *builder, struct lane *lane, const struct event *event)
+{
+    if (top_of(lane)->actor == NONE) {
+        if (event->kind == EVENT_LEAVE && event->count > 1) {
+            add_folded(builder, lane, event);
+            return;
+        }
+        bool named = event->kind == EVENT_TASK_RUN;
+        begin_run(builder, lane, named ? event->operation : SCOPE_TRACE,
+                  named ? event->request : 0);
+    }
+    spend(builder, lane, event->time);
+    if (event->kind == EVENT_ENTER)
+        enter(builder, lane, event);
+    else if (event->kind == EVENT_LEAVE && lane->frames.count > 1)
+        leave(builder, lane, event->time, event->count > 0);
+    else if (event->kind == EVENT_TASK_CREATE && event->request)
+        create(builder, lane, event);
+    else if (event->kind == EVENT_TASK_DEPEND)
+        depend(builder, lane, event);
+    else if (event->kind == EVENT_OVERHEAD)
+        lane->now = event->time + event->duration;
+    lane->team = event->kind == EVENT_TEAM && event->request ? *event : (struct event){0};
+}
+
+/* The lane whose event is next, or NULL; and in `until` the time of any other's. */
+static struct lane *earliest_lane(struct lane *lanes, uint32_t count, nanoseconds *until)
+{
+    struct lane *earliest = NULL;
+    nanoseconds time = *until = INT64_MAX;
+    for (struct lane *lane = lanes; lane < lanes + count; lane++) {
+        const struct event *event = cursor_peek(lane->cursor);
+        if (event && (!earliest || event->time < time)) {
+            *until = time;
+            time = event->time;
+            earliest = lane;
+        } else if (event) {
+            *until = MIN(*until, event->time);
+        }
+    }
+    return earliest;
+}
+
+bool builder_read_rank(struct builder *builder, const struct rank *rank, struct error *error)
+{
+    struct lane *lanes = NEW(struct lane, rank->location_count);
+    uint32_t count = 0;
+    for (; count < rank->location_count; count++) {
+        struct lane *lane = &lanes[count];
+        lane->location = rank->first_location + count;
+        lane->now = INT64_MIN;
+        if (!(lane->cursor = cursor_open(builder->trace, lane->location, error)))
+            break;
+        ARRAY_PUSH(lane->frames, (struct frame){.actor = add_actor(builder, false, 0)});
+    }
+    bool fine = count == rank->location_count;
+    nanoseconds until;
+    for (struct lane *lane; fine && (lane = earliest_lane(lanes, count, &until));)
+        for (const struct event *event;
+             (event = cursor_peek(lane->cursor)) && event->time <= until; lane->cursor->next++)
+            follow(builder, lane, event);
+    for (struct lane *lane = lanes; lane < lanes + count; lane++) {
+        nanoseconds end = builder->trace->locations.items[lane->location].end;
+        while (lane->frames.count > 1)
+            follow(builder, lane, &(struct event){.kind = EVENT_LEAVE, .time = end});
+        fine &= cursor_close(lane->cursor, error);
+        free(lane->frames.items);
+    }
+    free(lanes);
+    return fine;
+}

@@ -1,0 +1,33 @@
+/* Strands are the stretches of tasks between the points where they create or await others. With
+ * the links that order them they form the graph whose heaviest chain is the critical path. Code
+ * outside tasks has strands too, which weigh nothing but pass the order on. */
+#pragma once
+
+#include "analysis/tasks.h"
+
+struct strand {
+    nanoseconds weight;
+    uint32_t task; /* or NONE */
+};
+
+struct strand_link {
+    uint32_t from;
+    uint32_t to;
+};
+
+/* All zero is empty. */
+struct strands {
+    ARRAY(struct strand) list;
+    ARRAY(struct strand_link) links;
+};
+
+uint32_t strands_add(struct strands *strands, uint32_t task);
+
+/* Does nothing if either is NONE. */
+void strands_link(struct strands *strands, uint32_t from, uint32_t to);
+
+/* Sets the graph's critical path, its length, each task's part in it, and `cyclic_edges`. The
+ * links are reordered. */
+void strands_find_heaviest(struct strands *strands, struct task_graph *graph);
+
+void strands_free(struct strands *strands);
