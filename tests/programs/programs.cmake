@@ -30,3 +30,7 @@ add_library(failing_disk MODULE ${here}/preload/failing_disk.c)
 target_compile_definitions(failing_disk PRIVATE _GNU_SOURCE)
 set_target_properties(failing_disk PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs/preload)
+
+add_mpi_program(${here}/callers/chains.c FAMILIES openmpi FLAGS -O2 -fno-ipa-icf)
+add_mpi_program(${here}/callers/chains.c NAME chains_framed FAMILIES mpich FLAGS -O0)
+add_mpi_program(${here}/callers/chains.f90 NAME chains_fortran FAMILIES openmpi FLAGS -O0)
