@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/slots.h"
 #include "analysis/titles.h"
 
 static const enum activity activity_of_role[ROLE_KINDS] = {
@@ -77,6 +78,10 @@ static enum activity activity_of(const struct call_path *path, const struct regi
     if (path->kind == PATH_CALL && region->paradigm == PARADIGM_MPI &&
         strcmp(region->name, "PARALLEL") != 0)
         return activity_of_role[region->role];
+    if (runtime_metric(region) != METRIC_COMPUTATION)
+        return ACTIVITY_RUNTIME;
+    if (region->paradigm == PARADIGM_OPENMP && strcmp(region->name, IDLE_THREADS) == 0)
+        return ACTIVITY_IDLE;
     return path->kind == PATH_CALL && region->paradigm == PARADIGM_IO ? ACTIVITY_FILES
                                                                       : ACTIVITY_COMPUTATION;
 }
@@ -130,7 +135,9 @@ static void estimate_useful_times(struct breakdown *breakdown)
         for (uint32_t path = 0; path < profile->paths.count; path++) {
             const struct place *place = &breakdown->places.items[breakdown->place_of_path[path]];
             double value = profile_value(profile, time, path, location);
-            useful += place->activity == ACTIVITY_COMPUTATION ? value : 0;
+            bool outside_mpi =
+                place->activity == ACTIVITY_COMPUTATION || place->activity == ACTIVITY_RUNTIME;
+            useful += outside_mpi ? value : 0;
             elapsed += place->activity == ACTIVITY_INIT_FINALIZE ? 0 : value;
         }
         breakdown->useful[rank] = units_from_seconds(useful);
@@ -174,6 +181,16 @@ void breakdown_free(struct breakdown *breakdown)
 bool breakdown_knows(const struct breakdown *breakdown, enum quantity quantity)
 {
     return breakdown->metrics[quantity].count > 0;
+}
+
+bool breakdown_uses_mpi(const struct breakdown *breakdown)
+{
+    for (size_t i = 0; i < breakdown->places.count; i++) {
+        uint32_t region = breakdown->places.items[i].region;
+        if (breakdown->definitions->regions.items[region].paradigm == PARADIGM_MPI)
+            return true;
+    }
+    return false;
 }
 
 static double rank_value(const struct breakdown *breakdown, const double *row, uint32_t id)

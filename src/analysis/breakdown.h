@@ -36,6 +36,8 @@ enum activity {
     ACTIVITY_FILES,
     ACTIVITY_INIT_FINALIZE,
     ACTIVITY_OVERHEAD,
+    ACTIVITY_RUNTIME, /* OpenMP's barriers and waits, and a task runtime's phases */
+    ACTIVITY_IDLE,    /* OpenMP's workers outside parallel regions */
     ACTIVITIES
 };
 
@@ -54,6 +56,7 @@ struct breakdown {
     const struct profile *profile;
     const struct trace *definitions;
     const struct analysis *analysis; /* may be NULL */
+    const struct task_use *tasks;    /* NULL, unless it is set for the findings */
     size_t ranks;
     ARRAY(struct place) places;
     uint32_t *place_of_path;
@@ -99,8 +102,10 @@ struct efficiency breakdown_efficiency(const struct breakdown *breakdown,
 
 static inline bool activity_is_mpi(enum activity activity)
 {
-    return activity != ACTIVITY_COMPUTATION && activity != ACTIVITY_OVERHEAD;
+    return activity != ACTIVITY_COMPUTATION && activity < ACTIVITY_OVERHEAD;
 }
+
+bool breakdown_uses_mpi(const struct breakdown *breakdown);
 
 /* The function that holds a call, or "". */
 const char *place_function(const struct breakdown *breakdown, uint32_t place);

@@ -128,6 +128,9 @@ void call_tree_define(const struct engine *engine, struct profile *profile)
         else if (node.kind == PATH_OVERHEAD)
             node.site =
                 add_plain_site(profile->definitions, "recorder overhead", PARADIGM_MEASUREMENT);
-        profile_add_path(profile, node.parent, node.site, node.kind);
+        else if (node.kind == SLOT_IDLE)
+            node.site = add_plain_site(profile->definitions, IDLE_THREADS, PARADIGM_OPENMP);
+        profile_add_path(profile, node.parent, node.site,
+                         node.kind == SLOT_IDLE ? PATH_CALL : node.kind);
     }
 }

@@ -24,6 +24,14 @@ enum finding_kind {
     FINDING_MANAGEMENT,
     FINDING_FILES,
     FINDING_COUPLING,
+    FINDING_IDLE_THREADS,
+    FINDING_THREAD_IMBALANCE,
+    FINDING_LOCKS,
+    FINDING_THREAD_RUNTIME,
+    FINDING_TASK_CHAIN,
+    FINDING_TASK_DELAY,
+    FINDING_TINY_TASKS,
+    FINDING_IDLE_WORKERS,
     FINDING_KINDS
 };
 
@@ -37,10 +45,13 @@ extern const struct finding_name finding_names[FINDING_KINDS];
 struct finding {
     enum finding_kind kind;
     uint32_t component;
-    double cost;           /* seconds, summed over ranks; no two findings count the same time */
-    double share;          /* of the component's time */
-    ARRAY(uint32_t) ranks; /* those to look at, ascending */
-    uint32_t place;        /* where to look, or NONE */
+    double cost;        /* seconds, summed over ranks; no two findings count the same time */
+    double share;       /* of the component's time */
+    const char *bearer; /* "rank"; or "thread" or "worker", if `cost` is summed over those */
+    double bearers;
+    double weight;                  /* then the cost as if ranks bore it, to sort by */
+    ARRAY(uint32_t) ranks;          /* those to look at, ascending */
+    uint32_t place;                 /* where to look, or NONE */
     const struct worst_wait *worst; /* the longest wait that goes with it, or NULL */
     struct buffer what;
     struct buffer advice;

@@ -25,6 +25,10 @@ uint8_t *site_traits(const struct trace *trace)
     uint8_t *traits = NEW(uint8_t, trace->sites.count);
     for (size_t i = 0; i < trace->sites.count; i++) {
         const struct region *region = &trace->regions.items[trace->sites.items[i].region];
+        if (region->paradigm == PARADIGM_OPENMP &&
+            (region->role == ROLE_PARALLEL || region->role == ROLE_BARRIER ||
+             region->role == ROLE_IMPLICIT_BARRIER || region->role == ROLE_TASK))
+            traits[i] = TRAIT_TEAM;
         if (region->paradigm != PARADIGM_MPI)
             continue;
         traits[i] = TRAIT_MPI | role_traits[region->role];
@@ -33,6 +37,20 @@ uint8_t *site_traits(const struct trace *trace)
                 traits[i] |= named_traits[k].traits;
     }
     return traits;
+}
+
+enum standard_metric runtime_metric(const struct region *region)
+{
+    static const enum standard_metric openmp[ROLE_KINDS] = {
+        [ROLE_BARRIER] = METRIC_OMP_EXPLICIT_BARRIER,
+        [ROLE_IMPLICIT_BARRIER] = METRIC_OMP_IMPLICIT_BARRIER,
+        [ROLE_TASK_WAIT] = METRIC_OMP_TASK_WAIT,
+        [ROLE_DEPENDENCE_WAIT] = METRIC_OMP_TASK_WAIT,
+        [ROLE_LOCK_WAIT] = METRIC_OMP_LOCKS,
+    };
+    if (region->paradigm == PARADIGM_OPENMP && openmp[region->role])
+        return openmp[region->role];
+    return region->role == ROLE_RUNTIME ? METRIC_TASK_RUNTIME : METRIC_COMPUTATION;
 }
 
 void slots_init(struct slots *slots)

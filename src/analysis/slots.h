@@ -11,8 +11,14 @@ enum trait {
     TRAIT_HOLDS_SEND = 1 << 2, /* it may wait for a receiver */
     TRAIT_INIT = 1 << 3,
     TRAIT_FINALIZE = 1 << 4,
-    TRAIT_CANCELS = 1 << 5
+    TRAIT_CANCELS = 1 << 5,
+    TRAIT_TEAM = 1 << 6 /* an OpenMP parallel region, barrier or task */
 };
+
+/* A further kind of slot: an OpenMP worker's time outside parallel regions. In the profile it is a
+ * PATH_CALL of a region named IDLE_THREADS, without visits. */
+#define SLOT_IDLE ((enum path_kind)(PATH_OVERHEAD + 1))
+#define IDLE_THREADS "idle threads"
 
 enum {
     /* Time that belongs to no call path, such as a gap. It is the parent of all roots. */
@@ -54,6 +60,10 @@ struct slots {
 
 /* The traits of each of a trace's sites. The caller frees them. */
 uint8_t *site_traits(const struct trace *trace);
+
+/* The metric for the time in a region that is OpenMP's or a task runtime's own, or else
+ * METRIC_COMPUTATION. */
+enum standard_metric runtime_metric(const struct region *region);
 
 void slots_init(struct slots *slots);
 

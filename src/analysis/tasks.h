@@ -42,11 +42,21 @@ struct folded_tasks {
     uint32_t location;
     uint64_t count;
     nanoseconds time;
+    nanoseconds begin; /* none ran outside these two */
+    nanoseconds end;
+};
+
+/* A thread that ran a task, or was in an OpenMP team of a rank that did. */
+struct task_worker {
+    uint32_t location;
+    uint64_t count; /* of the tasks that began on it */
+    nanoseconds time;
 };
 
 struct task_graph {
-    ARRAY(struct task) tasks;      /* by `begin`, then location */
-    ARRAY(struct task_edge) edges; /* by `to`, then `from`; no two join the same tasks */
+    ARRAY(struct task_worker) workers; /* by location */
+    ARRAY(struct task) tasks;          /* by `begin`, then location */
+    ARRAY(struct task_edge) edges;     /* by `to`, then `from`; no two join the same tasks */
     ARRAY(struct folded_tasks) folded;
     /* The chain with the most time in tasks, first task first. It follows edges, the creation of
      * tasks and waits for them. Empty if nothing in the trace orders the tasks. */

@@ -18,6 +18,7 @@ static void judge(struct study *study)
 {
     study->definitions = study->profile->definitions;
     breakdown_init(&study->breakdown, study->profile, study->analysis);
+    study->breakdown.tasks = &study->tasks;
     findings_make(&study->findings, &study->breakdown, &study->components);
 }
 
@@ -100,6 +101,25 @@ static bool analyse_corrected(struct study *study, struct trace **trace,
     return *trace && analyse(study, trace, options, false, error);
 }
 
+static void warn_of_graph(struct study *study, const struct study_options *options)
+{
+    struct trace *definitions = study->profile->definitions;
+    size_t told = definitions->warnings.count;
+    const struct task_graph *graph = &study->graph;
+    if (graph->repeated_ids)
+        trace_warn(definitions,
+                   "tasks that reuse the id of another have no edges in the graph: %s; give each "
+                   "task an id of its own",
+                   units_count(graph->repeated_ids).text);
+    if (graph->cyclic_edges)
+        trace_warn(definitions,
+                   "tasks depend on each other in a circle; dependences that the critical path "
+                   "leaves out: %s",
+                   units_count(graph->cyclic_edges).text);
+    for (; told < definitions->warnings.count && !options->quiet; told++)
+        cli_say("warning: %s", definitions->warnings.items[told]);
+}
+
 /* Most traces need no correction, and the analysis of the others stops at their first violation.
  */
 static bool study_trace(struct study *study, struct trace **trace,
@@ -120,8 +140,13 @@ static bool study_trace(struct study *study, struct trace **trace,
     study->cut = options->part.to < INT64_MAX ? options->part.to : 0;
     study->duration = MAX((*trace)->duration - study->begin, 0);
     study->profile = study->analysis->profile;
-    if (study->profile)
-        judge(study);
+    if (!study->profile)
+        return true;
+    if (!task_graph_build(&study->graph, *trace, error))
+        return false;
+    task_use_measure(&study->tasks, &study->graph, *trace, &study->picked);
+    warn_of_graph(study, options);
+    judge(study);
     return true;
 }
 
@@ -153,6 +178,8 @@ bool study_open(struct study *study, const char *path, const struct study_option
 void study_close(struct study *study)
 {
     findings_free(&study->findings);
+    task_use_free(&study->tasks);
+    task_graph_free(&study->graph);
     breakdown_free(&study->breakdown);
     components_free(&study->components);
     rank_set_free(&study->picked);

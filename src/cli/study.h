@@ -4,6 +4,7 @@
 
 #include "analysis/clocks.h"
 #include "analysis/findings.h"
+#include "analysis/task_use.h"
 #include "cli/input.h"
 
 struct study_options {
@@ -39,6 +40,8 @@ struct study {
     struct clock_summary clock;
     struct components components;
     struct breakdown breakdown;
+    struct task_graph graph; /* empty without tasks, and for a profile */
+    struct task_use tasks;
     struct findings findings;
 };
 

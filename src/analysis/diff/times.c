@@ -19,6 +19,8 @@ static const enum category category_of[ACTIVITIES] = {
     [ACTIVITY_FILES] = CATEGORY_IO,
     [ACTIVITY_INIT_FINALIZE] = CATEGORY_STARTUP,
     [ACTIVITY_OVERHEAD] = CATEGORY_RECORDING,
+    [ACTIVITY_RUNTIME] = CATEGORY_WAITING,
+    [ACTIVITY_IDLE] = CATEGORY_WAITING,
 };
 
 /* The places of one run that share a call and a source line. */

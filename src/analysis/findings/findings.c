@@ -25,6 +25,14 @@ const struct finding_name finding_names[FINDING_KINDS] = {
     [FINDING_MANAGEMENT] = {"management", "Setting up communicators"},
     [FINDING_FILES] = {"io", "File I/O"},
     [FINDING_COUPLING] = {"coupling", "Waiting for another component"},
+    [FINDING_IDLE_THREADS] = {"idle_threads", "Idle threads"},
+    [FINDING_THREAD_IMBALANCE] = {"thread_imbalance", "Imbalance between threads"},
+    [FINDING_LOCKS] = {"locks", "Waiting for locks"},
+    [FINDING_THREAD_RUNTIME] = {"thread_runtime", "Costly barriers"},
+    [FINDING_TASK_CHAIN] = {"task_chain", "Long chain of tasks"},
+    [FINDING_TASK_DELAY] = {"task_delay", "Ready tasks start late"},
+    [FINDING_TINY_TASKS] = {"tiny_tasks", "Many tiny tasks"},
+    [FINDING_IDLE_WORKERS] = {"idle_workers", "Idle workers"},
 };
 
 struct finding *inquiry_add(const struct inquiry *inquiry, enum finding_kind kind, double cost,
@@ -37,6 +45,8 @@ struct finding *inquiry_add(const struct inquiry *inquiry, enum finding_kind kin
                                                 .component = inquiry->id,
                                                 .cost = cost,
                                                 .share = MIN(cost / inquiry->budget, 1),
+                                                .bearer = "rank",
+                                                .bearers = inquiry->size,
                                                 .place = place});
     return &findings->list.items[findings->list.count - 1];
 }
@@ -205,14 +215,17 @@ static void examine(struct inquiry *inquiry)
         return;
     find_delays(inquiry);
     find_coupling(inquiry);
+    find_threads_and_tasks(inquiry);
 }
 
 static int costliest_first(const void *left, const void *right)
 {
     const struct finding *a = left;
     const struct finding *b = right;
-    if (a->cost != b->cost)
-        return COMPARE(b->cost, a->cost);
+    double a_weight = a->weight > 0 ? a->weight : a->cost;
+    double b_weight = b->weight > 0 ? b->weight : b->cost;
+    if (a_weight != b_weight)
+        return COMPARE(b_weight, a_weight);
     return a->place != b->place ? COMPARE(a->place, b->place) : COMPARE(a->kind, b->kind);
 }
 

@@ -57,3 +57,4 @@ static inline struct label seconds_label(double seconds)
 /* The rules, in the order in which they run. */
 void find_costly_calls(struct inquiry *inquiry, bool files_only);
 void find_delays(const struct inquiry *inquiry);
+void find_threads_and_tasks(const struct inquiry *inquiry);

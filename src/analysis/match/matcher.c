@@ -124,6 +124,7 @@ static void open_cursors(struct matcher *matcher)
 static void end_rank(struct matcher *matcher, struct rank_state *rank)
 {
     receives_abandon_all(matcher, rank);
+    teams_finish(matcher, rank);
     for (uint32_t i = 0; i < matcher->worker->count; i++)
         *(struct ended_record *)worker_post(matcher->worker, i, sizeof(struct ended_record)) =
             (struct ended_record){RECORD_ENDED, rank->id};
@@ -239,6 +240,7 @@ void matcher_free(struct matcher *matcher)
         table_free(&matcher->ranks[i].outlets);
         table_free(&matcher->ranks[i].inlets);
         table_free(&matcher->ranks[i].comms);
+        teams_free(&matcher->ranks[i]);
     }
     table_free(&matcher->open_sends);
     table_free(&matcher->instances);

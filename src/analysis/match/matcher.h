@@ -40,6 +40,7 @@ struct thread {
     nanoseconds path_begin, path_end;
     bool path_end_is_finalize;
     nanoseconds gap_end;
+    struct teamwork *teamwork; /* NULL until it meets OpenMP */
     struct milestone first, initialized, finalizing, last;
 };
 
@@ -82,6 +83,7 @@ struct rank_state {
     /* Completed receives: in an order in which they may take sends, and in that of completion. */
     struct receiving *to_match, **to_match_end;
     struct receiving *to_report, **to_report_end;
+    struct team *teams;   /* OpenMP's, while a thread is in them */
     struct shelf letters; /* for sends to this rank */
 };
 

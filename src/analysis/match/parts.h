@@ -179,3 +179,16 @@ bool instances_sweep(struct matcher *matcher);
 
 /* unmatched.c */
 void unmatched_note(struct matcher *matcher, const struct unmatched_message *message);
+
+/* Accounts for a thread's time up to `until` as part of no call path. */
+void walk_pass_over(struct matcher *matcher, struct thread *thread, nanoseconds until);
+
+/* For an EVENT_TEAM, and when the thread's top slot has TRAIT_TEAM and has been entered or left.
+ * Leaving returns the slot to go on in. */
+void teams_announce(struct scene *scene, const struct event *event);
+void teams_enter(struct matcher *matcher, struct thread *thread);
+uint32_t teams_leave(struct scene *scene, const struct event *event);
+
+/* Once all the rank's events have been read. */
+void teams_finish(struct matcher *matcher, struct rank_state *rank);
+void teams_free(struct rank_state *rank);

@@ -30,6 +30,11 @@ static ALWAYS_INLINE void spend(struct matcher *matcher, struct thread *thread, 
     put_piece(matcher, thread, slot, until - thread->now);
 }
 
+void walk_pass_over(struct matcher *matcher, struct thread *thread, nanoseconds until)
+{
+    spend(matcher, thread, SLOT_NOWHERE, until);
+}
+
 static COLD uint32_t add_computation(const struct matcher *matcher, struct thread *thread,
                                      uint32_t root)
 {
@@ -90,7 +95,11 @@ static ALWAYS_INLINE void enter(struct matcher *matcher, struct thread *thread,
     struct slot *slot = &thread->slots.items[id];
     slot->entered = event->time;
     thread->top = id;
-    if (UNLIKELY(slot->traits & TRAIT_FINALIZE) && !thread->finalizing.reached)
+    if (LIKELY(!(slot->traits & (TRAIT_FINALIZE | TRAIT_TEAM))))
+        return;
+    if (slot->traits & TRAIT_TEAM)
+        teams_enter(matcher, thread);
+    else if (!thread->finalizing.reached)
         thread->finalizing = milestone_now(thread);
 }
 
@@ -121,8 +130,13 @@ static ALWAYS_INLINE void leave(struct scene *scene, struct thread *thread,
     spend(scene->matcher, thread, id, event->time);
     struct slot *slot = &thread->slots.items[id];
     slot->visits += event->count;
-    if (UNLIKELY(slot->traits & (TRAIT_INIT | TRAIT_FINALIZE)))
+    if (UNLIKELY(slot->traits & (TRAIT_INIT | TRAIT_FINALIZE | TRAIT_TEAM))) {
+        if (slot->traits & TRAIT_TEAM) {
+            thread->top = teams_leave(scene, event);
+            return;
+        }
         leave_init_or_finalize(scene, event);
+    }
     thread->top = slot->parent;
 }
 
@@ -149,7 +163,8 @@ static COLD void end_thread(struct scene *scene)
     struct thread *thread = scene->thread;
     const struct rank *rank = &matcher->trace->ranks.items[scene->rank->id];
     if (thread->first.reached && thread->gap_end != thread->now) {
-        if (thread->top || !matcher->has_places || (!rank->finalized && rank->limit == LIMIT_NONE))
+        bool ends_in_mpi = rank->finalized && thread->finalizing.reached;
+        if (thread->top || !matcher->has_places || (!ends_in_mpi && rank->limit == LIMIT_NONE))
             spend_last(matcher, thread, matcher->trace->locations.items[thread->location].end);
         else if (thread->overhead)
             take_out_overhead(matcher, thread, thread->now + thread->overhead);
@@ -238,6 +253,9 @@ static uint32_t walk_thread(struct scene *scene, nanoseconds limit, uint32_t quo
         } else if (UNLIKELY(event->kind == EVENT_GAP)) {
             cursor->next++;
             cross_gap(scene, event);
+        } else if (UNLIKELY(event->kind == EVENT_TEAM)) {
+            cursor->next++;
+            teams_announce(scene, event);
         } else {
             follow_operations(scene, thread, cursor);
         }

@@ -164,6 +164,7 @@ void task_graph_free(struct task_graph *graph)
 {
     free(graph->tasks.items);
     free(graph->edges.items);
+    free(graph->workers.items);
     free(graph->folded.items);
     free(graph->critical_path.items);
     *graph = (struct task_graph){0};

@@ -20,6 +20,9 @@ struct lane {
     struct cursor *cursor;
     uint32_t location;
     nanoseconds now;
+    uint64_t tasks;
+    nanoseconds in_tasks;
+    bool in_team;
     struct event team; /* if the last event was an EVENT_TEAM */
     ARRAY(struct frame) frames;
 };
@@ -80,6 +83,7 @@ static void begin_run(struct builder *builder, struct lane *lane, enum task_scop
         task->region = (uint32_t)(frame->region - builder->trace->regions.items);
         task->location = lane->location;
         task->begin = frame->entered;
+        lane->tasks++;
     }
     builder->actors.items[frame->actor].has_run = true;
     task->last_location = lane->location;
@@ -93,6 +97,7 @@ static void spend(struct builder *builder, struct lane *lane, nanoseconds until)
     if (actor->is_task && !frame->waits && until > lane->now) {
         builder->strands.list.items[actor->current].weight += until - lane->now;
         builder->graph->tasks.items[frame->actor].time += until - lane->now;
+        lane->in_tasks += until - lane->now;
     }
     lane->now = MAX(lane->now, until);
 }
@@ -137,6 +142,7 @@ static void enter(struct builder *builder, struct lane *lane, const struct event
                           .parallel = outer->parallel,
                           .waits = is_barrier(region) || region->role == ROLE_TASK_WAIT ||
                                    region->role == ROLE_DEPENDENCE_WAIT};
+    lane->in_team |= region->role == ROLE_PARALLEL;
     if (region->role == ROLE_PARALLEL && lane->team.kind == EVENT_TEAM &&
         !builder->actors.items[outer->actor].is_task) {
         join_team(builder, lane, &frame);
@@ -241,13 +247,17 @@ static void add_folded(struct builder *builder, struct lane *lane, const struct 
     uint64_t key = (uint64_t)lane->location << 32 | region;
     if (map_get(&builder->folded_ids, key) == NONE) {
         map_put(&builder->folded_ids, key, (uint32_t)builder->graph->folded.count);
-        ARRAY_PUSH(builder->graph->folded, (struct folded_tasks){region, lane->location, 0, 0});
+        ARRAY_PUSH(builder->graph->folded,
+                   (struct folded_tasks){region, lane->location, .begin = top_of(lane)->entered});
     }
     struct folded_tasks *folded =
         &builder->graph->folded.items[map_get(&builder->folded_ids, key)];
     nanoseconds inside = MAX(0, MIN(event->duration, event->time - lane->now));
     folded->count += event->count;
     folded->time += inside;
+    folded->end = event->time;
+    lane->tasks += event->count;
+    lane->in_tasks += inside;
     lane->frames.count--;
     spend(builder, lane, event->time - inside);
     lane->now = event->time;
@@ -296,6 +306,17 @@ static struct lane *earliest_lane(struct lane *lanes, uint32_t count, nanosecond
     return earliest;
 }
 
+static void add_workers(struct task_graph *graph, const struct lane *lanes, uint32_t count)
+{
+    bool teams_ran_tasks = false;
+    for (const struct lane *lane = lanes; lane < lanes + count; lane++)
+        teams_ran_tasks |= lane->in_team && lane->tasks;
+    for (const struct lane *lane = lanes; lane < lanes + count; lane++)
+        if (lane->tasks || lane->in_tasks || (lane->in_team && teams_ran_tasks))
+            ARRAY_PUSH(graph->workers,
+                       (struct task_worker){lane->location, lane->tasks, lane->in_tasks});
+}
+
 bool builder_read_rank(struct builder *builder, const struct rank *rank, struct error *error)
 {
     struct lane *lanes = NEW(struct lane, rank->location_count);
@@ -321,6 +342,7 @@ bool builder_read_rank(struct builder *builder, const struct rank *rank, struct 
         fine &= cursor_close(lane->cursor, error);
         free(lane->frames.items);
     }
+    add_workers(builder->graph, lanes, count);
     free(lanes);
     return fine;
 }

@@ -350,6 +350,8 @@ json_t *report_json(const struct figures *figures)
     json_put(report, "waits_s", waits_json(figures));
     json_put(report, "wait_details_s", details_json(study));
     json_put(report, "critical_path", critical_path_json(figures));
+    json_put(report, "openmp", threads_json(figures));
+    json_put(report, "tasks", tasks_json(figures));
     json_put(report, "causes", causes_json(figures));
     json_put(report, "clock", clock_json(study));
     json_put(report, "regions", regions_json(figures));

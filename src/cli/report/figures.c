@@ -193,6 +193,9 @@ void figures_collect(struct figures *figures, const struct study *study, size_t 
     const struct component *shown = &study->components.shown;
     *figures = (struct figures){.study = study,
                                 .efficiency = breakdown_efficiency(breakdown, shown),
+                                .uses_mpi = breakdown_uses_mpi(breakdown),
+                                .most_listed = most,
+                                .threads = thread_use_measure(breakdown, shown),
                                 .rank_calls = NEW(double, breakdown->ranks),
                                 .rank_mpi = NEW(double, breakdown->ranks),
                                 .rank_waiting = NEW(double, breakdown->ranks)};

@@ -2,6 +2,7 @@
  * Times are in seconds, and lists start with the largest. */
 #pragma once
 
+#include "analysis/threads.h"
 #include "cli/study.h"
 
 /* A region, or a place of the breakdown. */
@@ -30,7 +31,10 @@ struct figures {
     double activities[ACTIVITIES]; /* without waiting */
     double waits[WAIT_KINDS];
     double critical_path;
+    bool uses_mpi;
+    size_t most_listed;
     struct efficiency efficiency;
+    struct thread_use threads;
     struct message_counts messages;
     ARRAY(struct row) regions;
     ARRAY(struct row) places;

@@ -35,6 +35,12 @@ static void say_no_findings(struct page *page, const struct figures *figures)
         uses_mpi |= activity_is_mpi(figures->places.items[i].activity);
     if (!study->components.shown.ranks.count)
         page_say(page, "", "No findings: the trace holds nothing of the ranks asked for.");
+    else if (!uses_mpi && figures->threads.threads > study->components.shown.ranks.count)
+        page_say(page, "", "No findings: threads compute %.0f%% of the time.",
+                 100 * figures->threads.parallel);
+    else if (!uses_mpi && study->tasks.all.count)
+        page_say(page, "", "No findings: workers run tasks %.0f%% of the time.",
+                 100 * task_use_share(&study->tasks));
     else if (!uses_mpi)
         page_say(page, "", "No findings: there is no MPI call to judge.");
     else if (figures->efficiency.end <= figures->efficiency.begin)
@@ -59,13 +65,14 @@ void say_findings(struct page *page, const struct figures *figures, size_t in_fu
     for (size_t i = 0; i < MIN(study->findings.list.count, most); i++) {
         const struct finding *finding = &study->findings.list.items[i];
         const struct component *component = &study->components.list.items[finding->component];
-        bool named = study->components.list.count > 1 && strcmp(component->name, "job") != 0;
+        bool named = study->components.list.count > 1 && strcmp(component->name, "job") != 0 &&
+                     strcmp(finding->bearer, "worker") != 0;
         struct label number;
         snprintf(number.text, sizeof number.text, "%zu. ", i + 1);
-        page_say(page, number.text, "%s%s%s: costs %s a rank, %.0f%% of %s time%s",
+        page_say(page, number.text, "%s%s%s: costs %s a %s, %.0f%% of %s time%s",
                  finding_names[finding->kind].title, named ? " in " : "",
                  named ? component->name : "",
-                 label_seconds(finding->cost / (double)component->ranks.count).text,
+                 label_seconds(finding->cost / finding->bearers).text, finding->bearer,
                  100 * finding->share, named ? "its" : "the", time_basis(figures));
         if (i >= in_full)
             continue;
@@ -87,6 +94,12 @@ static const char *interval_words(const struct study *study, const struct effici
     return efficiency->before_finalize ? "up to Finalize" : "in all";
 }
 
+/* Then time between regions is a worker's wait for a task, and no computation. */
+static bool is_about_tasks(const struct figures *figures)
+{
+    return !figures->uses_mpi && !figures->threads.threads && figures->study->tasks.all.count;
+}
+
 void say_time(struct page *page, const struct figures *figures)
 {
     const struct efficiency *efficiency = &figures->efficiency;
@@ -100,17 +113,23 @@ void say_time(struct page *page, const struct figures *figures)
         {figures->waiting > 0 ? "other MPI" : "MPI",
          spent[ACTIVITY_MESSAGES] + spent[ACTIVITY_POLLING] + spent[ACTIVITY_COLLECTIVES] +
              spent[ACTIVITY_ONE_SIDED] + spent[ACTIVITY_MANAGEMENT]},
+        {figures->threads.threads ? "OpenMP" : "task runtime", spent[ACTIVITY_RUNTIME]},
+        {"idle threads", spent[ACTIVITY_IDLE]},
         {"I/O", spent[ACTIVITY_FILES]},
         {"Init and Finalize", spent[ACTIVITY_INIT_FINALIZE]},
         {"recording", spent[ACTIVITY_OVERHEAD]},
     };
-    if (efficiency->end > efficiency->begin && figures->time > 0)
+    if (is_about_tasks(figures))
+        return;
+    if (efficiency->end > efficiency->begin && figures->time > 0 &&
+        (figures->uses_mpi || !figures->threads.threads))
         page_say(page, "Efficiency  ",
                  "parallel %.0f%% = load balance %.0f%% x communication %.0f%% (%s %s)",
                  100 * efficiency->parallel, 100 * efficiency->load_balance,
                  100 * efficiency->communication,
                  units_time(efficiency->end - efficiency->begin).text,
                  interval_words(figures->study, efficiency));
+    say_threads(page, figures);
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].time > 0.005 * figures->time)
@@ -165,7 +184,8 @@ static void say_critical_path(struct page *page, const struct figures *figures)
 void say_waiting(struct page *page, const struct figures *figures)
 {
     say_wait_kinds(page, figures);
-    say_critical_path(page, figures);
+    if (figures->uses_mpi || !(figures->threads.threads || figures->study->tasks.all.count))
+        say_critical_path(page, figures);
 }
 
 void say_clocks(struct page *page, const struct study *study)

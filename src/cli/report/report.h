@@ -13,6 +13,10 @@ void report_print_brief(FILE *out, const struct figures *figures);
 
 json_t *report_json(const struct figures *figures);
 
+/* Two of its keys; null in a run without OpenMP, or without tasks. */
+json_t *threads_json(const struct figures *figures);
+json_t *tasks_json(const struct figures *figures);
+
 /* The parts of the text, for the functions above. `rows` is the most that a table may have. */
 
 /* What ran, and whether anything of it is missing. */
@@ -23,6 +27,8 @@ bool run_is_going_on(const struct study *study);
 void say_findings(struct page *page, const struct figures *figures, size_t in_full, size_t most);
 void say_time(struct page *page, const struct figures *figures);
 void say_waiting(struct page *page, const struct figures *figures);
+void say_threads(struct page *page, const struct figures *figures);
+void say_tasks(struct page *page, const struct study *study);
 void say_clocks(struct page *page, const struct study *study);
 
 /* These return whether they left out any rows. */
@@ -30,4 +36,6 @@ bool say_components(struct page *page, const struct study *study, size_t rows);
 bool tabulate_calls(struct page *page, const struct figures *figures, size_t rows);
 bool tabulate_places(struct page *page, const struct figures *figures, size_t rows);
 bool tabulate_messages(struct page *page, const struct figures *figures, size_t rows);
+bool tabulate_task_types(struct page *page, const struct study *study, size_t rows);
+void tabulate_workers(struct page *page, const struct study *study);
 void tabulate_details(struct page *page, const struct figures *figures);

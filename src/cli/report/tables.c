@@ -225,5 +225,6 @@ void tabulate_details(struct page *page, const struct figures *figures)
         tabulate_unmatched(page, figures->study);
     if (figures->causes.count)
         tabulate_causes(page, figures);
+    tabulate_workers(page, figures->study);
     tabulate_ranks(page, figures);
 }

@@ -17,7 +17,10 @@ static void say_legend(struct page *page, const struct figures *figures, bool cu
                           ", before ") != NULL;
     if (cut || between)
         page_say(page, "", "(%s%s%s)",
-                 between ? "\"before X\" is all that ran since the MPI call ahead of X." : "",
+                 !between ? ""
+                 : figures->uses_mpi
+                     ? "\"before X\" is all that ran since the MPI call ahead of X."
+                     : "\"before X\" is all that ran since the region ahead of X.",
                  cut && between ? " " : "", cut ? "--all shows the rest." : "");
 }
 
@@ -38,9 +41,11 @@ static void compose(struct page *page, const struct figures *figures, struct for
     page_skip_line(page);
     say_time(page, figures);
     say_waiting(page, figures);
+    say_tasks(page, figures->study);
     say_clocks(page, figures->study);
     bool cut = form.findings < figures->study->findings.list.count;
-    cut |= say_components(page, figures->study, form.components);
+    cut |= figures->uses_mpi && say_components(page, figures->study, form.components);
+    cut |= tabulate_task_types(page, figures->study, form.places);
     cut |= tabulate_calls(page, figures, form.calls);
     cut |= tabulate_places(page, figures, form.places);
     cut |= tabulate_messages(page, figures, form.messages);
@@ -93,8 +98,10 @@ static void compose_brief(struct page *page, const struct figures *figures, size
         page_skip_line(page);
     }
     say_time(page, figures);
+    say_tasks(page, figures->study);
+    tabulate_task_types(page, figures->study, rows);
     tabulate_calls(page, figures, rows);
-    if (!figures->study->analysis)
+    if (!figures->study->analysis || (!figures->uses_mpi && !figures->study->tasks.all.count))
         tabulate_places(page, figures, rows);
 }
 
