@@ -28,6 +28,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/FindMpiFamilies.cmake)
 include(cmake/MpiProgram.cmake)
 add_subdirectory(src)
+include(cmake/ScorePShim.cmake)
 
 if(RANKTRACE_TESTS)
   enable_testing()

@@ -1,0 +1,90 @@
+#if 0
+Score-P macros for Fortran. They call the routines of SCOREP_User_Fortran.c, which the scorep
+script links in. The names are short because an expansion has to fit its line, and the name of
+the source file is passed only where RANKTRACE_LONG_LINES says that any length will do.
+#endif
+#ifndef RANKTRACE_SCOREP_USER_INC
+#define RANKTRACE_SCOREP_USER_INC
+
+#define SCOREP_USER_REGION_HANDLE integer*8
+#define SCOREP_USER_METRIC_HANDLE integer*8
+#define SCOREP_USER_PARAMETER_HANDLE integer*8
+#define SCOREP_USER_TOPOLOGY_HANDLE integer*8
+
+#define SCOREP_USER_INVALID_REGION -1
+#define SCOREP_USER_INVALID_METRIC -1
+#define SCOREP_USER_INVALID_PARAMETER -1
+#define SCOREP_USER_INVALID_TOPOLOGY -1
+
+#define SCOREP_USER_REGION_TYPE_COMMON 0
+#define SCOREP_USER_REGION_TYPE_FUNCTION 1
+#define SCOREP_USER_REGION_TYPE_LOOP 2
+#define SCOREP_USER_REGION_TYPE_DYNAMIC 4
+#define SCOREP_USER_REGION_TYPE_PHASE 8
+
+#define SCOREP_USER_METRIC_TYPE_INT64 0
+#define SCOREP_USER_METRIC_TYPE_UINT64 1
+#define SCOREP_USER_METRIC_TYPE_DOUBLE 2
+
+#define SCOREP_USER_METRIC_CONTEXT_GLOBAL 0
+#define SCOREP_USER_METRIC_CONTEXT_CALLPATH 1
+
+#ifdef RANKTRACE_LONG_LINES
+#define RANKTRACE_HERE __FILE__,__LINE__
+#else
+#define RANKTRACE_HERE "",0
+#endif
+
+#ifdef SCOREP_USER_ENABLE
+#define RANKTRACE_HANDLE(h) integer*8,save::h=-1
+#define RANKTRACE_SHARED(h) integer*8 h;common/h/h
+#define RANKTRACE_DO(what) call what
+#define SCOREP_RECORDING_IS_ON(answer) call rtison(answer)
+#else
+#define RANKTRACE_HANDLE(h)
+#define RANKTRACE_SHARED(h)
+#define RANKTRACE_DO(what)
+#define SCOREP_RECORDING_IS_ON(answer) answer=.false.
+#endif
+
+#define SCOREP_RECORDING_ON() RANKTRACE_DO(rtrecord(1))
+#define SCOREP_RECORDING_OFF() RANKTRACE_DO(rtrecord(0))
+
+#define SCOREP_USER_REGION_DEFINE(h) RANKTRACE_HANDLE(h)
+#define SCOREP_USER_GLOBAL_REGION_DEFINE(h) RANKTRACE_SHARED(h)
+#define SCOREP_USER_GLOBAL_REGION_EXTERNAL(h) RANKTRACE_SHARED(h)
+#define SCOREP_USER_REGION_INIT(h,n,t) RANKTRACE_DO(rtdefine(h,n,t,RANKTRACE_HERE))
+#define SCOREP_USER_REGION_BEGIN(h,n,t) RANKTRACE_DO(rtbegin(h,n,t,RANKTRACE_HERE))
+#define SCOREP_USER_REGION_ENTER(h) RANKTRACE_DO(rtenter(h))
+#define SCOREP_USER_REGION_END(h) RANKTRACE_DO(rtend(h))
+#define SCOREP_USER_REGION_BY_NAME_BEGIN(n,t) RANKTRACE_DO(rtnamebegin(n,t,RANKTRACE_HERE))
+#define SCOREP_USER_REGION_BY_NAME_END(n) RANKTRACE_DO(rtnameend(n))
+
+#define SCOREP_USER_FUNC_DEFINE() RANKTRACE_HANDLE(rtfunc)
+#define SCOREP_USER_FUNC_BEGIN(n) SCOREP_USER_REGION_BEGIN(rtfunc,n,1)
+#define SCOREP_USER_FUNC_END() SCOREP_USER_REGION_END(rtfunc)
+
+#define SCOREP_USER_REWIND_DEFINE(h)
+#define SCOREP_USER_REWIND_POINT(h,n) RANKTRACE_DO(rtnothing())
+#define SCOREP_USER_REWIND_CHECK(h,condition) RANKTRACE_DO(rtnothing())
+
+#define SCOREP_USER_METRIC_LOCAL(h) RANKTRACE_HANDLE(h)
+#define SCOREP_USER_METRIC_GLOBAL(h) RANKTRACE_SHARED(h)
+#define SCOREP_USER_METRIC_EXTERNAL(h) RANKTRACE_SHARED(h)
+#define SCOREP_USER_METRIC_INIT(h,n,u,t,context) RANKTRACE_DO(rtmetric(h,n,u,t))
+#define SCOREP_USER_METRIC_INT64(h,v) RANKTRACE_DO(rtsigned(h,v))
+#define SCOREP_USER_METRIC_UINT64(h,v) RANKTRACE_DO(rtsigned(h,v))
+#define SCOREP_USER_METRIC_DOUBLE(h,v) RANKTRACE_DO(rtdouble(h,v))
+
+#define SCOREP_USER_PARAMETER_DEFINE(h) RANKTRACE_HANDLE(h)
+#define SCOREP_USER_PARAMETER_INT64(h,n,v) RANKTRACE_DO(rtparameter(h,n,v))
+#define SCOREP_USER_PARAMETER_UINT64(h,n,v) RANKTRACE_DO(rtparameter(h,n,v))
+#define SCOREP_USER_PARAMETER_STRING(h,n,v) RANKTRACE_DO(rtnothing())
+
+#define SCOREP_USER_CARTESIAN_TOPOLOGY_DEFINE(h) RANKTRACE_HANDLE(h)
+#define SCOREP_USER_CARTESIAN_TOPOLOGY_CREATE(h,n,d) RANKTRACE_DO(rtgrid(h,n,d))
+#define SCOREP_USER_CARTESIAN_TOPOLOGY_ADD_DIM(h,s,p,n) RANKTRACE_DO(rtaxis(h,s,p,n))
+#define SCOREP_USER_CARTESIAN_TOPOLOGY_INIT(h) RANKTRACE_DO(rtnothing())
+#define SCOREP_USER_CARTESIAN_TOPOLOGY_SET_COORDS(h,d,c) RANKTRACE_DO(rtplace(h,d,c))
+
+#endif
