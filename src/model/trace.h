@@ -127,6 +127,7 @@ struct region {
     uint32_t last_line;
     enum paradigm paradigm;
     enum role role;
+    const char *runtime; /* NULL, or a constant that says more than `paradigm`, such as "CUDA" */
 };
 
 /* A place from which one region is entered. What is not known is "" or 0. */

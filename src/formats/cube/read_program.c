@@ -1,6 +1,7 @@
 /* Turns a report's regions and call tree into regions, sites and call paths. */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/bytes.h"
 #include "formats/cube/report.h"
@@ -49,6 +50,16 @@ static const struct word roles[] = {
     {NULL, ROLE_FUNCTION},
 };
 
+/* By how the paradigm begins. */
+static const char *runtime_of(const char *paradigm)
+{
+    static const char *const runtimes[] = {"CUDA", "HIP", "OPENCL", "OPENACC", "KOKKOS", "SHMEM"};
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (strncasecmp(paradigm, runtimes[i], strlen(runtimes[i])) == 0)
+            return runtimes[i];
+    return NULL;
+}
+
 static int meaning_of(const struct word *words, const char *text)
 {
     while (words->text && strcmp(words->text, text) != 0)
@@ -77,6 +88,10 @@ static void add_regions(struct report *report, struct map *by_id)
             .role = (enum role)meaning_of(roles, element_text(element, "role"))};
         if (!region.mangled[0])
             region.mangled = region.name;
+        region.runtime = runtime_of(element_text(element, "paradigm"));
+        /* Old files give no paradigm. */
+        if (region.paradigm == PARADIGM_USER && strncmp(region.name, "!$omp ", 6) == 0)
+            region.paradigm = PARADIGM_OPENMP;
         mpi_region_recognise(&region);
         ARRAY_PUSH(report->profile->definitions->regions, region);
         map_put(by_id, element_number(element, "id"), i);

@@ -11,6 +11,15 @@ static uint32_t known_line(uint32_t line)
     return line == OTF2_UNDEFINED_UINT32 ? 0 : line;
 }
 
+static const char *runtime_of(unsigned paradigm)
+{
+    static const char *const runtimes[] = {
+        [OTF2_PARADIGM_CUDA] = "CUDA",     [OTF2_PARADIGM_HIP] = "HIP",
+        [OTF2_PARADIGM_OPENCL] = "OPENCL", [OTF2_PARADIGM_OPENACC] = "OPENACC",
+        [OTF2_PARADIGM_KOKKOS] = "KOKKOS", [OTF2_PARADIGM_SHMEM] = "SHMEM"};
+    return paradigm < COUNT_OF(runtimes) ? runtimes[paradigm] : NULL;
+}
+
 static struct region describe_region(const struct catalog *catalog, const struct entry *entry)
 {
     struct region region = {.name = catalog_text(catalog, entry->name),
@@ -22,6 +31,7 @@ static struct region describe_region(const struct catalog *catalog, const struct
                             .role = otf2_to_role(entry->type)};
     if (!region.mangled[0])
         region.mangled = region.name;
+    region.runtime = runtime_of(entry->paradigm);
     mpi_region_recognise(&region);
     if (region.paradigm == PARADIGM_OTHER) {
         if (region.role == ROLE_FILE_IO || region.role == ROLE_FILE_METADATA)

@@ -1,0 +1,119 @@
+#include <string.h>
+
+#include "cli/output.h"
+#include "cli/page.h"
+#include "cli/score/listing.h"
+#include "cli/study.h"
+
+#define SORT_KEYS "maxbuffer|totaltime|timepervisit|visits|name"
+
+struct request {
+    struct listing listing;
+    const char *filter;
+    struct output generated;
+    bool json;
+    struct study_options study;
+};
+
+/* A position in SORT_KEYS. */
+static int sort_key;
+
+static double weight_of(const struct score_sum *sum)
+{
+    double weights[] = {(double)sum->max_buffer, sum->seconds,
+                        sum->seconds / (double)MAX(sum->visits, 1), (double)sum->visits, 0};
+    return weights[sort_key];
+}
+
+static int by_weight(const void *left, const void *right)
+{
+    const struct score_region *a = left;
+    const struct score_region *b = right;
+    int order = COMPARE(weight_of(&b->sum), weight_of(&a->sum));
+    order = order ? order : strcmp(a->name, b->name);
+    return order ? order : COMPARE(a->region, b->region);
+}
+
+static bool generate(struct output *output, const struct score *score, struct error *error)
+{
+    FILE *file = fopen(output->temporary, "we");
+    size_t count = file ? score_write_filter(file, score) : 0;
+    if (!file || (ferror(file) | fclose(file)))
+        return FAIL_SYSTEM(error, "cannot write %s", output->path);
+    if (!output_commit(output, error))
+        return false;
+    cli_say("%s leaves out %zu region%s; use it with: ranktrace record --filter %s", output->path,
+            count, plural(count), output->path);
+    return true;
+}
+
+static bool present(struct request *request, const struct profile *profile,
+                    const struct filter *filter, struct error *error)
+{
+    struct score score;
+    if (!score_make(&score, profile, filter, error))
+        return false;
+    ARRAY_SORT(score.regions, by_weight);
+    if (request->json)
+        json_print(score_json(&score));
+    else
+        score_print(stdout, &score, &request->listing);
+    fflush(stdout);
+    bool fine = !request->generated.path || generate(&request->generated, &score, error);
+    score_free(&score);
+    return fine;
+}
+
+static bool score(const char *path, struct request *request, struct error *error)
+{
+    struct filter *filter = NULL;
+    if (request->filter && !(filter = filter_load(request->filter, error)))
+        return false;
+    struct study study = {0};
+    request->generated.input = path;
+    bool fine = (!request->generated.path || output_begin(&request->generated, error)) &&
+                study_open(&study, path, &request->study, error) &&
+                present(request, study.profile, filter, error);
+    output_discard();
+    study_close(&study);
+    filter_free(filter);
+    return fine;
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    struct request request = {.study = {.command = command, .part = INPUT_WHOLE}};
+    uint64_t jobs = 1;
+    const struct cli_option options[] = {
+        {"--regions", 'r', OPTION_FLAG, &request.listing.regions, NULL, "list every region"},
+        {"--filter", 'f', OPTION_TEXT, &request.filter, "FILTER", "show what this filter saves"},
+        {"--generate", 'g', OPTION_TEXT, &request.generated.path, "FILE",
+         "write a filter for the short, frequent functions"},
+        {"--force", 0, OPTION_FLAG, &request.generated.force, NULL, "replace an earlier FILE"},
+        {"--mangled", 'm', OPTION_FLAG, &request.listing.mangled, NULL, "list the linker's names"},
+        {"--sort", 's', OPTION_CHOICE, &sort_key, SORT_KEYS, "the order of the regions"},
+        {"--json", 0, OPTION_FLAG, &request.json, NULL, "print one JSON document"},
+        {"--jobs", 'j', OPTION_COUNT, &jobs, "N", "analyse a trace on N threads (default 1)"},
+        INPUT_TMP_OPTION(request.study.analysis.tmp),
+        {0},
+    };
+    cli_parse(command, options, arguments, 1, 1);
+    request.listing.filtered = request.filter != NULL;
+    request.study.raw_clocks = request.study.analysis.progress = true;
+    request.study.analysis.jobs = (uint32_t)jobs;
+    struct error error;
+    return score(arguments[0], &request, &error) ? STATUS_DONE : cli_fail(&error);
+}
+
+const struct command command_score = {
+    .name = "score",
+    .group = GROUP_ANALYSE,
+    .summary = "estimate a trace's size, and what a filter would save",
+    .usage = "ranktrace score INPUT [-r] [-f FILTER] [--generate FILE] [--json]",
+    .details =
+        "INPUT is a trace, a recording made with --profile, or a .cubex. The table is that\n"
+        "of scorep-score: USR regions are the program's own, and COM those above MPI.",
+    .example = "ranktrace score profile.rtrace -r --generate short.filter\n"
+               "ranktrace score profile.cubex -f short.filter",
+    .run = run,
+};
