@@ -14,6 +14,7 @@ require_library(ZSTD libzstd>=1.4.0 libzstd-dev)
 require_library(XXHASH libxxhash>=0.8.0 libxxhash-dev)
 require_library(DW libdw libdw-dev)
 require_library(JANSSON jansson libjansson-dev)
+require_library(MICROHTTPD libmicrohttpd>=0.9.71 libmicrohttpd-dev)
 require_library(ZLIB zlib zlib1g-dev)
 require_library(EXPAT expat libexpat1-dev)
 

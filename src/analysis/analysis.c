@@ -51,6 +51,10 @@ static bool run_passes(struct engine *engine, struct analysis *result, struct er
         return true;
     totals_apply(engine);
     call_tree_agree(engine);
+    const struct analysis_observer *observer = engine->options->observer;
+    for (uint32_t i = 0; observer && i < engine->matcher.location_count; i++)
+        observer->slots(observer->context, engine->matcher.first_location + i,
+                        &engine->matcher.threads[i].slots);
     causes_forward(engine);
     causes_backward(engine);
     results_gather(engine, result);
@@ -98,6 +102,9 @@ struct analysis *analysis_run(const struct trace *trace, const struct analysis_o
 {
     struct job job = {trace, options, NULL};
     uint32_t useful = (uint32_t)MIN(trace->ranks.count, MOST_THREADS);
+    if (options->observer)
+        options->observer->start(options->observer->context, trace, options,
+                                 MAX(1, MIN(options->jobs, useful)));
     if (workers_run(MIN(options->jobs, useful), options->transport, work, &job, error))
         return job.result;
     analysis_free(job.result);

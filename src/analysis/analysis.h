@@ -21,6 +21,7 @@ struct analysis_options {
     /* Give up at the first clock violation; the result then holds only their count so far. */
     bool stop_at_violation;
     uint32_t round_calls; /* about how many calls are in memory at once; 0 for the default */
+    const struct analysis_observer *observer; /* may be NULL; see analysis/observer.h */
 };
 
 enum wait_kind {

@@ -10,6 +10,7 @@
 
 #include "analysis/ledger.h"
 #include "analysis/match/matcher.h"
+#include "analysis/observer.h"
 #include "base/progress.h"
 
 /* The calls entered from the previous window's horizon up to this one's. */

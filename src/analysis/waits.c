@@ -106,6 +106,9 @@ static void on_message(void *context, const struct send *send, const struct rece
             note_post(engine, &note);
         return;
     }
+    const struct analysis_observer *observer = engine->options->observer;
+    if (observer)
+        observer->message(observer->context, engine->worker->index, send, receive);
     engine->violations += receive->time < send->time;
     struct receiver *receiver =
         &watcher->receivers[call->location - engine->matcher.first_location];
@@ -133,6 +136,9 @@ static bool on_round(void *context, nanoseconds horizon, bool last)
     for (uint32_t i = 0; last && i < engine->matcher.location_count; i++)
         if (watcher->receivers[i].longest.wait)
             close_call(engine, &watcher->receivers[i]);
+    const struct analysis_observer *observer = engine->options->observer;
+    if (observer)
+        observer->timeline(observer->context, &engine->matcher.timeline);
     if (!engine->windows.count ||
         engine->windows.items[engine->windows.count - 1].horizon != NEVER)
         ARRAY_PUSH(engine->windows, (struct window){.horizon = horizon,

@@ -63,6 +63,9 @@ static void extend_path(struct graph *graph, uint32_t location, uint32_t waits, 
     if (begin < end)
         *post_verdict(graph, location) = (struct verdict){
             .location = location, .is_critical = true, .begin = begin, .end = end};
+    const struct analysis_observer *observer = graph->engine->options->observer;
+    if (observer && begin < end)
+        observer->critical(observer->context, location, begin, end);
     graph->path_location = location;
     graph->path_waits = waits;
     graph->path_begin = begin;

@@ -67,6 +67,9 @@ static void add_draft(struct marker *marker, const struct note *note, nanosecond
         struct slot *slot = engine_slot(engine, note->call.location, note->call.slot);
         slot_add_wait(slot, wait_definitions[note->kind].metric, wait, &engine->arena);
         ledger_add(&engine->ledger, note->kind, slot->path, &note->call, &note->cause, wait);
+        const struct analysis_observer *observer = engine->options->observer;
+        if (observer)
+            observer->wait(observer->context, note->kind, &note->call, note->cause.location, wait);
     }
     /* As in Scalasca, a wait that yields no delay costs is ordinary time from here on. */
     if (wait && delay_kind(note->kind) == DELAY_KINDS)
