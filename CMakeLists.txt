@@ -29,6 +29,7 @@ include(cmake/FindMpiFamilies.cmake)
 include(cmake/MpiProgram.cmake)
 add_subdirectory(src)
 include(cmake/ScorePShim.cmake)
+add_subdirectory(python)
 
 if(RANKTRACE_TESTS)
   enable_testing()

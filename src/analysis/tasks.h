@@ -16,8 +16,9 @@ struct task {
     uint32_t last_location; /* where it ended, which differs only if it was suspended */
     uint32_t parent;        /* the task that created it, or NONE */
     uint32_t creator;       /* the location that did, or NONE */
-    bool finished;          /* else `end` is where its events stop */
-    nanoseconds created;    /* or TASK_UNKNOWN */
+    bool has_id;
+    bool finished;       /* else `end` is where its events stop */
+    nanoseconds created; /* or TASK_UNKNOWN */
     /* When it had been created and all that it depends on had ended, and at most `begin`. It is
      * TASK_UNKNOWN with neither a creation nor an edge. */
     nanoseconds ready;

@@ -85,6 +85,15 @@ static void prepend(const char *variable, const char *value, const char *separat
     free(joined);
 }
 
+static void offer_python_package(const struct installation *installation)
+{
+    const char *library = installation->library;
+    char *folder = memory_format("%.*spython", (int)(path_name(library) - library), library);
+    if (access(folder, X_OK) == 0)
+        prepend("PYTHONPATH", folder, ":");
+    free(folder);
+}
+
 void launch_preload(const struct installation *installation, const char *trace)
 {
     const char *library = installation->library;
@@ -99,6 +108,7 @@ void launch_preload(const struct installation *installation, const char *trace)
     /* A program built with AddressSanitizer would refuse to start after a preloaded library. */
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ":");
     setenv(TRACE_VARIABLE, trace, true);
+    offer_python_package(installation);
 }
 
 void launch_arrange_agent(const struct installation *installation, const char *trace)

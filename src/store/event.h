@@ -79,8 +79,8 @@ enum event_kind {
      * The task was handed to its runtime: operation (an enum task_scope), request. */
     EVENT_TASK_CREATE,
     /* What the task must wait for: operation (an enum dependence), request, `received` (the other
-     * task's id, or an address), and the `bytes` that it gets from there. With request 0, it is
-     * the thread that waits. */
+     * task's id, or an address), and the `bytes` that it gets from there. In one of OpenMP's
+     * clauses, request 0 means that it is the thread that waits. */
     EVENT_TASK_DEPEND,
     /* Which task runs in the region that was just entered: operation (an enum task_scope),
      * request. */
@@ -160,8 +160,8 @@ enum gap_cause {
 
 /* Where a task's id holds. */
 enum task_scope {
-    SCOPE_TRACE, /* the program chose it */
-    SCOPE_RANK,  /* the recorder did, for an OpenMP task */
+    SCOPE_TRACE, /* the program chose it; 0 is an id too, for the first task that has it */
+    SCOPE_RANK,  /* the recorder did, for an OpenMP task; 0 is none */
     SCOPE_KINDS
 };
 
@@ -251,6 +251,12 @@ static inline unsigned event_fields(unsigned kind)
         [EVENT_TEAM] = FIELD_TAG | FIELD_REQUEST,
     };
     return fields[kind];
+}
+
+/* Whether an event's `request` is a task's or a team's id. */
+static inline bool event_is_of_tasks(const struct event *event)
+{
+    return event->kind >= EVENT_TASK_CREATE && event->kind <= EVENT_TEAM;
 }
 
 static inline uint32_t event_tag_bucket(int32_t tag)

@@ -41,7 +41,7 @@ enum role {
     ROLE_RUNTIME, /* a task runtime's own work, such as scheduling or moving data */
     /* OpenMP, whose loops are ROLE_LOOP and whose explicit barriers are ROLE_BARRIER. */
     ROLE_PARALLEL,
-    ROLE_WORKSHARE, /* sections, single, master, and the body of a critical section */
+    ROLE_WORKSHARE, /* sections, single and the like */
     ROLE_IMPLICIT_BARRIER,
     ROLE_TASK_WAIT, /* for all children of the task */
     ROLE_TASK_GROUP,

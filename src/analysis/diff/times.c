@@ -78,7 +78,7 @@ static struct spot measure(const struct diff_run *run, uint32_t id, bool split_w
     if (split_waiting)
         spot.times[CATEGORY_WAITING] =
             breakdown_sum(breakdown, id, QUANTITY_WAITING, run->ranks) / ranks;
-    spot.times[category_of[place->activity]] =
+    spot.times[category_of[place->activity]] +=
         breakdown_sum(breakdown, id, QUANTITY_TIME, run->ranks) / ranks -
         spot.times[CATEGORY_WAITING];
     if (place->kind == PATH_CALL)

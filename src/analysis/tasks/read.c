@@ -51,9 +51,10 @@ static uint32_t add_actor(struct builder *builder, bool is_task, uint64_t id)
 
 static uint32_t find_task(struct builder *builder, enum task_scope scope, uint64_t id)
 {
-    uint32_t actor = id ? map_get(&builder->ids[scope], id) : NONE;
+    uint32_t actor = id || scope == SCOPE_TRACE ? map_get(&builder->ids[scope], id) : NONE;
     if (actor == NONE) {
         actor = add_actor(builder, true, id);
+        builder->graph->tasks.items[actor].has_id = id || scope == SCOPE_TRACE;
         map_put(&builder->ids[scope], id, actor);
     }
     return actor;
@@ -75,7 +76,7 @@ static void begin_run(struct builder *builder, struct lane *lane, enum task_scop
     struct frame *frame = top_of(lane);
     frame->actor = find_task(builder, scope, id);
     if (builder->actors.items[frame->actor].has_run && scope == SCOPE_TRACE) {
-        builder->graph->repeated_ids++;
+        builder->graph->repeated_ids += id != 0;
         frame->actor = add_actor(builder, true, id);
     }
     struct task *task = &builder->graph->tasks.items[frame->actor];
@@ -204,7 +205,7 @@ static void create(struct builder *builder, const struct lane *lane, const struc
     task->created = event->time;
     task->creator = lane->location;
     task->parent = parent->is_task ? parent_id : NONE;
-    builder->ordered |= parent->is_task || event->operation == SCOPE_RANK;
+    builder->ordered = true;
     strands_link(&builder->strands, parent->current, child->first);
     if (parent->is_task)
         cut_strand(builder, parent_id, NONE);
@@ -220,24 +221,17 @@ static void create(struct builder *builder, const struct lane *lane, const struc
 static void depend(struct builder *builder, const struct lane *lane, const struct event *event)
 {
     uint32_t actor = top_of(lane)->actor;
-    if (!event->request)
-        cut_strand(builder, actor, NONE);
-    if (event->operation != DEPEND_TASK) {
-        builder_apply_clause(
-            builder, actor, event->request ? find_task(builder, SCOPE_RANK, event->request) : NONE,
-            event);
-        return;
-    }
-    if (!event->received)
-        return;
-    builder->ordered = true;
-    uint32_t from = find_task(builder, SCOPE_TRACE, event->received);
-    if (event->request) {
+    if (event->operation == DEPEND_TASK) {
+        uint32_t from = find_task(builder, SCOPE_TRACE, event->received);
         uint32_t to = find_task(builder, SCOPE_TRACE, event->request);
         ARRAY_PUSH(builder->graph->edges, (struct task_edge){from, to, event->bytes, false});
+        builder->ordered = true;
+    } else if (event->request) {
+        builder_apply_clause(builder, actor, find_task(builder, SCOPE_RANK, event->request),
+                             event);
     } else {
-        strands_link(&builder->strands, builder->actors.items[from].last,
-                     builder->actors.items[actor].current);
+        cut_strand(builder, actor, NONE);
+        builder_apply_clause(builder, actor, NONE, event);
     }
 }
 
@@ -271,7 +265,7 @@ static void follow(struct builder *builder, struct lane *lane, const struct even
             return;
         }
         bool named = event->kind == EVENT_TASK_RUN;
-        begin_run(builder, lane, named ? event->operation : SCOPE_TRACE,
+        begin_run(builder, lane, named ? event->operation : SCOPE_RANK,
                   named ? event->request : 0);
     }
     spend(builder, lane, event->time);
@@ -279,7 +273,7 @@ static void follow(struct builder *builder, struct lane *lane, const struct even
         enter(builder, lane, event);
     else if (event->kind == EVENT_LEAVE && lane->frames.count > 1)
         leave(builder, lane, event->time, event->count > 0);
-    else if (event->kind == EVENT_TASK_CREATE && event->request)
+    else if (event->kind == EVENT_TASK_CREATE)
         create(builder, lane, event);
     else if (event->kind == EVENT_TASK_DEPEND)
         depend(builder, lane, event);

@@ -107,7 +107,7 @@ static json_t *with_task(json_t *object, const struct study *study, uint32_t ind
     const struct task *task = &study->graph.tasks.items[index];
     json_put(object, "type", type_name(study, task->region));
     json_put(object, "id",
-             task->id ? json_sprintf("%llu", (unsigned long long)task->id) : json_null());
+             task->has_id ? json_sprintf("%llu", (unsigned long long)task->id) : json_null());
     with_location(object, study, task->location);
     json_put(object, "ready_s",
              task->ready == TASK_UNKNOWN ? json_null() : json_seconds(task->ready));

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "formats/cube/report.h"
 #include "formats/mpi_region.h"
+#include "formats/openmp_region.h"
 
 struct word {
     const char *text;
@@ -93,6 +94,7 @@ static void add_regions(struct report *report, struct map *by_id)
         if (region.paradigm == PARADIGM_USER && strncmp(region.name, "!$omp ", 6) == 0)
             region.paradigm = PARADIGM_OPENMP;
         mpi_region_recognise(&region);
+        openmp_region_recognise(&region);
         ARRAY_PUSH(report->profile->definitions->regions, region);
         map_put(by_id, element_number(element, "id"), i);
     }

@@ -78,6 +78,8 @@ static bool convert_location(struct conversion *conversion, uint32_t id)
     transcript_begin(&reader->transcript, id);
     reader->invalid = false;
     reader->collective_begin = 0;
+    map_free(&reader->threading.team_uses);
+    reader->threading = (struct threading){0};
     if (!reader->origins[id] || !archive_read_location(&conversion->archive, reader->origins[id],
                                                        conversion->callbacks, reader, &cause)) {
         lose_location(conversion, id, &cause);
@@ -242,6 +244,7 @@ struct trace *otf2_open(const char *path, struct error *error)
     dictionary_free(&reader->regions);
     dictionary_free(&reader->sites);
     map_free(&reader->private_comms);
+    map_free(&reader->threading.team_uses);
     free(reader->origins);
     free(conversion);
     if (converted)

@@ -70,6 +70,8 @@ static OTF2_CallbackCode enter(struct reader *reader, uint32_t region, uint32_t 
                               (uint32_t)read_note(reader, NOTE_ADDRESS, NONE));
     reader->collective_begin = reader->time;
     read_put(reader, (struct event){.kind = EVENT_ENTER, .site = site});
+    if (reader->threading.task)
+        read_task_run(reader, site);
     return read_done(reader);
 }
 
@@ -327,5 +329,6 @@ OTF2_EvtReaderCallbacks *read_event_callbacks(void)
     ON_RECORD(NonBlockingCollectiveComplete, on_collective_complete);
     ON_RECORD(CommCreate, on_comm_create);
     read_transfer_callbacks(callbacks);
+    read_thread_callbacks(callbacks);
     return callbacks;
 }

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "formats/mpi_region.h"
+#include "formats/openmp_region.h"
 #include "formats/otf2/reader.h"
 
 static uint32_t known_line(uint32_t line)
@@ -33,6 +34,7 @@ static struct region describe_region(const struct catalog *catalog, const struct
         region.mangled = region.name;
     region.runtime = runtime_of(entry->paradigm);
     mpi_region_recognise(&region);
+    openmp_region_recognise(&region);
     if (region.paradigm == PARADIGM_OTHER) {
         if (region.role == ROLE_FILE_IO || region.role == ROLE_FILE_METADATA)
             region.paradigm = PARADIGM_IO;

@@ -23,6 +23,12 @@ struct reader {
     nanoseconds collective_begin; /* or INT64_MIN */
     uint32_t noted;               /* a bit for each of `notes` that the present record has */
     uint64_t notes[NOTE_KINDS];
+    struct threading {
+        struct map team_uses; /* by communicator */
+        bool has_forked;      /* and its team has not begun yet */
+        nanoseconds fork_time;
+        uint64_t task; /* that was switched to since the last Enter, or 0 */
+    } threading;
     bool invalid; /* a record cannot be right */
     /* Its rank's. The note of a collective is its place in the event file. */
     struct request_table requests;
@@ -76,6 +82,12 @@ OTF2_EvtReaderCallbacks *read_event_callbacks(void);
 
 /* read_transfers.c: adds those for windows and files. */
 void read_transfer_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+
+/* read_threads.c: adds those for teams and tasks. */
+void read_thread_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+
+/* After the first ENTER since a switch of tasks: says which task runs, if the site is one's. */
+void read_task_run(struct reader *reader, uint32_t site);
 
 /* The parameters that every callback begins with, its first step, and its last. */
 #define RECORD                                                                                    \

@@ -50,6 +50,17 @@ void write_basics(struct writer *writer)
     }
 }
 
+OTF2_ParameterRef write_task_parameter(struct writer *writer, enum event_kind kind)
+{
+    for (unsigned each = EVENT_TASK_CREATE; each <= EVENT_TEAM && !writer->has_task_parameters;
+         each++)
+        OTF2_GlobalDefWriter_WriteParameter(writer->definitions, each - EVENT_TASK_CREATE,
+                                            write_string(writer, event_kind_name(each)),
+                                            OTF2_PARAMETER_TYPE_UINT64);
+    writer->has_task_parameters = true;
+    return kind - EVENT_TASK_CREATE;
+}
+
 /* Scalasca knows an MPI call by the file "MPI". */
 static OTF2_RegionRef write_region(struct writer *writer, uint32_t id)
 {

@@ -194,6 +194,14 @@ static void put_gap(struct scribe *scribe, const struct event *event)
         OTF2_MEASUREMENT_ON);
 }
 
+/* OTF2's own records for tasks have neither dependences nor ids that span processes. */
+static void put_task_event(struct scribe *scribe, const struct event *event)
+{
+    scribe_note_event(scribe, event);
+    PUT(scribe, ParameterUnsignedInt, event->time,
+        write_task_parameter(scribe->writer, event->kind), event->request);
+}
+
 static void (*const putters[EVENT_KINDS])(struct scribe *, const struct event *) = {
     [EVENT_ENTER] = put_enter,
     [EVENT_LEAVE] = put_leave,
@@ -216,10 +224,10 @@ static void (*const putters[EVENT_KINDS])(struct scribe *, const struct event *)
     [EVENT_OVERHEAD] = put_overhead,
     [EVENT_GAP] = put_gap,
     [EVENT_PENDING] = put_post,
-    [EVENT_TASK_CREATE] = scribe_defer,
-    [EVENT_TASK_DEPEND] = scribe_defer,
-    [EVENT_TASK_RUN] = scribe_defer,
-    [EVENT_TEAM] = scribe_defer,
+    [EVENT_TASK_CREATE] = put_task_event,
+    [EVENT_TASK_DEPEND] = put_task_event,
+    [EVENT_TASK_RUN] = put_task_event,
+    [EVENT_TEAM] = put_task_event,
 };
 
 /* Readers want every region left. A rank was in its open call for as long as there is news. */

@@ -22,7 +22,7 @@ static bool lookahead_thread(struct lookahead *lookahead, const struct trace *tr
     uint64_t sends = 0;
     for (const struct event *event; (event = cursor_next(cursor));) {
         struct started_request start;
-        if (!event->request)
+        if (!event->request || event_is_of_tasks(event))
             continue;
         if (event->kind == EVENT_SEND)
             request_table_put(

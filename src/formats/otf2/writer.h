@@ -30,6 +30,7 @@ struct writer {
     struct comm_refs *comms;
     uint64_t *record_counts; /* of locations */
     uint32_t region_count;
+    bool has_task_parameters;
     bool has_gaps;
 };
 
@@ -42,6 +43,9 @@ static inline OTF2_LocationRef location_ref(const struct location *location)
 /* write_definitions.c. These two define what they are asked for at its first use. */
 OTF2_StringRef write_string(struct writer *writer, const char *text);
 const struct site_refs *write_site(struct writer *writer, uint32_t site);
+
+/* The parameter whose values are the ids in task or team events of this kind. */
+OTF2_ParameterRef write_task_parameter(struct writer *writer, enum event_kind kind);
 
 /* The clock and the attributes, whose ids are those of enum note. */
 void write_basics(struct writer *writer);
