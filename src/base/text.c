@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <iconv.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -10,35 +11,24 @@
 #define BLANKS " \t"
 
 enum {
-    HIGH_SURROGATE = 0xd800,
-    LOW_SURROGATE = 0xdc00,
-    SURROGATES = 0x400,
     LONGEST_COMPARED = 63
 };
 
-static void put_utf8(struct buffer *out, uint32_t code)
+/* Leaves the bytes as they are if they are not valid, so that they are refused as binary. */
+static void put_utf16(struct buffer *out, const uint8_t *data, size_t size)
 {
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    uint8_t bytes[4] = {(uint8_t)(leads[more] | code >> (6 * more))};
-    for (unsigned i = 1; i <= more; i++)
-        bytes[i] = (uint8_t)(0x80 | ((code >> (6 * (more - i))) & 0x3f));
-    buffer_put(out, bytes, more + 1);
-}
-
-/* `high` is the place of each unit's high byte. */
-static void put_utf16(struct buffer *out, const uint8_t *data, size_t size, size_t high)
-{
-    uint32_t first_half = 0;
-    for (size_t at = 0; at + 1 < size; at += 2) {
-        uint32_t unit = (uint32_t)data[at + high] << 8 | data[at + 1 - high];
-        if (unit - HIGH_SURROGATE < SURROGATES)
-            first_half = unit - HIGH_SURROGATE;
-        else if (unit - LOW_SURROGATE < SURROGATES)
-            put_utf8(out, 0x10000 + first_half * SURROGATES + (unit - LOW_SURROGATE));
-        else
-            put_utf8(out, unit);
-    }
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    bool opened = (intptr_t)converter != -1;
+    char *from = (char *)data;
+    char *to = (char *)buffer_reserve(out, 2 * size);
+    size_t left = size;
+    size_t room = 2 * size;
+    if (opened && to && iconv(converter, &from, &left, &to, &room) == 0)
+        out->size = 2 * size - room;
+    else
+        buffer_put(out, data, size);
+    if (opened)
+        iconv_close(converter);
 }
 
 static bool starts_with(const void *data, size_t size, const char *mark)
@@ -51,7 +41,7 @@ bool text_copy(struct text *text, const void *data, size_t size, struct error *e
     const uint8_t *start = data;
     struct buffer bytes = {0};
     if (starts_with(start, size, "\xff\xfe") || starts_with(start, size, "\xfe\xff"))
-        put_utf16(&bytes, start + 2, size - 2, start[0] == 0xff);
+        put_utf16(&bytes, start, size);
     else if (starts_with(start, size, "\xef\xbb\xbf"))
         buffer_put(&bytes, start + 3, size - 3);
     else if (size)

@@ -18,7 +18,7 @@ static const char *const paradigm_types[PARADIGM_KINDS] = {
     [PARADIGM_MEMORY] = "MEMORY",
     [PARADIGM_ACCELERATOR] = "ACC",
     [PARADIGM_MEASUREMENT] = "SCOREP",
-    [PARADIGM_OTHER] = "LIB",
+    [PARADIGM_OTHER] = "USR",
 };
 
 /* What is known of a region. One more follows the regions, for the time outside them all. */
@@ -46,7 +46,7 @@ struct scorer {
 
 static bool is_user_code(const struct region *region)
 {
-    return region->paradigm == PARADIGM_USER || region->paradigm == PARADIGM_COMPILER;
+    return !region->runtime && strcmp(paradigm_types[region->paradigm], "USR") == 0;
 }
 
 static double amount(double value)
@@ -196,7 +196,7 @@ static void add_region(struct scorer *scorer, size_t id, const struct filter *fi
     const struct trace *definitions = scorer->definitions;
     struct region region =
         id == scorer->outside ? describe_outside(definitions) : definitions->regions.items[id];
-    bool filterable = filter_applies_to(region.paradigm);
+    bool filterable = filter_applies_to(region.paradigm) || is_user_code(&region);
     struct score_region row = {
         .region = id == scorer->outside ? NONE : (uint32_t)id,
         .name = region.name,

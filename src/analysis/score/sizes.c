@@ -16,7 +16,8 @@ enum {
     ENTER_AND_LEAVE = 24,
     WIDE_REGION_IDS = 2,
     NARROW_REGIONS = 256,
-    COLLECTIVE_RECORDS = 42
+    COLLECTIVE_RECORDS = 42,
+    TEAM_RECORDS = 61
 };
 
 static bool is_collective(const struct region *region)
@@ -27,6 +28,8 @@ static bool is_collective(const struct region *region)
 unsigned sizes_otf2_visit(const struct region *region, size_t region_count)
 {
     unsigned bytes = ENTER_AND_LEAVE + (region_count > NARROW_REGIONS ? WIDE_REGION_IDS : 0);
+    if (region->role == ROLE_PARALLEL || fnmatch("!$omp parallel*", region->name, 0) == 0)
+        return bytes + TEAM_RECORDS;
     if (region->paradigm != PARADIGM_MPI)
         return bytes;
     if (is_collective(region))

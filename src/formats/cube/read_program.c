@@ -54,7 +54,8 @@ static const struct word roles[] = {
 /* By how the paradigm begins. */
 static const char *runtime_of(const char *paradigm)
 {
-    static const char *const runtimes[] = {"CUDA", "HIP", "OPENCL", "OPENACC", "KOKKOS", "SHMEM"};
+    static const char *const runtimes[] = {"CUDA",   "HIP",   "OPENCL", "OPENACC",
+                                           "KOKKOS", "SHMEM", "LIB"};
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (strncasecmp(paradigm, runtimes[i], strlen(runtimes[i])) == 0)
             return runtimes[i];
