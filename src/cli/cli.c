@@ -99,6 +99,9 @@ static bool store_value(const struct cli_option *option, const char *text, struc
         return units_parse_count(text, 1, INT32_MAX, option->value, error);
     case OPTION_CHOICE:
         return cli_parse_choice(option->value_name, text, option->value, error);
+    case OPTION_LIST:
+        ARRAY_PUSH(((struct cli_list *)option->value)->words, text);
+        return true;
     case OPTION_TEXT:
         *(const char **)option->value = text;
         return text[0] || FAIL(error, "its value is empty");

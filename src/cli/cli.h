@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/units.h"
 
 enum exit_status {
@@ -39,6 +40,12 @@ enum option_type {
     OPTION_TIME,   /* nanoseconds */
     OPTION_COUNT,  /* uint64_t, from 1 to 2^31 - 1 */
     OPTION_CHOICE, /* int: the position of the word in `value_name`, which reads "a|b|c" */
+    OPTION_LIST,   /* struct cli_list; the option may be repeated */
+};
+
+/* Release `words.items` with free(). */
+struct cli_list {
+    ARRAY(const char *) words;
 };
 
 /* A list of options ends with one that has no name. */

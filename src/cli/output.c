@@ -245,3 +245,18 @@ void output_explain(const struct output *output, struct error *error)
     else
         error_prefix(error, "cannot write %s", output->path);
 }
+
+bool output_save(struct output *output, const struct buffer *contents, struct error *error)
+{
+    if (contents->failed)
+        memory_exhausted(contents->size, 1);
+    if (!output_begin(output, error))
+        return false;
+    int file = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool written = file >= 0 && file_write_at(file, contents->data, contents->size, 0);
+    written &= file >= 0 && close(file) == 0;
+    bool saved = written ? output_commit(output, error)
+                         : FAIL_SYSTEM(error, "cannot write %s", output->path);
+    output_discard();
+    return saved;
+}

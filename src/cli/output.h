@@ -5,6 +5,7 @@
 
 #include <limits.h>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 struct output {
@@ -27,6 +28,10 @@ MUST_CHECK bool output_begin(struct output *output, struct error *error);
 
 /* Moves the result into place. The output is over, whatever this returns. */
 MUST_CHECK bool output_commit(struct output *output, struct error *error);
+
+/* Begins, writes and commits a file. */
+MUST_CHECK bool output_save(struct output *output, const struct buffer *contents,
+                            struct error *error);
 
 /* Makes a failure to write `temporary` read as one to write `path`. */
 void output_explain(const struct output *output, struct error *error);

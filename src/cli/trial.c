@@ -62,8 +62,7 @@ char *const *trial_default_launcher(const char *name)
     return words;
 }
 
-/* Runs a command with its output in `output`. Gives its status, or -1 if it ran too long. */
-static bool run_quietly(char **command, struct buffer *output, int *status, struct error *error)
+bool trial_run_quietly(char **command, struct buffer *output, int *status, struct error *error)
 {
     int capture = memfd_create("output", MFD_CLOEXEC);
     if (capture < 0)
@@ -119,7 +118,7 @@ static bool try_probe(struct trial *trial, const struct installation *installati
         ARRAY_PUSH(command, *launcher);
     ARRAY_PUSH(command, probe);
     ARRAY_PUSH(command, NULL);
-    bool ran = run_quietly(command.items, &trial->output, &trial->status, error);
+    bool ran = trial_run_quietly(command.items, &trial->output, &trial->status, error);
     free(command.items);
     struct error ignored;
     trial->trace = ran ? rtrace_open(trace, &ignored) : NULL;
@@ -129,21 +128,26 @@ static bool try_probe(struct trial *trial, const struct installation *installati
     return ran;
 }
 
+bool trial_find_program(char path[PATH_MAX], const struct installation *installation,
+                        const char *name, const char *launcher, size_t choice)
+{
+    const char *const families[TRIAL_FAMILIES] = {"openmpi", "mpich"};
+    int folder_length = (int)(path_name(installation->library) - installation->library);
+    return path_format(path, "%.*s%s-%s", folder_length, installation->library, name,
+                       families[(!is_open_mpi(launcher) + choice) % TRIAL_FAMILIES]) &&
+           access(path, X_OK) == 0;
+}
+
 bool trial_run(struct trial *trial, const struct installation *installation, char *const *launcher,
                const char *folder, struct error *error)
 {
-    const char *const families[] = {"openmpi", "mpich"};
-    size_t first = is_open_mpi(launcher[0]) ? 0 : 1;
     bool tried = false;
     *trial = (struct trial){0};
-    for (size_t i = 0; i < COUNT_OF(families) && !trial->sound && trial->status >= 0; i++) {
+    for (size_t i = 0; i < TRIAL_FAMILIES && !trial->sound && trial->status >= 0; i++) {
         char probe[PATH_MAX];
         char trace[PATH_MAX];
-        int folder_length = (int)(path_name(installation->library) - installation->library);
-        if (!path_format(probe, "%.*sprobe-%s", folder_length, installation->library,
-                         families[(first + i) % 2]) ||
-            !path_format(trace, "%s/doctor-%ld.rtrace", folder, (long)getpid()) ||
-            access(probe, X_OK) != 0)
+        if (!trial_find_program(probe, installation, "probe", launcher[0], i) ||
+            !path_format(trace, "%s/doctor-%ld.rtrace", folder, (long)getpid()))
             continue;
         struct trial attempt = {0};
         if (!try_probe(&attempt, installation, launcher, probe, trace, error))

@@ -18,6 +18,19 @@ struct trial {
  * no launcher. */
 char *const *trial_default_launcher(const char *name);
 
+enum {
+    TRIAL_FAMILIES = 2
+};
+
+/* Finds one of our MPI programs as built for the launcher's likeliest MPI, or with a `choice` of
+ * 1 for the other. */
+bool trial_find_program(char path[PATH_MAX], const struct installation *installation,
+                        const char *name, const char *launcher, size_t choice);
+
+/* Runs a command with its output in `output`. Gives its status, or -1 if it ran too long. */
+MUST_CHECK bool trial_run_quietly(char **command, struct buffer *output, int *status,
+                                  struct error *error);
+
 /* Runs a probe program for each MPI that this build knows, the likeliest first, until one works.
  * The trace is made in `folder`, and is removed once it is open. */
 MUST_CHECK bool trial_run(struct trial *trial, const struct installation *installation,
