@@ -30,6 +30,7 @@ include(cmake/MpiProgram.cmake)
 add_subdirectory(src)
 include(cmake/ScorePShim.cmake)
 add_subdirectory(python)
+include(cmake/Packaging.cmake)
 
 if(RANKTRACE_TESTS)
   enable_testing()

@@ -9,7 +9,7 @@ CONFIGURE = cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 export CMAKE_GENERATOR ?= $(if $(wildcard /etc/debian_version),Ninja,Unix Makefiles)
 
-.PHONY: build build-tests demo test lint bench test-slurm install clean
+.PHONY: build build-tests demo test lint bench test-slurm test-builds reference package install clean
 
 build:
 	scripts/install-packages build
@@ -39,6 +39,18 @@ bench: build-tests
 test-slurm: build-tests
 	scripts/install-packages slurm
 	RANKTRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -v tests/system/slurm.py
+
+test-builds: build-tests
+	scripts/install-packages builds
+	RANKTRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -v tests/system/builds.py
+
+reference: build
+	scripts/command-reference $(BUILD)/bin/ranktrace > docs/commands.md
+
+package: build
+	scripts/install-packages package
+	$(CONFIGURE)
+	cd $(BUILD) && cpack
 
 install: build
 	cmake --install $(BUILD) --prefix $(PREFIX)

@@ -49,6 +49,8 @@ target_link_libraries(ranktrace PRIVATE view replay formats keeper PkgConfig::JA
 string(JOIN " " families ${MPI_FAMILIES})
 set_source_files_properties(${cli_sources} PROPERTIES COMPILE_DEFINITIONS
   "RANKTRACE_VERSION=\"${PROJECT_VERSION}\";RANKTRACE_MPI_FAMILIES=\"${families}\"")
+list(TRANSFORM MPI_FAMILIES PREPEND HAVE_ OUTPUT_VARIABLE present)
+set_property(SOURCE cli/features.c APPEND PROPERTY COMPILE_DEFINITIONS ${present})
 install(TARGETS ranktrace RUNTIME DESTINATION bin)
 
 # The public headers. The link lets the build tree serve as an installation.

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "cli/cli.h"
+#include "cli/features.h"
 
 #define COMMAND(name) extern const struct command command_##name;
 #include "generated/commands.inc"
@@ -62,6 +63,8 @@ static int dispatch(char **words)
     }
     if (strcmp(words[0], "--version") == 0) {
         printf("ranktrace %s\nrecords: %s\n", RANKTRACE_VERSION, RANKTRACE_MPI_FAMILIES);
+        for (const struct missing_feature *missing = missing_features; missing->name; missing++)
+            printf("lacks: %s\n", missing->name);
         return STATUS_DONE;
     }
     return run_command(words[0], words + 1);

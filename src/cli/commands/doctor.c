@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "cli/cli.h"
+#include "cli/features.h"
 #include "cli/page.h"
 #include "cli/trial.h"
 #include "store/live.h"
@@ -179,6 +180,8 @@ static int run(const struct command *command, char **arguments)
     struct page page = {0};
     bool well = examine_folder(&page, folder);
     examine_clock(&page);
+    for (const struct missing_feature *missing = missing_features; missing->name; missing++)
+        page_say(&page, WORRY, "build: it lacks %s. %s", missing->name, missing->remedy);
     page_flush(&page, stdout);
     well = well && examine_job(&page, words > 1 ? arguments : trial_default_launcher(arguments[0]),
                                folder);

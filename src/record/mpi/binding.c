@@ -114,7 +114,8 @@ static const struct abi *recognise_abi(const void *caller)
             known[i]->start(find_in_mpi))
             return known[i];
     if (getenv(TRACE_VARIABLE))
-        recorder_say("%s is not recorded: its ABI is unknown to this build, which records %s",
+        recorder_say("%s is not recorded: its ABI is unknown to this build, which records %s; "
+                     "'ranktrace doctor' says how to add one",
                      place.dli_fname, RANKTRACE_MPI_FAMILIES);
     return NULL;
 }
