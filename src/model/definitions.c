@@ -118,6 +118,7 @@ struct trace *definitions_copy(const struct trace *trace)
     copy->stored_bytes = trace->stored_bytes;
     copy->damaged = trace->damaged;
     copy->clocks_corrected = trace->clocks_corrected;
+    copy->spans_measured = trace->spans_measured;
     copy_system(&copier, copy, trace);
     copy_program(&copier, copy, trace);
     copy_groups(&copier, copy, trace);

@@ -190,6 +190,7 @@ struct trace {
     uint64_t stored_bytes; /* the size of its files */
     bool damaged;          /* a part that was written cannot be read */
     bool clocks_corrected; /* all nodes' times are already on one clock */
+    bool spans_measured;   /* main threads are known to compute from `begin` to `end` */
     ARRAY(struct node) nodes;
     ARRAY(struct rank) ranks;
     ARRAY(struct location) locations;

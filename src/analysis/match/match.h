@@ -27,6 +27,7 @@ struct receive {
     struct call end;
     nanoseconds time;
     uint32_t receiver; /* a rank */
+    int32_t tag;
     bool blocks;       /* the call that completed it is no test */
     bool is_probe;     /* it saw the message and left it */
 };

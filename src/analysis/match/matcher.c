@@ -115,7 +115,8 @@ static void open_cursors(struct matcher *matcher)
         const struct event *first = thread->cursor ? cursor_peek(thread->cursor) : NULL;
         thread->now = first ? first->time : 0;
         thread->next = thread->cursor ? thread->now : NEVER;
-        if (first && first->kind != EVENT_GAP && thread->computes && !matcher->has_places)
+        if (first && first->kind != EVENT_GAP && thread->computes &&
+            (!matcher->has_places || matcher->trace->spans_measured))
             thread->now =
                 MIN(thread->now, matcher->trace->locations.items[thread->location].begin);
     }

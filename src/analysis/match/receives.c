@@ -130,6 +130,7 @@ static ALWAYS_INLINE void finish(struct scene *scene, struct receiving *receivin
     receiving->bytes = event->bytes;
     receiving->receive.end = scene->call;
     receiving->receive.time = event->time;
+    receiving->receive.tag = event->tag;
     receiving->receive.blocks = !(scene->slot->traits & TRAIT_POLLS);
     receiving->next_to_report = NULL;
     *rank->to_report_end = receiving;

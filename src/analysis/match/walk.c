@@ -164,7 +164,8 @@ static COLD void end_thread(struct scene *scene)
     const struct rank *rank = &matcher->trace->ranks.items[scene->rank->id];
     if (thread->first.reached && thread->gap_end != thread->now) {
         bool ends_in_mpi = rank->finalized && thread->finalizing.reached;
-        if (thread->top || !matcher->has_places || (!ends_in_mpi && rank->limit == LIMIT_NONE))
+        if (thread->top || !matcher->has_places || matcher->trace->spans_measured ||
+            (!ends_in_mpi && rank->limit == LIMIT_NONE))
             spend_last(matcher, thread, matcher->trace->locations.items[thread->location].end);
         else if (thread->overhead)
             take_out_overhead(matcher, thread, thread->now + thread->overhead);
