@@ -35,6 +35,7 @@ if(OTF2_FOUND)
 endif()
 add_layer(replay analysis)
 add_layer(view formats PkgConfig::MICROHTTPD)
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedWeb.cmake)
 
 include(${PROJECT_SOURCE_DIR}/cmake/GenerateMpi.cmake)
 

@@ -1,5 +1,6 @@
 #include "cli/export_formats.h"
 
+#include "cli/viewing.h"
 #include "model/save.h"
 
 #ifdef HAVE_OTF2
@@ -35,5 +36,8 @@ const struct export_format export_formats[] = {
      .help = "OUT is one file that every ranktrace command opens",
      .needs = NEEDS_EVENTS,
      .write = write_rtrace},
+    {.name = "html",
+     .help = "OUT is the viewer as one file of at most 10 MB, which works offline",
+     .write = viewing_export},
     {0},
 };

@@ -18,6 +18,9 @@ struct export_job {
     const char *path; /* does not exist yet; after a failure, the caller removes what is there */
     const char *tmp;  /* the folder for temporary data, or NULL */
     struct progress *progress;
+    /* For a format without needs, which opens the input itself. */
+    const char *input;
+    const struct study_options *options;
 };
 
 struct export_format {

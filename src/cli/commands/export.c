@@ -30,8 +30,13 @@ static bool write_output(struct request *request, const struct study *study, str
             return false;
     }
     struct progress progress = progress_start(true);
-    struct export_job job = {trace, study, request->output.temporary,
-                             request->options.analysis.tmp, &progress};
+    struct export_job job = {trace,
+                             study,
+                             request->output.temporary,
+                             request->options.analysis.tmp,
+                             &progress,
+                             request->output.input,
+                             &request->options};
     bool written = request->format->write(&job, error);
     progress_end(&progress);
     trace_close(trace);

@@ -1,0 +1,27 @@
+/* Turns a capture into the trees of the lanes, and notes on the way what stands out. */
+#pragma once
+
+#include "view/index/capture.h"
+
+struct instance_span {
+    nanoseconds begin;
+    nanoseconds duration; /* 0 if there is none */
+    uint32_t lane;
+};
+
+struct timeline {
+    struct forest forest; /* as in struct index */
+    ARRAY(struct mark) marks;
+    struct instance_span *longest; /* the longest piece of each path */
+    struct burst_total {
+        uint64_t count;
+        nanoseconds time;
+    } bursts[BURST_CLASSES];
+};
+
+/* Works on as many threads as the analysis did. Free the timeline whatever this returns. */
+MUST_CHECK bool timeline_grow(struct timeline *timeline, struct capture *capture,
+                              const struct profile *profile, const struct path *paths,
+                              bool progress, struct error *error);
+
+void timeline_free(struct timeline *timeline);
