@@ -140,7 +140,7 @@ void teams_enter(struct matcher *matcher, struct thread *thread)
     }
 }
 
-/* Without a team, all the time in a barrier counts as waiting. */
+/* Without a team, and in folded visits, all the time in a barrier counts as waiting. */
 static void settle_passage(struct matcher *matcher, struct rank_state *rank, struct thread *thread)
 {
     struct passage *passage = &thread->teamwork->passage;
@@ -176,8 +176,10 @@ uint32_t teams_leave(struct scene *scene, const struct event *event)
         settle_passage(scene->matcher, scene->rank, thread);
         work->passage = (struct passage){*membership, thread->top,
                                          slot->time - membership->barrier_time, event->time};
-        membership->barriers++;
-        if (membership->team)
+        membership->barriers += (uint32_t)event->count;
+        if (event->count != 1)
+            work->passage.membership.team = NULL;
+        else if (membership->team)
             membership->team->users++;
     } else if (parent->traits & TRAIT_TEAM && is_barrier(role_of(scene->matcher, parent))) {
         delay_release(membership, event->time);

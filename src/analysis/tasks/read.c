@@ -171,14 +171,14 @@ static void await_group(struct builder *builder, uint32_t id, uint32_t waiter)
     cut_strand(builder, waiter, actor->group);
 }
 
-static void leave(struct builder *builder, struct lane *lane, nanoseconds time, bool visited)
+static void leave(struct builder *builder, struct lane *lane, nanoseconds time, uint64_t visits)
 {
     struct frame frame = *top_of(lane);
     lane->frames.count--;
     struct actor *actor = &builder->actors.items[frame.actor];
     struct frame *parallel = &lane->frames.items[frame.parallel];
     if (frame.region->role == ROLE_TASK) {
-        end_run(builder, frame.actor, time, visited);
+        end_run(builder, frame.actor, time, visits > 0);
     } else if (frame.region->role == ROLE_TASK_WAIT && actor->children != NONE) {
         cut_strand(builder, frame.actor, actor->children);
         actor->children = NONE;
@@ -189,7 +189,8 @@ static void leave(struct builder *builder, struct lane *lane, nanoseconds time, 
         await_group(builder, frame.actor, top_of(lane)->actor);
     } else if (is_barrier(frame.region) && parallel->team && parallel->actor == frame.actor) {
         await_group(builder, frame.actor, frame.actor);
-        actor->group = barrier_strand(builder, parallel->team, ++parallel->barriers + 1);
+        parallel->barriers += (uint32_t)visits;
+        actor->group = barrier_strand(builder, parallel->team, parallel->barriers + 1);
     }
 }
 
@@ -246,7 +247,8 @@ static void add_folded(struct builder *builder, struct lane *lane, const struct 
     }
     struct folded_tasks *folded =
         &builder->graph->folded.items[map_get(&builder->folded_ids, key)];
-    nanoseconds inside = MAX(0, MIN(event->duration, event->time - lane->now));
+    nanoseconds span = MAX(0, event->time - lane->now);
+    nanoseconds inside = event->count ? MIN(event->duration, span) : span;
     folded->count += event->count;
     folded->time += inside;
     folded->end = event->time;
@@ -260,7 +262,10 @@ static void add_folded(struct builder *builder, struct lane *lane, const struct 
 static void follow(struct builder *builder, struct lane *lane, const struct event *event)
 {
     if (top_of(lane)->actor == NONE) {
-        if (event->kind == EVENT_LEAVE && event->count > 1) {
+        /* A fold that another event cuts short may hold no end of a task. */
+        if (event->kind == EVENT_LEAVE &&
+            (event->count > 1 ||
+             (!event->count && top_of(lane)->region->paradigm == PARADIGM_OPENMP))) {
             add_folded(builder, lane, event);
             return;
         }
@@ -272,7 +277,7 @@ static void follow(struct builder *builder, struct lane *lane, const struct even
     if (event->kind == EVENT_ENTER)
         enter(builder, lane, event);
     else if (event->kind == EVENT_LEAVE && lane->frames.count > 1)
-        leave(builder, lane, event->time, event->count > 0);
+        leave(builder, lane, event->time, event->count);
     else if (event->kind == EVENT_TASK_CREATE)
         create(builder, lane, event);
     else if (event->kind == EVENT_TASK_DEPEND)

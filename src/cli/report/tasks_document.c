@@ -56,7 +56,8 @@ static json_t *types_json(const struct study *study)
         json_put(object, "folded", json_count(type->folded));
         json_put(object, "time_s", json_seconds(type->time));
         json_put(object, "min_s", json_seconds(type->least));
-        json_put(object, "mean_s", json_number(units_seconds(type->time) / (double)type->count));
+        json_put(object, "mean_s",
+                 json_number(units_seconds(type->time) / (double)MAX(type->count, 1)));
         json_put(object, "max_s", json_seconds(type->most));
         json_put(object, "critical_s", json_seconds(type->critical));
         json_put(object, "delay", delay_json(&type->delay));
