@@ -37,7 +37,7 @@ struct signal {
 
 struct fabric_plan {
     picoseconds end; /* later events do not happen; NEVER for no limit */
-    /* The slots that have ranks, by which the work is shared out. All workers give the same. */
+    /* The slots that have ranks: no others may be used. All workers give the same. */
     const uint32_t *slots;
     size_t slot_count;
 };

@@ -59,12 +59,19 @@ struct network_request {
     enum network_model model;
     const char *const *settings; /* "KEY=VALUE", each replacing or adding a key of the config */
     size_t setting_count;
+    const char *const *other_keys; /* further keys of PARAMS, ending with NULL; may be NULL */
 };
 
 /* NULL on failure. Warnings and notes are added to `remarks` either way. */
 MUST_CHECK struct network *network_open(const struct network_request *request,
                                         struct remarks *remarks, struct error *error);
 void network_close(struct network *network);
+
+/* The value of one of the request's other keys, or NULL. */
+const char *network_other_value(const struct network *network, const char *key);
+
+/* Puts the key, and where it was given, in front of the error. */
+void network_blame(const struct network *network, const char *key, struct error *error);
 
 bool network_is_preset(const char *source);
 

@@ -1,0 +1,212 @@
+#include <stdlib.h>
+
+#include "replay/network/motion.h"
+
+struct fabric *fabric_open(const struct network *network, const struct fabric_plan *plan,
+                           struct worker *worker)
+{
+    const struct hardware *hardware = network->hardware;
+    size_t nodes = network->nodes;
+    struct fabric *fabric = NEW(struct fabric, 1);
+    *fabric = (struct fabric){.network = network,
+                              .hardware = hardware,
+                              .worker = worker,
+                              .queue = queue_new(),
+                              .end = MIN(plan->end, TIME_LIMIT - 1),
+                              .first_posted = NEVER,
+                              .slots = NEW(struct slot, network->slots),
+                              .nodes = NEW(struct node, nodes),
+                              .copy_free = NEW(picoseconds, nodes * hardware->copy_queues),
+                              .sender_free = NEW(picoseconds, nodes * hardware->rails),
+                              .receiver_free = NEW(picoseconds, nodes * hardware->rails)};
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        uint32_t slot = plan->slots[i];
+        fabric->slots[slot] =
+            (struct slot){(uint64_t)slot << KEY_ORIGIN_SHIFT, network_node_of(network, slot)};
+    }
+    if (network->model == MODEL_PACKET) {
+        size_t lanes = (size_t)network->links * hardware->channels;
+        fabric->outboxes = NEW(struct outbox, nodes * hardware->injection_queues);
+        fabric->ports = NEW(struct port, network->links);
+        fabric->loads = NEW(uint32_t, network->links);
+        fabric->used = NEW(uint32_t, lanes);
+        fabric->lanes = NEW(struct lane, lanes);
+    }
+    partition_fabric(fabric, plan);
+    return fabric;
+}
+
+void fabric_close(struct fabric *fabric)
+{
+    void *const arrays[] = {fabric->node_owners, fabric->router_owners,  fabric->slots,
+                            fabric->nodes,       fabric->copy_free,      fabric->sender_free,
+                            fabric->outboxes,    fabric->receiver_free,  fabric->ports,
+                            fabric->loads,       fabric->held.all.items, fabric->used,
+                            fabric->lanes};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
+    map_free(&fabric->expected);
+    queue_free(fabric->queue);
+    free(fabric);
+}
+
+uint32_t fabric_owner(const struct fabric *fabric, uint32_t slot)
+{
+    return fabric->node_owners[network_node_of(fabric->network, slot)];
+}
+
+static struct letter *post(struct fabric *fabric, uint32_t slot, picoseconds time,
+                           enum event_type type)
+{
+    uint64_t key = fabric->slots[slot].key += 1U << KEY_TYPE_BITS;
+    return &schedule_here(fabric, MIN(MAX(time, fabric->now), TIME_LIMIT), key, type)->letter;
+}
+
+void fabric_wake(struct fabric *fabric, uint32_t slot, picoseconds time,
+                 const struct envelope *envelope)
+{
+    *post(fabric, slot, time, AT_WAKE) = (struct letter){slot, slot, 0, false, *envelope};
+}
+
+void fabric_send(struct fabric *fabric, uint32_t from, uint32_t to, picoseconds time,
+                 uint64_t bytes, const struct envelope *envelope, bool tell_left)
+{
+    *post(fabric, from, time, AT_SEND) =
+        (struct letter){from, to, bytes & INT64_MAX, tell_left, *envelope};
+}
+
+static void copy_within_node(struct fabric *fabric, const struct occurrence *event, uint32_t node)
+{
+    const struct hardware *hardware = fabric->hardware;
+    const struct network *network = fabric->network;
+    const struct letter *letter = &event->letter;
+    picoseconds duration = time_of(hardware->copy_per_byte * (double)letter->bytes);
+    picoseconds end = time_sum(fabric->now, duration);
+    if (letter->bytes >= hardware->copy_limit) {
+        uint32_t sharing = network->block_slots / network->block_nodes / hardware->copy_queues;
+        uint32_t queue = network_core_of(network, letter->from) / MAX(sharing, 1);
+        picoseconds *free =
+            &fabric
+                 ->copy_free[(size_t)node * hardware->copy_queues + queue % hardware->copy_queues];
+        end = *free = time_sum(MAX(fabric->now, *free), duration);
+    }
+    if (letter->tell_left)
+        schedule_here(fabric, end, event->key, AT_LEFT)->letter = *letter;
+    schedule_here(fabric, end, event->key, AT_ARRIVED)->letter = *letter;
+    fabric->usage.local_messages++;
+}
+
+static void start_message(struct fabric *fabric, const struct occurrence *event)
+{
+    uint32_t node = fabric->slots[event->letter.from].node;
+    if (node == fabric->slots[event->letter.to].node) {
+        copy_within_node(fabric, event, node);
+        return;
+    }
+    fabric->nodes[node].usage.sent_bytes += event->letter.bytes;
+    if (fabric->network->model == MODEL_PACKET)
+        interface_send(fabric, event);
+    else
+        quick_send(fabric, event);
+}
+
+static bool tell(const struct occurrence *event, enum signal_kind kind, struct signal *signal)
+{
+    const struct letter *letter = &event->letter;
+    bool arrived = kind == SIGNAL_ARRIVED;
+    *signal = (struct signal){event->time,
+                              kind,
+                              arrived ? letter->to : letter->from,
+                              arrived ? letter->from : letter->to,
+                              letter->bytes,
+                              letter->envelope};
+    return true;
+}
+
+/* Whether the event gives a signal. */
+static bool happen(struct fabric *fabric, struct occurrence *event, struct signal *signal)
+{
+    switch (key_type(event->key)) {
+    case AT_WAKE:
+        return tell(event, SIGNAL_WAKE, signal);
+    case AT_LEFT:
+        return tell(event, SIGNAL_LEFT, signal);
+    case AT_ARRIVED:
+        return tell(event, SIGNAL_ARRIVED, signal);
+    case AT_NODE:
+        return interface_collect(fabric, event) && tell(event, SIGNAL_ARRIVED, signal);
+    case AT_SEND:
+        start_message(fabric, event);
+        break;
+    case AT_HEAD:
+        quick_receive(fabric, event);
+        break;
+    case AT_SERVE:
+        fabric->nodes[event->key >> KEY_ORIGIN_SHIFT].serving = false;
+        interface_serve(fabric, (uint32_t)(event->key >> KEY_ORIGIN_SHIFT));
+        break;
+    case AT_ROUTER:
+        router_forward(fabric, event);
+        break;
+    case AT_CREDIT:
+        router_credit(fabric, &event->chunk);
+        break;
+    case AT_RECEIVER:
+        interface_receive(fabric, event);
+        break;
+    case AT_ANNOUNCE:
+        break;
+    }
+    return false;
+}
+
+/* Takes in another worker's events, and returns the time that follows them: that of its next. */
+static picoseconds absorb(struct fabric *fabric, const struct buffer *in)
+{
+    const struct occurrence *event = (const void *)in->data;
+    for (size_t left = in->size / sizeof *event; left; left--, event++) {
+        if (key_type(event->key) == AT_ANNOUNCE)
+            interface_expect(fabric, event);
+        else
+            *queue_add(fabric->queue, event->time, event->key) = *event;
+    }
+    picoseconds next;
+    memcpy(&next, event, sizeof next);
+    return next;
+}
+
+/* Nothing that happens in a window can reach another worker before the window's end. */
+static bool open_window(struct fabric *fabric)
+{
+    struct worker *worker = fabric->worker;
+    picoseconds first = queue_first_time(fabric->queue);
+    first = MIN(first, fabric->first_posted);
+    fabric->first_posted = NEVER;
+    for (uint32_t i = 0; i < worker->count; i++)
+        memcpy(worker_post(worker, i, sizeof first), &first, sizeof first);
+    worker_exchange(worker);
+    for (uint32_t i = 0; i < worker->count; i++) {
+        picoseconds next = absorb(fabric, &worker->in[i]);
+        first = MIN(first, next);
+    }
+    if (first > fabric->end) {
+        fabric->usage.cut_short = first != NEVER;
+        return false;
+    }
+    fabric->window_end = MIN(first + fabric->lookahead, fabric->end + 1);
+    return true;
+}
+
+bool fabric_next(struct fabric *fabric, struct signal *signal)
+{
+    do {
+        struct occurrence event;
+        while (queue_take(fabric->queue, fabric->window_end, &event)) {
+            fabric->now = event.time;
+            fabric->usage.events++;
+            if (happen(fabric, &event, signal))
+                return true;
+        }
+    } while (open_window(fabric));
+    return false;
+}

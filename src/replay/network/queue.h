@@ -1,0 +1,68 @@
+/* Events, and the queue that gives them out by time and then by key. */
+#pragma once
+
+#include "replay/network/fabric.h"
+#include "replay/network/hardware.h"
+
+enum event_type {
+    AT_WAKE,     /* with a letter */
+    AT_SEND,     /* the message reaches its interface */
+    AT_LEFT,     /* its last chunk starts to leave */
+    AT_HEAD,     /* its first byte reaches the receiver, in the loggp model */
+    AT_ARRIVED,  /* all of it is there */
+    AT_ANNOUNCE, /* never queued: it tells another worker what chunks to expect */
+    AT_SERVE,    /* the sender's interface is free for the next packet */
+    AT_ROUTER,   /* with a chunk */
+    AT_CREDIT,   /* room is free on the chunk's link */
+    AT_RECEIVER, /* its first byte reaches the node, where there is no topology */
+    AT_NODE      /* all of it is there */
+};
+
+/* A key holds, from the top: the slot or node that caused the event, that one's count of such
+ * causes, and the type. */
+enum {
+    KEY_TYPE_BITS = 4,
+    KEY_ORIGIN_SHIFT = 40
+};
+
+struct letter {
+    uint32_t from; /* slots */
+    uint32_t to;
+    uint64_t bytes : 63;
+    uint64_t tell_left : 1;
+    struct envelope envelope;
+};
+
+struct occurrence {
+    picoseconds time;
+    uint64_t key;
+    union {
+        struct letter letter;
+        struct chunk chunk;
+    };
+};
+
+_Static_assert(sizeof(struct occurrence) == 64, "an event is one cache line");
+
+static inline enum event_type key_type(uint64_t key)
+{
+    return (enum event_type)(key & ((1U << KEY_TYPE_BITS) - 1));
+}
+
+static inline uint64_t key_as(uint64_t key, enum event_type type)
+{
+    return key >> KEY_TYPE_BITS << KEY_TYPE_BITS | type;
+}
+
+struct queue *queue_new(void);
+void queue_free(struct queue *queue);
+
+/* Adds an event, which is not earlier than the last one taken. The caller fills in the rest of it
+ * before the next call. */
+struct occurrence *queue_add(struct queue *queue, picoseconds time, uint64_t key);
+
+/* Takes the first event, if that is before `limit`. */
+bool queue_take(struct queue *queue, picoseconds limit, struct occurrence *event);
+
+/* The time of the first event, or NEVER. */
+picoseconds queue_first_time(const struct queue *queue);

@@ -1,0 +1,125 @@
+/* The loggp model. A message takes as long as on an idle network, along a shortest route if there
+ * are routers, and waits only for other messages of its sender and of its receiver. */
+#include "replay/network/motion.h"
+
+struct passage {
+    struct flat_cost cost;
+    picoseconds last_start; /* of its last chunk, after that of its first */
+    picoseconds packet_latency;
+    uint64_t packets;
+    uint32_t hops;
+    uint32_t rail;
+};
+
+static picoseconds times(picoseconds time, uint64_t count)
+{
+    return time_of((double)time * (double)count);
+}
+
+static void pass_flat(const struct hardware *hardware, uint64_t bytes, struct passage *passage)
+{
+    uint64_t full = passage->packets - 1;
+    struct flat_cost cost =
+        hardware->topology->cost(hardware, bytes - full * hardware->packet_size);
+    passage->packet_latency = time_sum(cost.latency, cost.transfer);
+    if (full) {
+        struct flat_cost each = hardware->topology->cost(hardware, hardware->packet_size);
+        passage->packet_latency = time_sum(each.latency, each.transfer);
+        passage->last_start = times(each.sender, full);
+        cost.sender = time_sum(cost.sender, passage->last_start);
+        cost.transfer = time_sum(cost.transfer, passage->last_start);
+        cost.receiver = time_sum(cost.receiver, times(each.receiver, full));
+    }
+    passage->cost = cost;
+}
+
+/* The first chunk is stored and forwarded on each link; the rest follow at the slowest's pace. */
+static void pass_routed(const struct fabric *fabric, const struct letter *letter,
+                        struct passage *passage)
+{
+    const struct hardware *hardware = fabric->hardware;
+    struct span span = hardware->topology->span(
+        hardware, hardware_router_of(hardware, fabric->slots[letter->from].node),
+        hardware_router_of(hardware, fabric->slots[letter->to].node));
+    const uint32_t counts[LINK_CLASSES] = {1, 1, span.local, span.global};
+    uint64_t bytes = MAX(letter->bytes, MIN_WIRE_BYTES);
+    double first = (double)MIN(bytes, hardware->chunk_size);
+    double rest = (double)bytes - first;
+    double stored = 0;
+    double delays = 0;
+    double slowest = 0;
+    for (size_t kind = 0; kind < LINK_CLASSES; kind++) {
+        const struct link_class *class = &hardware->classes[kind];
+        stored += counts[kind] * class->per_byte * first;
+        delays += counts[kind] * (double)class->delay;
+        slowest = counts[kind] ? MAX(slowest, class->per_byte) : slowest;
+    }
+    double ejection =
+        hardware->node_is_router ? slowest : hardware->classes[LINK_EJECTION].per_byte;
+    passage->packet_latency = time_of(stored + delays);
+    passage->cost.latency = time_of(MAX(stored - ejection * first, 0) + delays);
+    passage->hops = span.local + span.global + !hardware->node_is_router;
+    /* A message that is spread over all rails is booked on the first. */
+    double share = 1;
+    if (hardware->rail_choice != RAIL_DEDICATED && bytes >= hardware->rail_limit)
+        share /= hardware->rails;
+    else if (hardware->rails > 1)
+        passage->rail = injection_queue_of(fabric, letter->from) % hardware->rails;
+    double pace = MAX(slowest * share, hardware->pace_per_byte);
+    passage->last_start = time_of(pace * rest);
+    passage->cost.sender = time_of(pace * (double)bytes);
+    passage->cost.transfer = time_of(ejection * first + pace * rest);
+    passage->cost.receiver = time_of(ejection * share * (double)bytes);
+}
+
+static struct passage passage_of(const struct fabric *fabric, const struct letter *letter)
+{
+    const struct hardware *hardware = fabric->hardware;
+    uint64_t bytes = letter->bytes;
+    struct passage passage = {
+        .packets = bytes <= hardware->packet_size ? 1 : (bytes - 1) / hardware->packet_size + 1};
+    if (hardware->routers)
+        pass_routed(fabric, letter, &passage);
+    else
+        pass_flat(hardware, bytes, &passage);
+    return passage;
+}
+
+void quick_send(struct fabric *fabric, const struct occurrence *event)
+{
+    const struct letter *letter = &event->letter;
+    struct passage passage = passage_of(fabric, letter);
+    uint32_t node = fabric->slots[letter->from].node;
+    picoseconds *free =
+        &fabric->sender_free[(size_t)node * fabric->hardware->rails + passage.rail];
+    picoseconds ready = node_sequence(fabric, &fabric->nodes[node]);
+    picoseconds start = MAX(ready, *free);
+    *free = time_sum(start, passage.cost.sender);
+    if (letter->tell_left)
+        schedule_here(fabric, time_sum(start, passage.last_start), event->key, AT_LEFT)->letter =
+            *letter;
+    schedule(fabric, fabric->node_owners[fabric->slots[letter->to].node],
+             time_sum(start, passage.cost.latency), event->key, AT_HEAD)
+        ->letter = *letter;
+}
+
+void quick_receive(struct fabric *fabric, const struct occurrence *event)
+{
+    const struct letter *letter = &event->letter;
+    struct passage passage = passage_of(fabric, letter);
+    uint32_t node = fabric->slots[letter->to].node;
+    picoseconds *free =
+        &fabric->receiver_free[(size_t)node * fabric->hardware->rails + passage.rail];
+    picoseconds start = MAX(fabric->now, *free);
+    *free = time_sum(start, passage.cost.receiver);
+    /* A message that comes more slowly than the receiver could take it makes up for its wait. */
+    picoseconds unhindered = time_sum(fabric->now, passage.cost.transfer);
+    picoseconds queued = time_sum(start, MIN(passage.cost.transfer, passage.cost.receiver));
+    picoseconds end = MAX(unhindered, queued);
+    struct node_usage *usage = &fabric->nodes[node].usage;
+    usage->messages++;
+    usage->bytes += letter->bytes;
+    count_packets(usage, passage.packets, passage.hops,
+                  time_sum(passage.packet_latency, end - unhindered));
+    schedule_here(fabric, end, event->key, AT_ARRIVED)->letter = *letter;
+}

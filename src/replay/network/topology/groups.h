@@ -1,0 +1,58 @@
+/* What all dragonflies share: groups that are wired alike, with a link between any two.
+ *
+ * Channels are taken in the order local 0, global 0, local 1, global 1, ..., each link's later
+ * than the last's, so no routing can deadlock. */
+#pragma once
+
+#include "replay/network/hardware.h"
+
+enum {
+    MAX_GROUPS = 4096,
+    MAX_GROUP_SIZE = 1024
+};
+
+enum group_routing {
+    ROUTE_MINIMAL,
+    ROUTE_VIA_GROUP,
+    ROUTE_VIA_LEAF,
+    ROUTE_ADAPTIVE,         /* the first router chooses between minimal and a detour */
+    ROUTE_PROGRESSIVE,      /* so does each in the first group, until one takes the detour */
+    ROUTE_FULLY_PROGRESSIVE /* and the group on the way may turn to a leaf */
+};
+
+struct wire {
+    uint32_t from;
+    uint32_t to;
+};
+
+struct wires {
+    ARRAY(struct wire) list;
+};
+
+struct groups {
+    uint32_t count;
+    uint32_t size;   /* routers in each */
+    uint32_t leaves; /* how many of them, the first, have nodes */
+    enum group_routing routing;
+    uint32_t picks;       /* how many ways of each sort an adaptive choice looks at */
+    uint32_t threshold;   /* chunks of backlog up to which the way stays minimal */
+    uint32_t bias;        /* by which a detour's backlog is multiplied */
+    bool weigh_by_length; /* and both by their links */
+
+    uint8_t *distances;   /* by two routers of a group */
+    uint32_t *first_gate; /* by two groups, with one more */
+    uint32_t *gates;      /* the global links, by the groups that they join */
+};
+
+/* A new shape for the hardware, with `routing` read from the choices that all but plus have. */
+struct groups *groups_new(struct hardware *hardware);
+void groups_read_routing(struct hardware *hardware, struct settings *settings);
+
+/* Builds from one group's wires and those between groups, which must be in range. It sorts them.
+ */
+MUST_CHECK bool groups_build(struct hardware *hardware, struct settings *settings,
+                             struct wires *local, struct wires *global);
+
+struct hop groups_route(const struct hardware *hardware, const struct gauges *gauges,
+                        uint32_t router, struct chunk *chunk);
+struct span groups_span(const struct hardware *hardware, uint32_t from, uint32_t to);
