@@ -148,6 +148,8 @@ struct hardware {
     uint32_t routers;
     uint32_t router_nodes;
     uint32_t group_nodes;
+    const uint32_t *sides;
+    uint32_t side_count;
     uint32_t channels;
     bool node_is_router;
     picoseconds min_latency; /* without routers */

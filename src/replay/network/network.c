@@ -123,8 +123,9 @@ static void read_block(struct network *network, struct settings *settings,
     if (topology->router_key)
         check_count(settings, topology, topology->router_key, block->routers);
 
-    uint64_t slots = settings_count(settings, "server", settings->preset ? block->nodes : REQUIRED,
-                                    1, NETWORK_MAX_SLOTS);
+    uint64_t slots =
+        settings_count(settings, "server", settings->preset ? (int64_t)block->nodes : REQUIRED, 1,
+                       NETWORK_MAX_SLOTS);
     uint32_t were = settings_count(settings, key.text, block->nodes, 1, NETWORK_MAX_SLOTS);
     const struct setting *server = settings_find(settings, "server");
     if (server && server->origin == FROM_FILE && were != block->nodes * block->interfaces)
@@ -164,6 +165,8 @@ static bool build(struct network *network, struct settings *settings, enum netwo
     network->nodes = hardware->nodes;
     network->routers = hardware->routers * hardware->rails;
     network->links = (uint32_t)hardware->links.count * hardware->rails;
+    network->sides = hardware->sides;
+    network->side_count = hardware->side_count;
     network->router_nodes = hardware->router_nodes;
     network->group_nodes = hardware->group_nodes ? hardware->group_nodes : hardware->nodes;
     return !settings->failed;

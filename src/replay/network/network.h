@@ -50,6 +50,10 @@ struct network {
     uint32_t router_nodes; /* consecutive nodes that share a router; 1 without a topology */
     uint32_t group_nodes;  /* the same for a group, a pod or a plane; `nodes` if there are none */
 
+    /* Of a torus or mesh: its routers along each dimension, the first fastest. Else none. */
+    const uint32_t *sides;
+    uint32_t side_count;
+
     struct hardware *hardware; /* private to network/ */
 };
 

@@ -12,6 +12,8 @@ struct grid *grid_read(struct hardware *hardware, struct settings *settings)
         settings_find(settings, "n_dims")->origin >= settings_find(settings, "dim_length")->origin)
         settings_refuse(settings, "n_dims", "n_dims is %u, but dim_length has %u lengths", claimed,
                         grid->dimensions);
+    hardware->sides = grid->lengths;
+    hardware->side_count = grid->dimensions;
     grid->routers = 1;
     for (uint32_t i = 0; i < grid->dimensions; i++)
         grid->routers *= grid->lengths[i];
