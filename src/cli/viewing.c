@@ -167,16 +167,24 @@ static bool is_free_for_index(const char *path)
     return is_index;
 }
 
+/* A folder that nobody may write to is meant to stay as it is, even if root could. */
+static bool prepare_folder(const char *path, enum place_of_index place)
+{
+    char folder[PATH_MAX];
+    struct stat status;
+    return path_format(folder, "%.*s", (int)(path_name(path) - path), path) &&
+           (place == BESIDE_INPUT || folder_make(folder)) && stat(folder, &status) == 0 &&
+           status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH);
+}
+
 /* Leaves `path` empty if the index is not kept there after all. */
 static struct index *build_at(struct job *job, enum place_of_index place, char path[PATH_MAX],
                               struct error *error)
 {
-    char folder[PATH_MAX];
     struct output output = {.path = path, .force = true};
     int file = -1;
     /* The index tells all about the trace, which others may have no right to read. */
-    if (index_path(job, place, path) && is_free_for_index(path) &&
-        (place == BESIDE_INPUT || (cache_folder(folder) && folder_make(folder))) &&
+    if (index_path(job, place, path) && is_free_for_index(path) && prepare_folder(path, place) &&
         output_begin(&output, error))
         file = open(output.temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     job->cannot_write = file < 0;
