@@ -58,6 +58,13 @@ install(TARGETS ranktrace RUNTIME DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
+if(RANKTRACE_FUZZ)
+  add_executable(fuzz ${cli_sources} ${PROJECT_SOURCE_DIR}/tests/fuzz/fuzz.c)
+  target_compile_definitions(fuzz PRIVATE main=ranktrace_main)
+  target_link_libraries(fuzz PRIVATE $<TARGET_PROPERTY:ranktrace,LINK_LIBRARIES>)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
 include(${PROJECT_SOURCE_DIR}/cmake/Transport.cmake)
 
 if(MPI_FAMILIES AND NOT RANKTRACE_SANITIZE)
