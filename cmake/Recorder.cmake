@@ -42,14 +42,17 @@ target_link_options(recorder PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,defs LI
                     LINKER:--gc-sections LINKER:--as-needed)
 install(TARGETS recorder LIBRARY DESTINATION lib/ranktrace)
 
-# The program that `doctor` records, linked by each MPI's own wrapper.
+# The programs that `doctor` and `calibrate` run, linked by each MPI's own wrapper.
 foreach(family IN LISTS MPI_FAMILIES)
-  set(probe ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/probe-${family})
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/probe/probe.c)
-  add_custom_command(OUTPUT ${probe} DEPENDS ${source} ${CMAKE_CURRENT_SOURCE_DIR}/probe/probe.h
-    COMMAND ${MPI_${family}_WRAPPER} -std=gnu11 -O2 -Wall -Wextra -Wconversion
-            $<$<BOOL:${RANKTRACE_WERROR}>:-Werror> -I${CMAKE_CURRENT_SOURCE_DIR} ${source} -o ${probe}
-    COMMAND_EXPAND_LISTS VERBATIM)
-  add_custom_target(probe_${family} ALL DEPENDS ${probe})
-  install(PROGRAMS ${probe} DESTINATION lib/ranktrace)
+  foreach(name probe gauge)
+    set(program ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${name}-${family})
+    set(stem ${CMAKE_CURRENT_SOURCE_DIR}/probe/${name})
+    add_custom_command(OUTPUT ${program} DEPENDS ${stem}.c ${stem}.h
+      COMMAND ${MPI_${family}_WRAPPER} -std=gnu11 -O2 -Wall -Wextra -Wconversion
+              $<$<BOOL:${RANKTRACE_WERROR}>:-Werror> -I${CMAKE_CURRENT_SOURCE_DIR} ${stem}.c
+              -o ${program}
+      COMMAND_EXPAND_LISTS VERBATIM)
+    add_custom_target(${name}_${family} ALL DEPENDS ${program})
+    install(PROGRAMS ${program} DESTINATION lib/ranktrace)
+  endforeach()
 endforeach()

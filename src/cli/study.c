@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/transport.h"
+#include "replay/replay.h"
 
 static void pick_ranks(struct study *study, const struct trace *trace,
                        const struct study_options *options)
@@ -150,6 +151,18 @@ static bool study_trace(struct study *study, struct trace **trace,
     return true;
 }
 
+/* Only a whole run says when each of its messages could have been sent. */
+static bool replay_ideally(struct study *study, const struct trace *trace,
+                           const struct study_options *options, struct error *error)
+{
+    if (!options->most_replayed || !study->profile || !input_part_is_whole(&options->part) ||
+        trace->ranks.count > NETWORK_MAX_SLOTS)
+        return true;
+    double visits = profile_total(study->profile, profile_metric(study->profile, METRIC_VISITS));
+    study->too_long_to_replay = visits > (double)options->most_replayed;
+    return study->too_long_to_replay || replay_ideal_time(trace, &study->ideal, error);
+}
+
 bool study_open(struct study *study, const char *path, const struct study_options *options,
                 struct error *error)
 {
@@ -165,7 +178,8 @@ bool study_open(struct study *study, const char *path, const struct study_option
     fine = transport_agree(transport, fine, error);
     if (fine && input.trace) {
         pick_ranks(study, input.trace, options);
-        fine = study_trace(study, &input.trace, options, error);
+        fine = study_trace(study, &input.trace, options, error) &&
+               replay_ideally(study, input.trace, options, error);
     } else if (fine && input.profile && is_first) {
         pick_ranks(study, input.profile->definitions, options);
         adopt_profile(study, input.profile);

@@ -12,6 +12,8 @@ struct study_options {
     /* The analysis sees all ranks, so that waits for those left out are still known. */
     struct input_part part;
     bool raw_clocks;
+    /* A trace of at most this many visits is also replayed on the ideal network. */
+    uint64_t most_replayed;
     bool quiet; /* do not print the input's warnings */
     struct analysis_options analysis;
 };
@@ -34,7 +36,9 @@ struct study {
     bool complete;
     nanoseconds begin; /* of the part that was studied */
     nanoseconds duration;
-    nanoseconds cut; /* where that part was cut off from the rest of the run, or 0 */
+    nanoseconds cut;   /* where that part was cut off from the rest of the run, or 0 */
+    nanoseconds ideal; /* from MPI_Init to MPI_Finalize on the ideal network; 0 if unknown */
+    bool too_long_to_replay;
     struct rank_set picked;
     bool raw_clocks;
     struct clock_summary clock;

@@ -3,7 +3,9 @@
 
 /* Without --all, the lists of causes and pairs end here. */
 enum {
-    LISTED = 1000
+    LISTED = 1000,
+    /* Without --pop, a trace with more visits than this is not read a second time. */
+    REPLAYED = 500000
 };
 
 struct request {
@@ -40,9 +42,12 @@ static int run(const struct command *command, char **arguments)
     struct request request = {.study = {.command = command, .part = INPUT_WHOLE}};
     struct analysis_options *analysis = &request.study.analysis;
     uint64_t jobs = 1;
+    bool pop = false;
     const struct cli_option options[] = {
         {"--json", 0, OPTION_FLAG, &request.json, NULL, "print one JSON document"},
         {"--all", 'a', OPTION_FLAG, &request.all, NULL, "print every row, not just a screenful"},
+        {"--pop", 0, OPTION_FLAG, &pop, NULL,
+         "find the serialisation and transfer efficiencies of a long trace too"},
         INPUT_PART_OPTIONS(request.study.part),
         STUDY_OPTIONS(request.study, jobs),
         {0},
@@ -50,6 +55,7 @@ static int run(const struct command *command, char **arguments)
     cli_parse(command, options, arguments, 1, 1);
     analysis->jobs = (uint32_t)jobs;
     analysis->progress = true;
+    request.study.most_replayed = pop ? UINT64_MAX : REPLAYED;
 
     struct error error;
     enum launch launch = transport_open(&analysis->transport, &error);

@@ -342,7 +342,12 @@ json_t *report_json(const struct figures *figures)
     json_put(report, "command", json_text(study->definitions->command));
     json_put(report, "warnings", warnings);
     json_put(report, "findings", findings_json(study));
-    json_put(report, "efficiency", efficiency_json(&figures->efficiency));
+    json_t *efficiency = efficiency_json(&figures->efficiency);
+    if (figures->transfer > 0) {
+        json_put(efficiency, "serialisation", json_number(figures->serialisation));
+        json_put(efficiency, "transfer", json_number(figures->transfer));
+    }
+    json_put(report, "efficiency", efficiency);
     if (study->analysis && !study->picked.has)
         json_put(report, "efficiency_whole_run",
                  efficiency_json(&study->analysis->efficiency_whole));

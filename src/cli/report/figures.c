@@ -187,6 +187,18 @@ static void count_messages(struct figures *figures)
         counts->matched = counts->received - MIN(counts->unmatched_receives, counts->received);
 }
 
+/* The ideal run can be neither longer than the real one nor shorter than its computation. */
+static void split_communication(struct figures *figures)
+{
+    const struct efficiency *efficiency = &figures->efficiency;
+    nanoseconds real = efficiency->end - efficiency->begin;
+    if (!figures->study->ideal || real <= 0 || efficiency->communication <= 0)
+        return;
+    double share = (double)figures->study->ideal / (double)real;
+    figures->transfer = MAX(MIN(share, 1), efficiency->communication);
+    figures->serialisation = efficiency->communication / figures->transfer;
+}
+
 void figures_collect(struct figures *figures, const struct study *study, size_t most)
 {
     const struct breakdown *breakdown = &study->breakdown;
@@ -205,6 +217,7 @@ void figures_collect(struct figures *figures, const struct study *study, size_t 
     collect_causes(figures, by_rank, most);
     free(by_rank);
     count_messages(figures);
+    split_communication(figures);
     breakdown_add(breakdown, NONE, QUANTITY_WAITING, figures->rank_waiting);
     for (unsigned kind = 0; kind < WAIT_KINDS; kind++)
         figures->waits[kind] = breakdown_metric_sum(

@@ -34,6 +34,9 @@ struct figures {
     bool uses_mpi;
     size_t most_listed;
     struct efficiency efficiency;
+    /* The two factors of the communication efficiency; 0 if the trace was not replayed. */
+    double serialisation;
+    double transfer;
     struct thread_use threads;
     struct message_counts messages;
     ARRAY(struct row) regions;

@@ -1,0 +1,74 @@
+#include <stdlib.h>
+
+#include "cli/input.h"
+#include "cli/replay/session.h"
+
+static bool has_loop(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->regions.count; i++)
+        if (region_is_loop(&trace->regions.items[i]))
+            return true;
+    return false;
+}
+
+static bool add_job(struct workload *workload, const char *path, struct replay_job job,
+                    struct remarks *remarks, struct error *error)
+{
+    if (!tracer_refuse_bigsim(path, error) || !(job.trace = formats_open_trace(path, error)))
+        return false;
+    ARRAY_PUSH(workload->jobs, job);
+    for (size_t i = 0; i < job.trace->warnings.count; i++)
+        remarks_add(remarks, true, "%s", job.trace->warnings.items[i]);
+    if (job.iterations > 1 && !has_loop(job.trace))
+        remarks_add(remarks, true,
+                    "%s has no region TRACER_Loop, so it runs once and not %u times", path,
+                    job.iterations);
+    if (!job.trace->ranks.count)
+        return FAIL(error, "%s has no ranks to replay", path);
+    if (job.trace->ranks.count > NETWORK_MAX_SLOTS - workload->ranks)
+        return FAIL(error, "with %s there are more than %d ranks", path, NETWORK_MAX_SLOTS);
+    workload->ranks += (uint32_t)job.trace->ranks.count;
+    return true;
+}
+
+static bool add_configured(struct workload *workload, const struct tracer_job *entry,
+                           const struct replay_request *request, struct remarks *remarks,
+                           struct error *error)
+{
+    struct replay_job job = {.iterations = request->iterations ? (uint32_t)request->iterations
+                                                               : entry->iterations,
+                             .edits = entry->edits};
+    if (!add_job(workload, entry->trace, job, remarks, error))
+        return false;
+    size_t ranks = workload->jobs.items[workload->jobs.count - 1].trace->ranks.count;
+    return ranks == entry->ranks ||
+           FAIL(error, "job %zu is given %u ranks, but %s has %zu; write that number",
+                workload->jobs.count - 1, entry->ranks, entry->trace, ranks);
+}
+
+bool workload_open(struct workload *workload, const struct replay_request *request,
+                   struct remarks *remarks, struct error *error)
+{
+    *workload = (struct workload){0};
+    const char *path = request->tracer_config;
+    if (path && !tracer_config_read(&workload->config, path, remarks, error))
+        return false;
+    for (size_t i = 0; i < workload->config.jobs.count; i++) {
+        const struct tracer_job *entry = &workload->config.jobs.items[i];
+        if (!add_configured(workload, entry, request, remarks, error))
+            return FAIL_BECAUSE(error, "%s:%u", path, entry->line);
+    }
+    struct replay_job job = {.iterations = (uint32_t)request->iterations};
+    for (char **trace = request->traces; !path && *trace; trace++)
+        if (!add_job(workload, *trace, job, remarks, error))
+            return false;
+    return true;
+}
+
+void workload_close(struct workload *workload)
+{
+    for (size_t i = 0; i < workload->jobs.count; i++)
+        trace_close((struct trace *)workload->jobs.items[i].trace);
+    free(workload->jobs.items);
+    tracer_config_free(&workload->config);
+}

@@ -1,0 +1,133 @@
+/* An engine plays the ranks of one worker. Each rank has a clock of its own, and runs ahead of the
+ * network until it needs something that has not happened yet. Its times depend only on the times
+ * of its own signals, which is why any number of workers gives the same result. */
+#pragma once
+
+#include "replay/anchors.h"
+#include "replay/collectives/algorithms.h"
+#include "replay/engine/transfers.h"
+#include "replay/network/fabric.h"
+#include "replay/script/script.h"
+
+struct player {
+    picoseconds clock;
+    struct op *next;
+    struct op *end;
+    struct script *script; /* NULL once the rank has finished */
+    uint32_t slot;
+    uint32_t rank;
+    uint32_t job;
+    uint32_t burst;   /* messages since it last waited */
+    uint32_t meeting; /* the last collective that it began, while that goes on; else NONE */
+    struct script_totals totals;
+};
+
+/* One rank's part in a collective. It has its own clock, so it also goes on behind the back of a
+ * rank that computes. */
+struct meeting {
+    picoseconds clock;
+    uint64_t id; /* of a free one, the next free place */
+    struct gathering gathering;
+    struct walk walk;
+    struct step step;
+    uint32_t player;
+    uint8_t stage; /* how far the step has come */
+};
+
+/* A waiter is a player's place, or a meeting's with this bit. */
+#define WAITER_MEETING (1U << 31)
+
+struct anchor_log {
+    struct buffer bytes;
+    struct anchor last;
+};
+
+struct engine {
+    const struct replay_plan *plan;
+    const struct protocol *protocol;
+    struct mpi_costs costs;
+    picoseconds end;
+    struct fabric *fabric;
+    struct playbook *playbooks; /* by job */
+    ARRAY(struct player) players;
+    uint32_t *player_at; /* by slot */
+    struct transfers transfers;
+    ARRAY(struct meeting) meetings;
+    uint32_t free_meeting;
+    ARRAY(struct mark) marks;
+    struct anchor_log *anchors; /* by player, or NULL */
+    bool cut_short;
+};
+
+/* What the first two words of an envelope hold: an id, and one of these. */
+enum errand {
+    ERRAND_DATA,
+    ERRAND_SYNCHRONOUS_DATA,
+    ERRAND_READY, /* the receive of a large message is posted */
+    ERRAND_DONE,  /* it only completes the transfer that it names */
+};
+
+enum {
+    READY_BYTES = 16
+};
+
+/* A message's id is that of its transfer at the receiver. This is the one at the sender. */
+static inline uint64_t senders_id(uint64_t id)
+{
+    return ~id;
+}
+
+static inline picoseconds copy_time(const struct engine *engine, uint64_t bytes)
+{
+    return bounded_time((double)bytes * engine->costs.copy_per_byte);
+}
+
+static inline uint32_t slot_of(const struct engine *engine, const struct player *player,
+                               uint32_t rank)
+{
+    return engine->plan->jobs[player->job].slots[rank];
+}
+
+/* messages.c: hands a message to the network, after the protocol's delay for its size. */
+void engine_send(struct engine *engine, struct player *player, uint32_t to_slot, picoseconds time,
+                 uint64_t bytes, uint64_t id, enum errand errand, bool tell_left);
+
+/* Takes a transfer that is done and gives its time, or else leaves `waiter` waiting for it. */
+static inline bool engine_await(struct engine *engine, uint64_t id, uint32_t waiter,
+                                picoseconds *time)
+{
+    struct transfer *transfer = transfers_at(&engine->transfers, id);
+    if (!(transfer->state & TRANSFER_DONE)) {
+        transfer->state |= TRANSFER_AWAITED;
+        transfer->waiter = waiter;
+        return false;
+    }
+    *time = transfer->time;
+    transfers_remove(&engine->transfers, transfer);
+    return true;
+}
+
+/* Marks a transfer as done. Returns who waits for it, or NONE. */
+uint32_t engine_complete(struct engine *engine, struct transfer *transfer, picoseconds time);
+
+/* Performs a point-to-point operation. False if the rank has to wait, and must try it again. */
+bool messages_perform(struct engine *engine, struct player *player, const struct op *op);
+
+/* Takes a signal about a message. Returns who can now go on, or NONE. */
+uint32_t messages_signal(struct engine *engine, const struct signal *signal);
+
+/* meetings.c: the same for collectives. */
+bool meetings_perform(struct engine *engine, struct player *player, const struct op *op);
+uint32_t meetings_resume(struct engine *engine, uint32_t place);
+
+/* engine.c: sets up the worker's ranks. `censuses` has one for each job, or NULL there. */
+void engine_open(struct engine *engine, const struct replay_plan *plan,
+                 struct census *const *censuses, struct worker *worker);
+
+/* Plays until nothing is left to happen, on all workers together. */
+void engine_run(struct engine *engine, const struct worker *worker);
+
+void engine_close(struct engine *engine);
+
+/* gather.c: joins the results of all workers. Those that pass an outcome get it filled in. */
+void engine_gather(struct engine *engine, struct worker *worker, struct outcome *outcome);

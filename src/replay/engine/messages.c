@@ -1,0 +1,207 @@
+/* The eager and rendezvous protocols. docs/replay.md has their costs as a table. */
+#include "replay/engine/engine.h"
+
+void engine_send(struct engine *engine, struct player *player, uint32_t to_slot, picoseconds time,
+                 uint64_t bytes, uint64_t id, enum errand errand, bool tell_left)
+{
+    time += curve_at(&engine->protocol->message_delay, bytes);
+    player->burst++;
+    if (UNLIKELY(time > engine->end))
+        engine->cut_short = true;
+    else
+        fabric_send(engine->fabric, player->slot, to_slot, time, bytes,
+                    &(struct envelope){{id, errand}}, tell_left);
+}
+
+uint32_t engine_complete(struct engine *engine, struct transfer *transfer, picoseconds time)
+{
+    uint32_t waiter = transfer->state & TRANSFER_AWAITED ? transfer->waiter : NONE;
+    transfer->time = time;
+    transfer->state = (transfer->state | TRANSFER_DONE) & ~(uint32_t)TRANSFER_AWAITED;
+    if (UNLIKELY(transfer->state & TRANSFER_RELEASED))
+        transfers_remove(&engine->transfers, transfer);
+    return waiter;
+}
+
+static bool is_eager(const struct engine *engine, const struct op *op)
+{
+    return op->bytes <= engine->costs.eager_limit;
+}
+
+static bool send_can_block(const struct engine *engine, const struct player *player,
+                           const struct op *op)
+{
+    return op->peer != player->rank && !(op->flags & OP_BUFFERED) &&
+           (!is_eager(engine, op) || (op->flags & OP_SYNCHRONOUS));
+}
+
+/* Both the send and the receiver's word are there. */
+static void send_data(struct engine *engine, struct player *player, struct transfer *transfer,
+                      uint32_t to_slot, picoseconds begun, picoseconds ready)
+{
+    const struct mpi_costs *costs = &engine->costs;
+    picoseconds start = ready <= begun ? begun + costs->soft_delay : ready;
+    uint64_t id = senders_id(transfer->id);
+    uint64_t bytes = transfer->bytes;
+    bool awaited = !(transfer->state & TRANSFER_RELEASED);
+    transfer->time = start + curve_at(&engine->protocol->send_overhead, bytes);
+    if (!awaited)
+        transfers_remove(&engine->transfers, transfer);
+    engine_send(engine, player, to_slot, start + costs->nic_delay + costs->rdma_delay, bytes, id,
+                ERRAND_DATA, awaited);
+}
+
+static void start_rendezvous(struct engine *engine, struct player *player, const struct op *op)
+{
+    struct transfer *transfer = transfers_at(&engine->transfers, senders_id(op->id));
+    transfer->state |= TRANSFER_STARTED;
+    transfer->state |= op->flags & (OP_RELEASED | OP_BUFFERED) ? TRANSFER_RELEASED : 0;
+    transfer->bytes = op->bytes;
+    if (transfer->state & TRANSFER_READY)
+        send_data(engine, player, transfer, slot_of(engine, player, op->peer), player->clock,
+                  transfer->time);
+    else
+        transfer->time = player->clock;
+    if (!(op->flags & OP_BLOCKING) || (op->flags & OP_BUFFERED))
+        player->clock += 2 * engine->costs.soft_delay + engine->costs.nic_delay;
+}
+
+static void start_send(struct engine *engine, struct player *player, const struct op *op)
+{
+    const struct mpi_costs *costs = &engine->costs;
+    picoseconds copied = player->clock + costs->soft_delay + copy_time(engine, op->bytes);
+    if (UNLIKELY(op->peer == player->rank)) {
+        engine_complete(engine, transfers_at(&engine->transfers, op->id), copied);
+        player->clock = copied + costs->soft_delay;
+        return;
+    }
+    if (is_eager(engine, op)) {
+        bool synchronous = (op->flags & (OP_SYNCHRONOUS | OP_RELEASED)) == OP_SYNCHRONOUS;
+        engine_send(engine, player, slot_of(engine, player, op->peer), copied + costs->nic_delay,
+                    op->bytes, op->id, synchronous ? ERRAND_SYNCHRONOUS_DATA : ERRAND_DATA, false);
+        player->clock = copied + costs->soft_delay;
+    } else {
+        start_rendezvous(engine, player, op);
+    }
+    player->clock += curve_at(&engine->protocol->send_overhead, op->bytes);
+}
+
+static uint32_t place_of(const struct engine *engine, const struct player *player)
+{
+    return (uint32_t)(player - engine->players.items);
+}
+
+static bool finish_send(struct engine *engine, struct player *player, const struct op *op)
+{
+    picoseconds done = 0;
+    if (send_can_block(engine, player, op) &&
+        !engine_await(engine, senders_id(op->id), place_of(engine, player), &done))
+        return false;
+    if (done > player->clock)
+        player->clock = done;
+    else if (!(op->flags & OP_BLOCKING))
+        player->clock += engine->costs.soft_delay;
+    return true;
+}
+
+static void acknowledge(struct engine *engine, struct player *player, uint32_t to_slot,
+                        uint64_t id, picoseconds time)
+{
+    engine_send(engine, player, to_slot, time + engine->costs.nic_delay, READY_BYTES,
+                senders_id(id), ERRAND_DONE, false);
+}
+
+static void post(struct engine *engine, struct player *player, const struct op *op)
+{
+    const struct mpi_costs *costs = &engine->costs;
+    picoseconds posted = player->clock;
+    struct transfer *transfer = transfers_at(&engine->transfers, op->id);
+    transfer->state |= TRANSFER_STARTED | (op->flags & OP_RELEASED ? TRANSFER_RELEASED : 0);
+    if (!(transfer->state & TRANSFER_DONE))
+        transfer->time = posted;
+    else if (UNLIKELY(transfer->state & TRANSFER_SYNCHRONOUS))
+        acknowledge(engine, player, slot_of(engine, player, op->peer), op->id,
+                    MAX(posted, transfer->time));
+    bool handshake = !is_eager(engine, op) && op->peer != player->rank;
+    if (handshake)
+        engine_send(engine, player, slot_of(engine, player, op->peer), posted + costs->nic_delay,
+                    READY_BYTES, senders_id(op->id), ERRAND_READY, false);
+    if (!(op->flags & OP_BLOCKING))
+        player->clock += costs->soft_delay + (handshake ? costs->nic_delay : 0);
+}
+
+static bool finish_receive(struct engine *engine, struct player *player, const struct op *op)
+{
+    picoseconds arrival;
+    if (!engine_await(engine, op->id, place_of(engine, player), &arrival))
+        return false;
+    if (arrival > player->clock) {
+        player->clock = arrival;
+        if (is_eager(engine, op))
+            player->clock += engine->costs.nic_delay + copy_time(engine, op->bytes);
+    }
+    player->clock += engine->costs.soft_delay;
+    if (op->peer != player->rank)
+        player->clock += curve_at(&engine->protocol->recv_overhead, op->bytes);
+    return true;
+}
+
+/* A large message does not announce itself in this protocol, so its receive does the waiting. */
+static bool probe(struct engine *engine, struct player *player, const struct op *op)
+{
+    if (is_eager(engine, op)) {
+        struct transfer *transfer = transfers_at(&engine->transfers, op->id);
+        if (!(transfer->state & TRANSFER_DONE)) {
+            transfer->state |= TRANSFER_AWAITED;
+            transfer->waiter = place_of(engine, player);
+            return false;
+        }
+        player->clock = MAX(player->clock, transfer->time);
+    }
+    player->clock += engine->costs.soft_delay;
+    return true;
+}
+
+bool messages_perform(struct engine *engine, struct player *player, const struct op *op)
+{
+    switch (op->kind) {
+    case OP_SEND:
+        start_send(engine, player, op);
+        return true;
+    case OP_POST:
+        post(engine, player, op);
+        return true;
+    case OP_SEND_WAIT:
+        return finish_send(engine, player, op);
+    case OP_RECV_WAIT:
+        return finish_receive(engine, player, op);
+    default:
+        return probe(engine, player, op);
+    }
+}
+
+uint32_t messages_signal(struct engine *engine, const struct signal *signal)
+{
+    uint64_t id = signal->envelope.words[0];
+    enum errand errand = (enum errand)signal->envelope.words[1];
+    if (signal->kind == SIGNAL_LEFT) {
+        struct transfer *sent = transfers_at(&engine->transfers, senders_id(id));
+        return engine_complete(engine, sent, MAX(sent->time, signal->time));
+    }
+    struct transfer *transfer = transfers_at(&engine->transfers, id);
+    if (LIKELY(errand == ERRAND_DATA || errand == ERRAND_DONE))
+        return engine_complete(engine, transfer, signal->time);
+    struct player *player = &engine->players.items[engine->player_at[signal->slot]];
+    if (errand == ERRAND_SYNCHRONOUS_DATA) {
+        transfer->state |= TRANSFER_SYNCHRONOUS;
+        if (transfer->state & TRANSFER_STARTED)
+            acknowledge(engine, player, signal->peer, id, MAX(transfer->time, signal->time));
+        return engine_complete(engine, transfer, signal->time);
+    }
+    transfer->state |= TRANSFER_READY;
+    if (transfer->state & TRANSFER_STARTED)
+        send_data(engine, player, transfer, signal->peer, transfer->time, signal->time);
+    else if (!(transfer->state & TRANSFER_DONE))
+        transfer->time = signal->time;
+    return NONE;
+}

@@ -1,0 +1,130 @@
+"""The replay command, the efficiencies that it gives `report`, and `calibrate`."""
+
+import json
+import re
+
+import pytest
+from harness import (RANKTRACE, mpirun, program, ranktrace, ranktrace_json, record, run, sample,
+                     synth)
+from pytest import approx
+from replays import one_message
+
+
+@pytest.fixture(scope="module")
+def halo(tmp_path_factory):
+    """Four steps of 100 us, between an MPI_Init and an MPI_Finalize of 10 us each."""
+    return synth(tmp_path_factory.mktemp("replay") / "halo", "halo3d", 64, 4, "--bytes", "96K")
+
+
+def replay(*words, **options):
+    return ranktrace_json("replay", *words, **options)
+
+
+def test_the_ideal_network_leaves_only_computation(halo):
+    job, = replay(halo, "--network", "ideal")["jobs"]
+    assert job["ranks"] == 64 and job["time_s"] == approx(420e-6)
+    assert job["calls"] == 64 * (2 + 4 * 14)
+    assert {(entry["name"], entry["calls"]) for entry in job["not_modelled"]} == {
+        ("MPI_Init", 64), ("MPI_Finalize", 64)}
+
+
+def test_a_sweep_has_each_combination(halo):
+    sweep = replay(halo, "--network", "ideal", "--set", "cpu_speed=1,4",
+                   "--set", "allreduce_algorithm=tree,recursive-doubling")["sweep"]
+    assert [point["time_s"] for point in sweep] == approx([420e-6] * 2 + [120e-6] * 2)
+    assert sweep[1]["set"] == {"cpu_speed": "1", "allreduce_algorithm": "recursive-doubling"}
+    assert [point["messages"] for point in sweep[:2]] == [4 * (64 * 6 + 2 * 63),
+                                                          4 * (64 * 6 + 64 * 6)]
+    text = ranktrace("replay", halo, "--network", "ideal", "--set", "cpu_speed=1,4").stdout
+    assert re.search(r"cpu_speed=4 +120\.00 us", text)
+
+
+@pytest.mark.parametrize("words, status, message", [
+    ([], 2, "needs --network"), (["--network=ideal", "--set=x"], 2, "KEY=VALUE"),
+    (["--network=ideal", "--set=cpu_speed=1,2", "-o", "x"], 2, "a sweep writes no files"),
+    (["--network=ideal", "--set=bcast_algorithm=fast"], 1, "choose one of binary, binomial"),
+    (["--network=ideal", "--end=0"], 2, "above 0")])
+def test_mistakes_are_explained(halo, words, status, message):
+    assert message in ranktrace("replay", halo, *words, status=status).stderr
+
+
+@pytest.mark.parametrize("network", ["fattree", "dragonfly", "torus"])
+def test_threads_give_the_sequential_result(halo, network):
+    words = [halo, halo, "--network", network, "--place", "random-node"]
+    alone = replay(*words)
+    assert replay(*words, "--jobs", 2) == alone
+    assert all(job["slowdown"] == approx(job["time_s"] / job["alone_s"]) for job in alone["jobs"])
+    assert max(job["slowdown"] for job in alone["jobs"]) > 1
+
+
+def test_processes_give_the_sequential_result_and_trace(tmp_path):
+    words = ["replay", sample("otf2/generated-allwaits"), "--network", "torus", "--json", "-o"]
+    shared = run(*mpirun(2), RANKTRACE, *words, tmp_path / "two").stdout
+    assert json.loads(shared) == json.loads(ranktrace(*words, tmp_path / "one").stdout)
+    assert ranktrace("dump", tmp_path / "two").stdout == ranktrace("dump", tmp_path / "one").stdout
+
+
+def test_the_predicted_run_is_a_trace_of_the_same_calls(halo, tmp_path):
+    words = [halo, "--network", "torus", "-o", tmp_path / "new"]
+    predicted = replay(*words)
+    new, old = ranktrace_json("report", tmp_path / "new"), ranktrace_json("report", halo)
+    assert new["complete"] and new["duration_s"] == approx(predicted["time_s"], abs=2e-9)
+    assert new["messages"] == old["messages"] and new["clock"]["violations_before"] == 0
+    assert ({region["name"]: region["calls"] for region in new["regions"]}
+            == {region["name"]: region["calls"] for region in old["regions"]})
+    assert "--force" in ranktrace("replay", *words, status=1).stderr
+    ranktrace("replay", halo, "--network", "torus", "-o", halo, "--force", status=1)
+
+
+def test_a_part_of_a_run_replays_as_far_as_it_goes(halo, tmp_path):
+    ranktrace("export", halo, "--format", "rtrace", "--to", "215us", "--ranks", "0-31", "-o",
+              tmp_path / "part")
+    done = ranktrace("replay", tmp_path / "part", "--network", "fattree", "--json")
+    assert "as far as it goes" in done.stderr
+    assert json.loads(done.stdout)["jobs"][0]["partnerless"] > 0
+
+
+def test_optimize_reports_its_gain_and_writes_a_rank_file(halo, tmp_path):
+    result = replay(halo, "--network", "dragonfly", "--place", "optimize", "--rankfile",
+                    tmp_path / "ranks")
+    linear = replay(halo, "--network", "dragonfly")["time_s"]
+    assert result["placement"]["hop_bytes"] <= result["placement"]["linear_hop_bytes"]
+    assert result["placement"]["gain"] == approx(1 - result["time_s"] / linear)
+    assert len(re.findall(r"(?m)^rank \d+=", (tmp_path / "ranks").read_text())) == 64
+
+
+@pytest.mark.parametrize("name, ranks", [("collectives", 4), ("messages", 2),
+                                         ("communicators", 4)])
+def test_real_recordings_replay_without_a_stall(tmp_path, name, ranks):
+    record(tmp_path / "t", *mpirun(ranks), program(name))
+    result = replay(tmp_path / "t", "--network", "fattree", "-o", tmp_path / "new")
+    assert result["jobs"][0]["complete"] and result["packets"]
+    unmodelled = " ".join(entry["name"] for entry in result["jobs"][0]["not_modelled"])
+    assert not re.search(r"MPI_I?([Aa]ll|[Gg]ather|[Ss]ca|[Rr]educe|[Bb]cast|[Ss]end)", unmodelled)
+    assert (ranktrace_json("report", tmp_path / "new")["messages"]
+            == ranktrace_json("report", tmp_path / "t")["messages"])
+
+
+def test_report_splits_communication_as_pop_does(halo):
+    efficiency = ranktrace_json("report", halo)["efficiency"]
+    assert efficiency["serialisation"] == approx(1)
+    assert efficiency["transfer"] == approx(400e-6 / (efficiency["end_s"] - efficiency["begin_s"]))
+    # The publisher's figures, from Dimemas.
+    trace, = sample("paraver/epoch").glob("*4proc*.prv*")
+    efficiency = ranktrace_json("report", trace)["efficiency"]
+    assert efficiency["serialisation"] == approx(0.99203, abs=0.005)
+    assert efficiency["transfer"] == approx(0.99437, abs=0.005)
+
+
+def test_a_calibrated_network_reproduces_what_was_measured(tmp_path):
+    path = tmp_path / "here.conf"
+    ranktrace("calibrate", "-o", path, "--time", "0.1s", "--", *mpirun(2))
+    measured = {int(size): float(time) for size, time in
+                re.findall(r"(?m)^# +(\d+) +(\d+) +\d+$", path.read_text())}
+    for size in (0, 2**20):
+        anchor = one_message(tmp_path / str(size), size)
+        assert replay(anchor, "--network", path)["time_s"] * 1e9 == approx(measured[size], abs=5,
+                                                                           rel=0.01)
+    assert "--force" in ranktrace("calibrate", "-o", path, "--", *mpirun(2), status=1).stderr
+    assert "status 1" in ranktrace("calibrate", "-o", tmp_path / "x", "--", "false",
+                                   status=1).stderr
