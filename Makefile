@@ -33,7 +33,7 @@ lint: build-tests
 
 bench: build-tests
 	scripts/install-packages bench
-	status=0; for name in recorder analysis view; do \
+	status=0; for name in recorder analysis view replay; do \
 	    $(PYTHON) -B bench/$$name.py --build $(BUILD) || status=1; done; exit $$status
 
 test-slurm: build-tests

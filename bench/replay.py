@@ -22,7 +22,8 @@ KNOWN_TRACER = Cost(22, 22, 2300 * 1e6 / 2**20)
 KNOWN_TRACER_US = 1380
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 # Each rank keeps a core to itself, as on a cluster.
-MPIRUN = ["mpirun.openmpi", "-n", "2", "--bind-to", "hwthread", "--mca", "mpi_yield_when_idle", "0"]
+MPIRUN = ["mpirun.openmpi", "-n", "2", "--bind-to", "hwthread",
+          "--mca", "mpi_yield_when_idle", "0"]
 TCP = [*MPIRUN, "--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo"]
 
 
