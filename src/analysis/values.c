@@ -42,16 +42,20 @@ static const enum standard_metric role_metrics[ROLE_KINDS] = {
     [ROLE_FILE_METADATA] = METRIC_MPI_MANAGE_FILE,
 };
 
+enum standard_metric region_time_metric(const struct region *region)
+{
+    if (region->paradigm == PARADIGM_MPI)
+        return role_metrics[region->role];
+    return region->paradigm == PARADIGM_MEASUREMENT ? METRIC_OVERHEAD : runtime_metric(region);
+}
+
 static enum standard_metric time_metric(const struct trace *trace, const struct slot *slot)
 {
     if (slot->kind == SLOT_IDLE)
         return METRIC_OMP_IDLE;
     if (slot->kind != PATH_CALL)
         return slot->kind == PATH_OVERHEAD ? METRIC_OVERHEAD : METRIC_COMPUTATION;
-    const struct region *region = &trace->regions.items[trace->sites.items[slot->site].region];
-    if (region->paradigm == PARADIGM_MPI)
-        return role_metrics[region->role];
-    return region->paradigm == PARADIGM_MEASUREMENT ? METRIC_OVERHEAD : runtime_metric(region);
+    return region_time_metric(&trace->regions.items[trace->sites.items[slot->site].region]);
 }
 
 static uint32_t post_value(struct worker *worker, unsigned metric, unsigned outside, double value)

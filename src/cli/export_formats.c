@@ -1,6 +1,9 @@
 #include "cli/export_formats.h"
 
+#include "analysis/remap.h"
 #include "cli/viewing.h"
+#include "formats/cube/write.h"
+#include "formats/perfetto/write.h"
 #include "model/save.h"
 
 #ifdef HAVE_OTF2
@@ -23,6 +26,24 @@ static bool write_rtrace(const struct export_job *job, struct error *error)
     return trace_save(job->trace, job->path, LAYOUT_FILE, job->progress, error);
 }
 
+static bool write_cubex(const struct export_job *job, struct error *error)
+{
+    const struct study *study = job->study;
+    struct profile *remapped = study->analysis ? NULL : profile_remap(study->profile);
+    struct grids grids;
+    grids_find(&grids, study->definitions, study->analysis);
+    bool written =
+        cube_write(remapped ? remapped : study->profile, &grids, &study->picked, job->path, error);
+    grids_free(&grids);
+    profile_free(remapped);
+    return written;
+}
+
+static bool write_perfetto(const struct export_job *job, struct error *error)
+{
+    return perfetto_write(job->trace, job->path, job->tmp, job->progress, error);
+}
+
 static const char *const otf2_contents[] = {"traces.otf2",       "traces.def",        "traces",
                                             "traces/[0-9]*.evt", "traces/[0-9]*.def", NULL};
 
@@ -32,6 +53,14 @@ const struct export_format export_formats[] = {
      .needs = NEEDS_EVENTS,
      .contents = otf2_contents,
      .write = write_otf2},
+    {.name = "cubex",
+     .help = "OUT is a Cube 4 report with Scalasca's metrics and all topologies",
+     .needs = NEEDS_SUMS,
+     .write = write_cubex},
+    {.name = "perfetto",
+     .help = "OUT is one file for ui.perfetto.dev, with messages as flows",
+     .needs = NEEDS_EVENTS,
+     .write = write_perfetto},
     {.name = "rtrace",
      .help = "OUT is one file that every ranktrace command opens",
      .needs = NEEDS_EVENTS,

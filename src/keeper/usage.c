@@ -1,11 +1,13 @@
 #include "keeper/usage.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "store/definition.h"
 
 enum {
     /* Less than this in a second is a line of progress, not work. */
@@ -21,23 +23,53 @@ static int64_t cpu_milliseconds(uint32_t pid)
     return time.tv_sec * 1000 + time.tv_nsec / MILLISECOND;
 }
 
-static int64_t thread_milliseconds(uint32_t thread)
+/* Also finds the CPU on which the thread ran last, or -1. */
+static int64_t thread_milliseconds(uint32_t thread, int64_t *cpu)
 {
+    /* Counted from the end of the name. */
     enum {
-        FIELDS_BEFORE_TIMES = 12 /* counted from the end of the name */
+        USER_TICKS = 12,
+        SYSTEM_TICKS = 13,
+        LAST_CPU = 37
     };
     char path[PATH_MAX];
     struct buffer status = {0};
-    char *at = NULL;
+    const char *at = NULL;
     if (path_format(path, "/proc/%u/task/%u/stat", thread, thread) &&
         file_load(path, 4 * KIB, &status))
         at = strrchr(buffer_text(&status), ')');
-    for (int i = 0; at && i < FIELDS_BEFORE_TIMES; i++)
+    int64_t fields[LAST_CPU + 1] = {0};
+    for (int i = 1; at && i <= LAST_CPU; i++) {
         at = strchr(at + 1, ' ');
-    int64_t user = at ? strtoll(at, &at, 10) : 0;
-    int64_t time = at ? (user + strtoll(at, NULL, 10)) * 1000 / sysconf(_SC_CLK_TCK) : -1;
+        fields[i] = at ? strtoll(at, NULL, 10) : 0;
+    }
+    *cpu = at ? fields[LAST_CPU] : -1;
+    int64_t time =
+        at ? (fields[USER_TICKS] + fields[SYSTEM_TICKS]) * 1000 / sysconf(_SC_CLK_TCK) : -1;
     buffer_free(&status);
     return time;
+}
+
+/* Counts a sighting, and notes in the trace when another CPU has become the most frequent. */
+static void note_cpu(struct usage *usage, struct keeper *keeper, const struct slot *slot,
+                     uint32_t cpu)
+{
+    uint64_t key = hash_mix(slot->process + hash_mix(slot->thread));
+    uint32_t sightings = map_get(&usage->sightings, key + cpu) + 1;
+    sightings += !sightings;
+    map_put(&usage->sightings, key + cpu, sightings);
+    uint32_t usual = map_get(&usage->usual_cpus, key);
+    /* A margin that grows keeps a restless thread from filling the trace. */
+    if (usual != NONE && sightings - sightings / 8 <= map_get(&usage->sightings, key + usual))
+        return;
+    map_put(&usage->usual_cpus, key, cpu);
+    char name[32] = RAN_ON;
+    char value[16];
+    if (slot->thread)
+        snprintf(name, sizeof name, RAN_ON ".%u", slot->thread);
+    snprintf(value, sizeof value, "%u", cpu);
+    definition_write(&keeper->definitions,
+                     DEFINITION(PROPERTY, property, (int64_t)slot->process, name, value));
 }
 
 static int64_t moved_kibibytes(uint32_t pid)
@@ -77,9 +109,12 @@ void usage_update(struct usage *usage, struct keeper *keeper)
             continue;
         bool is_process = slot.thread == WHOLE_PROCESS;
         uint64_t key = slot.process + hash_mix(slot.thread);
+        int64_t cpu = -1;
         int64_t busy =
             growth(&usage->milliseconds, &now.milliseconds, key,
-                   is_process ? cpu_milliseconds(slot.pid) : thread_milliseconds(slot.pid));
+                   is_process ? cpu_milliseconds(slot.pid) : thread_milliseconds(slot.pid, &cpu));
+        if (cpu >= 0)
+            note_cpu(usage, keeper, &slot, (uint32_t)cpu);
         if (busy >= 0)
             KEEPER_SET(keeper, &slot, cpu_percent,
                        (int32_t)((busy * MILLISECOND * 100 + elapsed / 2) / elapsed));
@@ -90,5 +125,8 @@ void usage_update(struct usage *usage, struct keeper *keeper)
     }
     map_free(&usage->milliseconds);
     map_free(&usage->kibibytes);
-    *usage = now;
+    usage->milliseconds = now.milliseconds;
+    usage->kibibytes = now.kibibytes;
+    usage->read_at = now.read_at;
+    keeper_flush(keeper);
 }

@@ -9,7 +9,9 @@ struct usage {
     struct map milliseconds;
     struct map kibibytes;
     nanoseconds read_at;
+    struct map sightings;  /* by journal and CPU */
+    struct map usual_cpus; /* by journal */
 };
 
-/* Puts the use since the last call into each journal's state. */
+/* Puts the use since the last call into each journal's state, and notes where threads run. */
 void usage_update(struct usage *usage, struct keeper *keeper);

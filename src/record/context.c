@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -169,6 +170,10 @@ static void note_binding(void)
         noted = text_digest(0, list);
     }
     buffer_free(&status);
+    /* For runs too short for the keeper, whose readings replace this one. */
+    char cpu[16];
+    if (sched_getcpu() >= 0 && snprintf(cpu, sizeof cpu, "%d", sched_getcpu()) > 0)
+        recorder_define(DEFINITION(PROPERTY, property, 0, RAN_ON, cpu));
 }
 
 static int add_library(struct dl_phdr_info *info, size_t size, void *facts)

@@ -139,6 +139,10 @@ struct definition {
     };
 };
 
+/* The property that names the CPU on which a process was seen most; "ran_on.N" is its thread N's.
+ * The keeper files them in the set whose number is that of the process. */
+#define RAN_ON "ran_on"
+
 #define DEFINITION(TYPE, member, ...)                                                             \
     (&(struct definition){.type = DEFINE_##TYPE, .member = {__VA_ARGS__}})
 

@@ -78,6 +78,9 @@ static void note_library(struct setup *setup, const char *path, const char *buil
 
 static void note_property(struct setup *setup, const struct property *property, uint32_t rank)
 {
+    /* That is chance, not setup. */
+    if (strncmp(property->name, RAN_ON, strlen(RAN_ON)) == 0)
+        return;
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         size_t length = strlen(known[i].prefix);
         if (strncmp(property->name, known[i].prefix, length) != 0)

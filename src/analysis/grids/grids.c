@@ -1,5 +1,6 @@
 #include "analysis/grids.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -177,7 +178,7 @@ static uint32_t parse_cpu(const char *text)
 static uint32_t cpu_of(const struct rank *rank)
 {
     uint32_t bound = parse_cpu(rank_property(rank, "cpus"));
-    return bound != NONE ? bound : parse_cpu(rank_property(rank, "ran_on"));
+    return bound != NONE ? bound : parse_cpu(rank_property(rank, RAN_ON));
 }
 
 static bool has_node(const struct trace *trace, const struct rank *rank)
@@ -185,10 +186,28 @@ static bool has_node(const struct trace *trace, const struct rank *rank)
     return rank->node < trace->nodes.count && rank->fate != RANK_MISSING;
 }
 
+/* A thread that was never seen stands on its rank's core. */
+static void place_threads(struct finder *finder, struct dimension *plane, const struct rank *rank,
+                          uint32_t core)
+{
+    for (uint32_t thread = 0; thread < rank->location_count; thread++) {
+        uint32_t location = rank->first_location + thread;
+        char name[32];
+        snprintf(name, sizeof name, RAN_ON ".%u", thread);
+        uint32_t own = parse_cpu(rank_property(rank, name));
+        if (finder->trace->locations.items[location].kind == LOCATION_THREAD)
+            ARRAY_PUSH(finder->places,
+                       (struct grid_place){location, point_on(finder, plane, rank->node,
+                                                              own == NONE ? core : own)});
+    }
+}
+
 static void add_cores(struct finder *finder)
 {
     const struct trace *trace = finder->trace;
-    bool known = true;
+    bool known = false;
+    for (size_t i = 0; i < trace->ranks.count; i++)
+        known |= cpu_of(&trace->ranks.items[i]) != NONE;
     for (size_t i = 0; i < trace->ranks.count; i++)
         known &=
             !has_node(trace, &trace->ranks.items[i]) || cpu_of(&trace->ranks.items[i]) != NONE;
@@ -196,10 +215,10 @@ static void add_cores(struct finder *finder)
     uint32_t *taken = NEW(uint32_t, trace->nodes.count);
     for (uint32_t id = 0; id < trace->ranks.count; id++) {
         const struct rank *rank = &trace->ranks.items[id];
-        if (has_node(trace, rank))
-            place_rank(
-                finder, id,
-                point_on(finder, plane, rank->node, known ? cpu_of(rank) : taken[rank->node]++));
+        if (has_node(trace, rank) && known)
+            place_threads(finder, plane, rank, cpu_of(rank));
+        else if (has_node(trace, rank))
+            place_rank(finder, id, point_on(finder, plane, rank->node, taken[rank->node]++));
     }
     free(taken);
     const char *note = known ? "" : "CPUs not recorded; a node's ranks stand in their order";

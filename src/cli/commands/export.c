@@ -115,6 +115,7 @@ const struct command command_export = {
     .usage = "ranktrace export INPUT --format FORMAT -o OUT [--from TIME] [--to TIME] "
              "[--ranks LIST]",
     .example = "ranktrace export run.rtrace --format otf2 -o run-otf2\n"
+               "ranktrace export run.rtrace --format cubex -o run.cubex\n"
                "ranktrace export run.rtrace --format rtrace -o part.rtrace --from 10s --to 12s",
     .run = run,
 };

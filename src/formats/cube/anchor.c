@@ -7,10 +7,14 @@
 #include <zlib.h>
 
 #include "base/bytes.h"
+#include "base/units.h"
+#include "formats/cube/words.h"
 
 enum {
     PIECE_BYTES = 32 << 10,
     LONGEST_TEXT = 1 << 20,
+    DEEPEST_NESTING = 100000,
+    MOST_INFLATION = 200, /* real anchors shrink to a tenth or a fortieth */
     GZIP_WINDOW = 16 + MAX_WBITS
 };
 
@@ -26,6 +30,7 @@ static const struct tag {
     enum element_kind kind;
     enum element_kind parent;
 } tags[] = {
+    {"cube", ELEMENT_CUBE, ELEMENT_KINDS},
     {"metric", ELEMENT_METRIC, ELEMENT_METRIC},
     {"region", ELEMENT_REGION, ELEMENT_KINDS},
     {"cnode", ELEMENT_CNODE, ELEMENT_CNODE},
@@ -50,7 +55,14 @@ struct parser {
     })
     open;
     struct buffer text; /* since the last tag */
+    struct cart_place list_start;
     const char *objection;
+};
+
+struct reading {
+    bool (*take)(void *context, const uint8_t *text, size_t size, struct error *error);
+    void *context;
+    z_stream zip;
 };
 
 static void object(struct parser *parser, const char *objection)
@@ -75,11 +87,48 @@ static struct open_tag innermost(const struct parser *parser)
                               : (struct open_tag){ELEMENT_KINDS, NONE};
 }
 
+static void keep_own_attr(struct parser *parser, const char **attributes)
+{
+    const char *key = "";
+    const char *value = "";
+    for (; attributes[0]; attributes += 2) {
+        if (strcmp(attributes[0], "key") == 0)
+            key = attributes[1];
+        else if (strcmp(attributes[0], "value") == 0)
+            value = attributes[1];
+    }
+    if (innermost(parser).kind != ELEMENT_KINDS && strncmp(key, OWN_KEY, strlen(OWN_KEY)) == 0)
+        add_field(parser->anchor, innermost(parser), key, value);
+}
+
+/* The tag that is being read. The end of `<a/>` has no bytes of its own. */
+static struct cart_place this_tag(const struct parser *parser)
+{
+    return (struct cart_place){CARTS_NEED_LIST, (uint64_t)XML_GetCurrentByteIndex(parser->xml),
+                               (uint64_t)XML_GetCurrentByteCount(parser->xml)};
+}
+
+static void find_cart_place(struct parser *parser, const char *closed)
+{
+    struct cart_place *place = &parser->anchor->carts;
+    struct cart_place end = this_tag(parser);
+    if (strcmp(closed, "topologies") == 0)
+        *place = end.size ? (struct cart_place){CARTS_IN_LIST, end.offset, 0} : parser->list_start;
+    else if (strcmp(closed, "system") == 0 && place->form == CARTS_NOWHERE && end.size)
+        *place = (struct cart_place){CARTS_NEED_LIST, end.offset, 0};
+}
+
 static void on_start(void *data, const char *name, const char **attributes)
 {
     struct parser *parser = data;
     if (!parser->open.count && strcmp(name, "cube") != 0)
         object(parser, "it does not describe a Cube report");
+    if (parser->open.count >= DEEPEST_NESTING)
+        object(parser, "its elements are nested more than 100,000 deep");
+    if (strcmp(name, "attr") == 0)
+        keep_own_attr(parser, attributes);
+    if (strcmp(name, "topologies") == 0)
+        parser->list_start = this_tag(parser);
     const struct tag *tag = tags;
     while (tag < tags + COUNT_OF(tags) && strcmp(tag->name, name) != 0)
         tag++;
@@ -110,6 +159,8 @@ static void on_end(void *data, const char *name)
     struct parser *parser = data;
     struct open_tag closed = parser->open.items[--parser->open.count];
     struct open_tag around = innermost(parser);
+    if (closed.kind == ELEMENT_KINDS)
+        find_cart_place(parser, name);
     buffer_put(&parser->text, "", 1);
     if (parser->text.failed)
         object(parser, "memory ran out");
@@ -129,8 +180,10 @@ static void on_doctype(void *data, const char *name, const char *system, const c
         object(data, "it declares a document type of its own");
 }
 
-static bool feed(struct parser *parser, const uint8_t *text, size_t size, struct error *error)
+/* No text ends the document. */
+static bool feed(void *context, const uint8_t *text, size_t size, struct error *error)
 {
+    struct parser *parser = context;
     if (XML_Parse(parser->xml, (const char *)text, (int)size, !text) == XML_STATUS_OK)
         return true;
     return FAIL(error, "anchor.xml, line %lu: %s", XML_GetCurrentLineNumber(parser->xml),
@@ -138,9 +191,10 @@ static bool feed(struct parser *parser, const uint8_t *text, size_t size, struct
                                   : XML_ErrorString(XML_GetErrorCode(parser->xml)));
 }
 
-static bool feed_compressed(struct parser *parser, z_stream *zip, uint8_t *piece, size_t size,
+static bool take_compressed(struct reading *reading, uint8_t *piece, size_t size,
                             struct error *error)
 {
+    z_stream *zip = &reading->zip;
     zip->next_in = piece;
     zip->avail_in = (uInt)size;
     for (int state = Z_OK; state == Z_OK;) {
@@ -151,36 +205,41 @@ static bool feed_compressed(struct parser *parser, z_stream *zip, uint8_t *piece
         if (state != Z_OK && state != Z_STREAM_END && state != Z_BUF_ERROR)
             return FAIL(error, "anchor.xml is damaged near its compressed byte %lu",
                         zip->total_in);
-        if (!feed(parser, text, sizeof text - zip->avail_out, error))
+        if (zip->total_out > 16 * MIB + MOST_INFLATION * zip->total_in)
+            return FAIL(error, "anchor.xml inflates more than %d-fold at its compressed byte %lu",
+                        MOST_INFLATION, zip->total_in);
+        if (!reading->take(reading->context, text, sizeof text - zip->avail_out, error))
             return false;
     }
     return true;
 }
 
-static bool feed_member(struct parser *parser, const struct container *container,
-                        const struct member *member, struct error *error)
+bool anchor_stream(const struct container *container,
+                   bool (*take)(void *context, const uint8_t *text, size_t size,
+                                struct error *error),
+                   void *context, struct error *error)
 {
-    z_stream zip = {0};
+    const struct member *member = container_find(container, "anchor.xml");
+    if (!member)
+        return FAIL(error, "it has no anchor.xml, which comes last, so it may be cut short");
+    struct reading reading = {.take = take, .context = context};
     bool compressed = false;
-    bool fed = inflateInit2(&zip, GZIP_WINDOW) == Z_OK || FAIL(error, "out of memory");
-    for (uint64_t at = 0; fed && at < member->size; at += PIECE_BYTES) {
+    bool fine = inflateInit2(&reading.zip, GZIP_WINDOW) == Z_OK || FAIL(error, "out of memory");
+    for (uint64_t at = 0; fine && at < member->size; at += PIECE_BYTES) {
         uint8_t piece[PIECE_BYTES];
         size_t size = MIN(member->size - at, PIECE_BYTES);
-        fed = container_read(container, member, at, piece, size, error);
-        compressed |= fed && at == 0 && size >= 2 && piece[0] == 0x1f && piece[1] == 0x8b;
-        fed = fed && (compressed ? feed_compressed(parser, &zip, piece, size, error)
-                                 : feed(parser, piece, size, error));
+        fine = container_read(container, member, at, piece, size, error);
+        compressed |= fine && at == 0 && size >= 2 && piece[0] == 0x1f && piece[1] == 0x8b;
+        fine = fine && (compressed ? take_compressed(&reading, piece, size, error)
+                                   : take(context, piece, size, error));
     }
-    inflateEnd(&zip);
-    return fed && feed(parser, NULL, 0, error);
+    inflateEnd(&reading.zip);
+    return fine;
 }
 
 bool anchor_read(struct anchor *anchor, const struct container *container, struct error *error)
 {
     *anchor = (struct anchor){0};
-    const struct member *member = container_find(container, "anchor.xml");
-    if (!member)
-        return FAIL(error, "it has no anchor.xml, which comes last, so it may be cut short");
     struct parser parser = {.xml = XML_ParserCreate(NULL), .anchor = anchor};
     if (!parser.xml)
         return FAIL(error, "out of memory");
@@ -188,7 +247,7 @@ bool anchor_read(struct anchor *anchor, const struct container *container, struc
     XML_SetElementHandler(parser.xml, on_start, on_end);
     XML_SetCharacterDataHandler(parser.xml, on_text);
     XML_SetStartDoctypeDeclHandler(parser.xml, on_doctype);
-    bool read = feed_member(&parser, container, member, error);
+    bool read = anchor_stream(container, feed, &parser, error) && feed(&parser, NULL, 0, error);
     XML_ParserFree(parser.xml);
     free(parser.open.items);
     buffer_free(&parser.text);

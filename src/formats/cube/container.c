@@ -10,27 +10,13 @@
 #include "base/file.h"
 #include "formats/probe.h"
 
-struct tar_header {
-    char name[100];
-    char unused_before[24];
-    char size[12];
-    char unused_between[20];
-    char type;
-    char link[100];
-    char magic[5];
-    char unused_after[250];
-};
-
 enum {
-    BLOCK = sizeof(struct tar_header),
-    TYPE_PAX = 'x',
-    TYPE_FOLDER = '5',
     BINARY_SIZE = 0x80 /* GNU's mark on a size that octal digits cannot hold */
 };
 
 static bool is_header(const struct tar_header *header)
 {
-    return memcmp(header->magic, "ustar", sizeof header->magic) == 0;
+    return memcmp(header->magic, "ustar", strlen("ustar")) == 0;
 }
 
 static void name_member(struct member *member, const struct tar_header *header)
@@ -45,13 +31,13 @@ bool container_recognises(const char *path)
     static const char *const endings[] = {"anchor.xml", ".data", ".index", ".spec"};
     struct tar_header header;
     struct member first;
-    if (probe_head(path, &header, BLOCK) != BLOCK || !is_header(&header))
+    if (probe_head(path, &header, TAR_BLOCK) != TAR_BLOCK || !is_header(&header))
         return false;
     name_member(&first, &header);
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (text_ends_with(first.name, endings[i]))
             return true;
-    return header.type == TYPE_PAX || strcmp(header.name, "./") == 0;
+    return header.type == TAR_PAX || strcmp(header.name, "./") == 0;
 }
 
 static bool parse_size(const struct tar_header *header, uint64_t *size)
@@ -76,7 +62,7 @@ static bool read_at(const struct container *container, uint64_t offset, void *da
 /* The size that a pax header gives for the member after it, or UINT64_MAX. */
 static uint64_t pax_size(const struct container *container, const struct member *pax)
 {
-    char text[4 * BLOCK] = {0};
+    char text[4 * TAR_BLOCK] = {0};
     if (!read_at(container, pax->offset, text, MIN(pax->size, sizeof text - 1)))
         return UINT64_MAX;
     const char *record = strstr(text, " size=");
@@ -109,8 +95,8 @@ static bool list_members(struct container *container, struct error *error)
     uint64_t announced = UINT64_MAX;
     for (uint64_t offset = 0; offset < container->size;) {
         struct tar_header header;
-        struct member member = {.offset = offset + BLOCK};
-        if (!read_at(container, offset, &header, BLOCK))
+        struct member member = {.offset = offset + TAR_BLOCK};
+        if (!read_at(container, offset, &header, TAR_BLOCK))
             return container_find(container, "anchor.xml") ||
                    FAIL(error, "it is cut short in the tar header at byte %" PRIu64, offset);
         if (!header.name[0] && !is_header(&header))
@@ -126,13 +112,13 @@ static bool list_members(struct container *container, struct error *error)
                         "it is cut short or damaged: %s, at byte %" PRIu64
                         ", runs past its end; copy the file again",
                         member.name, member.offset);
-        announced = header.type == TYPE_PAX ? pax_size(container, &member) : UINT64_MAX;
-        if (header.type != TYPE_PAX && header.type != TYPE_FOLDER) {
+        announced = header.type == TAR_PAX ? pax_size(container, &member) : UINT64_MAX;
+        if (header.type != TAR_PAX && header.type != TAR_FOLDER) {
             *dictionary_at(&container->by_name, member.name, strlen(member.name)) =
                 (uint32_t)container->members.count;
             ARRAY_PUSH(container->members, member);
         }
-        offset = member.offset + (member.size + BLOCK - 1) / BLOCK * BLOCK;
+        offset = member.offset + (member.size + TAR_BLOCK - 1) / TAR_BLOCK * TAR_BLOCK;
     }
     return true;
 }

@@ -8,7 +8,26 @@
 
 #define CUBE_COMPRESSED_MAGIC "ZCUBEX.DATA"
 
+struct tar_header {
+    char name[100];
+    char mode[8];
+    char owner[8];
+    char group[8];
+    char size[12];
+    char time[12];
+    char checksum[8];
+    char type;
+    char link[100];
+    char magic[6];
+    char version[2];
+    char unused[247];
+};
+
 enum {
+    TAR_BLOCK = sizeof(struct tar_header),
+    TAR_FILE = '0',
+    TAR_FOLDER = '5',
+    TAR_PAX = 'x',
     CUBE_ROW_ENTRY_BYTES = 24 /* in compressed data: a row's two offsets and its length */
 };
 

@@ -43,37 +43,46 @@ static void set_durations(struct profile *profile)
     free(totals);
 }
 
-static struct profile *read_report(const char *path, struct error *error)
+bool report_open(struct report *report, const char *path, struct error *error)
 {
-    struct report report = {.profile = profile_new(trace_new(path))};
-    bool read = container_open(&report.container, path, error) &&
-                anchor_read(&report.anchor, &report.container, error) &&
-                report_read_system(&report, error) && report_read_program(&report, error) &&
-                report_read_metrics(&report, error);
-    report.profile->definitions->stored_bytes = report.container.size;
-    container_close(&report.container);
-    anchor_free(&report.anchor);
-    free(report.columns);
-    free(report.first_child);
-    free(report.next_sibling);
+    char found[PATH_MAX];
+    size_t count = probe_folder(path, is_named_report, found);
+    *report = (struct report){.container.file = -1,
+                              .profile = profile_new(trace_new(count == 1 ? found : path))};
+    if (count > 1)
+        return FAIL(error, "it holds %zu profiles; name one, such as %s", count, found);
+    return container_open(&report->container, report->profile->definitions->path, error) &&
+           anchor_read(&report->anchor, &report->container, error) &&
+           report_read_system(report, error) && report_read_program(report, error);
+}
+
+void report_close(struct report *report)
+{
+    profile_free(report->profile);
+    container_close(&report->container);
+    anchor_free(&report->anchor);
+    free(report->columns);
+    free(report->first_child);
+    free(report->next_sibling);
     for (size_t i = 0; i < ROW_ORDERS; i++)
-        free(report.rows[i]);
-    if (read) {
-        set_durations(report.profile);
-        return report.profile;
-    }
-    profile_free(report.profile);
-    error_prefix(error, "cannot read %s", path);
-    return NULL;
+        free(report->rows[i]);
 }
 
 struct profile *cube_open(const char *path, struct error *error)
 {
-    char found[PATH_MAX];
-    size_t count = probe_folder(path, is_named_report, found);
-    if (count <= 1)
-        return read_report(count ? found : path, error);
-    error_set(error, "cannot read %s: it holds %zu profiles; name one, such as %s", path, count,
-              found);
-    return NULL;
+    struct report report;
+    struct profile *profile = NULL;
+    if (report_open(&report, path, error) && report_read_metrics(&report, error)) {
+        const struct element *root = report.anchor.lists[ELEMENT_CUBE].items;
+        profile = report.profile;
+        profile->definitions->stored_bytes = report.container.size;
+        profile->definitions->command = report_text(&report, root, OWN_KEY "command");
+        profile->definitions->damaged = element_text(root, OWN_KEY "damaged")[0];
+        set_durations(profile);
+        report.profile = NULL;
+    } else {
+        error_prefix(error, "cannot read %s", report.profile->definitions->path);
+    }
+    report_close(&report);
+    return profile;
 }

@@ -5,20 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/bytes.h"
 #include "formats/cube/report.h"
 
-#define INDEX_MAGIC "CUBEX.INDEX"
-#define PLAIN_MAGIC "CUBEX.DATA"
-
 enum {
     INDEX_ORDER_AT = 11,
     INDEX_FORM_AT = 17,
     INDEX_HEAD_BYTES = 18,
-    INDEX_SPARSE = 1,
-    INDEX_DENSE = 3,
     ROW_NUMBER_BYTES = 4,
     MOST_NAMED_METRICS = 8
 };
@@ -72,13 +68,13 @@ static bool read_index(struct table *table, struct error *error)
     if (!container_read(container, table->index, 0, head, sizeof head, error))
         return false;
     table->big_endian = cube_integer(head + INDEX_ORDER_AT, 4, true) == 1;
-    if (memcmp(head, INDEX_MAGIC, strlen(INDEX_MAGIC)) != 0 ||
+    if (memcmp(head, CUBE_INDEX_MAGIC, strlen(CUBE_INDEX_MAGIC)) != 0 ||
         cube_integer(head + INDEX_ORDER_AT, 4, table->big_endian) != 1 ||
-        (head[INDEX_FORM_AT] != INDEX_SPARSE && head[INDEX_FORM_AT] != INDEX_DENSE))
+        (head[INDEX_FORM_AT] != CUBE_INDEX_SPARSE && head[INDEX_FORM_AT] != CUBE_INDEX_DENSE))
         return FAIL(error, "%s, at byte %" PRIu64 ", does not begin like an index", name,
                     table->index->offset);
     size_t paths = table->row_count = table->report->profile->paths.count;
-    if (head[INDEX_FORM_AT] == INDEX_DENSE)
+    if (head[INDEX_FORM_AT] == CUBE_INDEX_DENSE)
         return true;
     uint8_t count[ROW_NUMBER_BYTES];
     if (!container_read(container, table->index, sizeof head, count, sizeof count, error))
@@ -94,11 +90,11 @@ static bool read_index(struct table *table, struct error *error)
 
 static bool read_data_head(struct table *table, struct error *error)
 {
-    char head[sizeof PLAIN_MAGIC - 1];
+    char head[sizeof CUBE_PLAIN_MAGIC - 1];
     if (!container_read(&table->report->container, table->data, 0, head, sizeof head, error))
         return false;
     table->compressed = memcmp(head, CUBE_COMPRESSED_MAGIC, sizeof head) == 0;
-    return table->compressed || memcmp(head, PLAIN_MAGIC, sizeof head) == 0 ||
+    return table->compressed || memcmp(head, CUBE_PLAIN_MAGIC, sizeof head) == 0 ||
            FAIL(error, "%s, at byte %" PRIu64 ", does not begin like data", table->data->name,
                 table->data->offset);
 }
@@ -161,7 +157,7 @@ static bool read_row(struct table *table, size_t row, struct error *error)
                     number);
     if (table->compressed ? !inflate_row(table, row, error)
                           : !container_read(&report->container, table->data,
-                                            strlen(PLAIN_MAGIC) + row * table->row_bytes,
+                                            strlen(CUBE_PLAIN_MAGIC) + row * table->row_bytes,
                                             table->row, table->row_bytes, error))
         return false;
     double *values = NULL;
@@ -203,6 +199,21 @@ static void make_exclusive(const struct table *table)
     free(below);
 }
 
+/* Compressed rows can claim a thousand times the file's size. */
+static bool fits_memory(const struct table *table, struct error *error)
+{
+    const struct profile *profile = table->report->profile;
+    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    size_t rows = table->order == ORDER_INCLUSIVE ? profile->paths.count : table->row_count;
+    double bytes = (double)(profile->rows.count + rows) *
+                   (double)profile->definitions->locations.count * sizeof(double);
+    return bytes <= memory ||
+           FAIL(error,
+                "its values would take %s, and this machine has %s of memory; cut the file "
+                "with cube_cut, or open it on a larger machine",
+                units_size((uint64_t)MIN(bytes, 1e18)).text, units_size((uint64_t)memory).text);
+}
+
 static const struct member *find_member(const struct report *report, const struct element *metric,
                                         const char *suffix)
 {
@@ -223,7 +234,7 @@ static bool read_values(struct table *table, const struct element *element, stru
     table->row = memory_new(table->row_bytes, 1);
     bool read = read_index(table, error);
     if (read && table->row_count)
-        read = table->data ? read_data_head(table, error)
+        read = table->data ? fits_memory(table, error) && read_data_head(table, error)
                            : FAIL(error, "%s has no data", table->index->name);
     for (size_t row = 0; read && row < table->row_count; row++)
         read = read_row(table, row, error);

@@ -8,49 +8,6 @@
 #include "formats/mpi_region.h"
 #include "formats/openmp_region.h"
 
-struct word {
-    const char *text;
-    int meaning;
-};
-
-static const struct word paradigms[] = {
-    {"user", PARADIGM_USER},
-    {"unknown", PARADIGM_USER},
-    {"", PARADIGM_USER},
-    {"compiler", PARADIGM_COMPILER},
-    {"sampling", PARADIGM_COMPILER},
-    {"mpi", PARADIGM_MPI},
-    {"openmp", PARADIGM_OPENMP},
-    {"pthread", PARADIGM_PTHREAD},
-    {"io", PARADIGM_IO},
-    {"memory", PARADIGM_MEMORY},
-    {"cuda", PARADIGM_ACCELERATOR},
-    {"hip", PARADIGM_ACCELERATOR},
-    {"opencl", PARADIGM_ACCELERATOR},
-    {"openacc", PARADIGM_ACCELERATOR},
-    {"measurement", PARADIGM_MEASUREMENT},
-    {NULL, PARADIGM_OTHER},
-};
-
-static const struct word roles[] = {
-    {"loop", ROLE_LOOP},
-    {"artificial", ROLE_ARTIFICIAL},
-    {"point2point", ROLE_POINT_TO_POINT},
-    {"barrier", ROLE_BARRIER},
-    {"implicit barrier", ROLE_BARRIER},
-    {"one2all", ROLE_ONE_TO_ALL},
-    {"all2one", ROLE_ALL_TO_ONE},
-    {"all2all", ROLE_ALL_TO_ALL},
-    {"other collective", ROLE_SCAN},
-    {"rma", ROLE_RMA},
-    {"atomic", ROLE_ATOMIC},
-    {"file io", ROLE_FILE_IO},
-    {"file_io", ROLE_FILE_IO},
-    {"file io metadata", ROLE_FILE_METADATA},
-    {"file_io metadata", ROLE_FILE_METADATA},
-    {NULL, ROLE_FUNCTION},
-};
-
 /* By how the paradigm begins. */
 static const char *runtime_of(const char *paradigm)
 {
@@ -60,13 +17,6 @@ static const char *runtime_of(const char *paradigm)
         if (strncasecmp(paradigm, runtimes[i], strlen(runtimes[i])) == 0)
             return runtimes[i];
     return NULL;
-}
-
-static int meaning_of(const struct word *words, const char *text)
-{
-    while (words->text && strcmp(words->text, text) != 0)
-        words++;
-    return words->meaning;
 }
 
 static uint32_t line_of(const struct element *element, const char *name)
@@ -86,8 +36,9 @@ static void add_regions(struct report *report, struct map *by_id)
             .file = report_text(report, element, "mod"),
             .first_line = line_of(element, "begin"),
             .last_line = line_of(element, "end"),
-            .paradigm = (enum paradigm)meaning_of(paradigms, element_text(element, "paradigm")),
-            .role = (enum role)meaning_of(roles, element_text(element, "role"))};
+            .paradigm =
+                (enum paradigm)word_meaning(cube_paradigms, element_text(element, "paradigm")),
+            .role = (enum role)word_meaning(cube_roles, element_text(element, "role"))};
         if (!region.mangled[0])
             region.mangled = region.name;
         region.runtime = runtime_of(element_text(element, "paradigm"));
@@ -108,13 +59,20 @@ static uint32_t find_site(struct report *report, struct dictionary *sites, uint3
     struct buffer key = {0};
     buffer_put_varint(&key, region);
     buffer_put_varint(&key, line_of(cnode, "line"));
-    buffer_put_string(&key, element_text(cnode, "mod"));
+    static const char *const texts[] = {"mod", OWN_KEY "function", OWN_KEY "module",
+                                        OWN_KEY "offset"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        buffer_put_string(&key, element_text(cnode, texts[i]));
     uint32_t *id = dictionary_at(sites, key.data, key.size);
     buffer_free(&key);
     if (*id == NONE) {
         *id = trace_add_site(trace, region);
-        trace->sites.items[*id].file = report_text(report, cnode, "mod");
-        trace->sites.items[*id].line = line_of(cnode, "line");
+        struct site *site = &trace->sites.items[*id];
+        site->file = report_text(report, cnode, "mod");
+        site->line = line_of(cnode, "line");
+        site->function = report_text(report, cnode, OWN_KEY "function");
+        site->module = report_text(report, cnode, OWN_KEY "module");
+        site->offset = strtoull(element_text(cnode, OWN_KEY "offset"), NULL, 16);
     }
     return *id;
 }
@@ -133,7 +91,9 @@ static bool add_paths(struct report *report, const struct map *regions, struct e
                         element_text(cnode, "calleeId"));
         else
             profile_add_path(report->profile, cnode->parent,
-                             find_site(report, &sites, region, cnode), PATH_CALL);
+                             find_site(report, &sites, region, cnode),
+                             (enum path_kind)word_meaning(cube_path_kinds,
+                                                          element_text(cnode, OWN_KEY "kind")));
     }
     dictionary_free(&sites);
     return added;

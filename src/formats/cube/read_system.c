@@ -48,6 +48,28 @@ static uint32_t add_rank(struct report *report, uint32_t host, uint32_t *first_r
     return first_rank_of_host[host] = trace_add_rank(trace, (uint32_t)trace->nodes.count - 1, 0);
 }
 
+static void read_fate(struct rank *rank, const struct element *group)
+{
+    rank->fate = (enum rank_fate)word_meaning(cube_fates, element_text(group, OWN_KEY "fate"));
+    rank->limit = (enum rank_limit)word_meaning(cube_limits, element_text(group, OWN_KEY "limit"));
+    rank->finalized = strcmp(element_text(group, OWN_KEY "finalized"), "no") != 0;
+}
+
+/* An export of some ranks says how many the run had, so that each keeps its number. */
+static void add_unselected(struct report *report, uint32_t until, uint32_t host,
+                           uint32_t *first_rank_of_host)
+{
+    enum {
+        MOST_RANKS = 1 << 20
+    };
+    struct trace *trace = report->profile->definitions;
+    uint32_t ranks = element_number(report->anchor.lists[ELEMENT_CUBE].items, OWN_KEY "ranks");
+    while (ranks <= MOST_RANKS && trace->ranks.count < MIN(until, ranks)) {
+        uint32_t rank = add_rank(report, host, first_rank_of_host);
+        trace->ranks.items[rank].unselected = true;
+    }
+}
+
 /* Returns each group's rank. Accelerators and metrics join the first process on their host. */
 static uint32_t *add_ranks(struct report *report)
 {
@@ -63,15 +85,19 @@ static uint32_t *add_ranks(struct report *report)
     uint32_t *ranks = NEW(uint32_t, groups->count);
     uint32_t *first_ranks = new_ids(report->anchor.lists[ELEMENT_TREE_NODE].count + 1);
     bool renumbered = false;
+    uint32_t host = 0;
     for (const struct sorted *group = order; group < order + groups->count; group++) {
-        uint32_t host = find_host(&report->anchor, &groups->items[group->place]);
+        host = find_host(&report->anchor, &groups->items[group->place]);
         if (group->keys[0] && trace->ranks.count) {
             ranks[group->place] = first_ranks[host] == NONE ? 0 : first_ranks[host];
         } else {
+            add_unselected(report, group->keys[1], host, first_ranks);
             ranks[group->place] = add_rank(report, host, first_ranks);
+            read_fate(&trace->ranks.items[ranks[group->place]], &groups->items[group->place]);
             renumbered |= ranks[group->place] != group->keys[1];
         }
     }
+    add_unselected(report, NONE, host, first_ranks);
     if (renumbered)
         trace_warn(trace, "the ranks in %s do not count from 0 without gaps, and are renumbered",
                    trace->path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/cube/anchor.h"
+#include "formats/cube/words.h"
 #include "model/profile.h"
 
 /* The orders in which a metric's rows may be numbered. */
@@ -21,6 +22,11 @@ struct report {
     uint32_t *first_child;      /* by call path */
     uint32_t *next_sibling;
 };
+
+/* Opens the file and reads all but its values. Close the report after a failure too; that frees
+ * its profile, unless that was taken and set to NULL. */
+MUST_CHECK bool report_open(struct report *report, const char *path, struct error *error);
+void report_close(struct report *report);
 
 /* Adds nodes, ranks, locations and topologies, and fills `columns`. */
 MUST_CHECK bool report_read_system(struct report *report, struct error *error);

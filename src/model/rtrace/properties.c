@@ -80,6 +80,14 @@ static void collect_shared(struct gatherer *gatherer, const struct buffer *defin
     }
 }
 
+static void take_set(const struct gatherer *gatherer, uint64_t number, struct property_list *list,
+                     struct map *places)
+{
+    uint32_t set = map_get(&gatherer->set_ids, number);
+    for (size_t i = 0; set < gatherer->sets.count && i < gatherer->sets.items[set].count; i++)
+        set_property(list, places, gatherer->sets.items[set].items[i]);
+}
+
 static void assign_properties(struct gatherer *gatherer, const struct process *process)
 {
     struct property_list list = {0};
@@ -88,12 +96,10 @@ static void assign_properties(struct gatherer *gatherer, const struct process *p
     for (struct definition definition; definition_read(&in, &definition);) {
         if (definition.type == DEFINE_PROPERTY && !definition.property.set)
             set_property(&list, &places, keep_property(gatherer, &definition.property));
-        uint32_t set = definition.type == DEFINE_PROPERTY_SET
-                           ? map_get(&gatherer->set_ids, (uint64_t)definition.property_set.set)
-                           : NONE;
-        for (size_t i = 0; set < gatherer->sets.count && i < gatherer->sets.items[set].count; i++)
-            set_property(&list, &places, gatherer->sets.items[set].items[i]);
+        if (definition.type == DEFINE_PROPERTY_SET)
+            take_set(gatherer, (uint64_t)definition.property_set.set, &list, &places);
     }
+    take_set(gatherer, process->stored->id, &list, &places);
     struct rank *rank = &gatherer->trace->ranks.items[process->rank];
     rank->property_count = (uint32_t)list.count;
     if (list.count)

@@ -1,0 +1,188 @@
+/* Writes anchor.xml. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "formats/cube/layout.h"
+#include "formats/cube/words.h"
+#include "formats/cube/xml.h"
+
+static void close_elements(struct buffer *xml, const char *name, uint32_t count)
+{
+    while (count--)
+        buffer_print(xml, "</%s>\n", name);
+}
+
+static void describe_metrics(const struct layout *layout, struct buffer *xml)
+{
+    static const char *const types[] = {
+        [STORED_DOUBLE] = "DOUBLE", [STORED_UNSIGNED] = "UINT64", [STORED_SIGNED] = "INT64"};
+    static const char *const extremes[] = {
+        [COMBINE_MIN] = "MINDOUBLE", [COMBINE_MAX] = "MAXDOUBLE"};
+    buffer_print(xml, "<metrics>\n");
+    for (uint32_t i = 0; i < layout->metrics.count; i++) {
+        struct tree_step step = layout->metrics.steps[i];
+        const struct metric *metric = &layout->profile->metrics.items[step.id];
+        buffer_print(xml, "<metric id=\"%u\" type=\"EXCLUSIVE\">\n", i);
+        xml_element(xml, "disp_name", metric->title);
+        xml_element(xml, "uniq_name", metric->name);
+        xml_element(xml, "dtype",
+                    metric->combine == COMBINE_SUM ? types[layout->types[step.id]]
+                                                   : extremes[metric->combine]);
+        xml_element(xml, "uom", metric->unit);
+        xml_element(xml, "url", "");
+        xml_element(xml, "descr", metric->description);
+        close_elements(xml, "metric", step.closes);
+    }
+    buffer_print(xml, "</metrics>\n");
+}
+
+static int64_t line_or_unknown(uint32_t line)
+{
+    return line ? (int64_t)line : -1;
+}
+
+static void describe_region(struct buffer *xml, uint32_t id, const struct region *region)
+{
+    buffer_print(xml, "<region id=\"%u\"", id);
+    xml_attribute(xml, "mod", region->paradigm == PARADIGM_MPI ? "MPI" : region->file);
+    buffer_print(xml, " begin=\"%" PRId64 "\" end=\"%" PRId64 "\">\n",
+                 line_or_unknown(region->first_line), line_or_unknown(region->last_line));
+    xml_element(xml, "name", region->name);
+    xml_element(xml, "mangled_name", region->mangled);
+    char paradigm[32];
+    snprintf(paradigm, sizeof paradigm, "%s",
+             region->runtime ? region->runtime : word_for(cube_paradigms, (int)region->paradigm));
+    for (char *at = paradigm; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    xml_element(xml, "paradigm", paradigm);
+    xml_element(xml, "role", word_for(cube_roles, (int)region->role));
+    xml_element(xml, "url", "");
+    xml_element(xml, "descr", "");
+    buffer_print(xml, "</region>\n");
+}
+
+static void begin_cnode(struct buffer *xml, uint32_t id, uint32_t callee, enum path_kind kind,
+                        const struct site *site)
+{
+    buffer_print(xml, "<cnode id=\"%u\"", id);
+    if (site->line)
+        buffer_print(xml, " line=\"%u\"", site->line);
+    if (site->file[0])
+        xml_attribute(xml, "mod", site->file);
+    buffer_print(xml, " calleeId=\"%u\">\n", callee);
+    xml_attr(xml, OWN_KEY "kind", kind == PATH_CALL ? "" : word_for(cube_path_kinds, (int)kind));
+    xml_attr(xml, OWN_KEY "function", site->function);
+    xml_attr(xml, OWN_KEY "module", site->module);
+    if (site->offset)
+        buffer_print(xml, "<attr key=\"" OWN_KEY "offset\" value=\"0x%" PRIx64 "\"/>\n",
+                     site->offset);
+}
+
+/* Cube opens no report without a call path. */
+static void describe_empty_program(struct buffer *xml)
+{
+    static const char name[] = "no recorded call";
+    describe_region(
+        xml, 0,
+        &(struct region){.name = name, .mangled = name, .file = "", .role = ROLE_ARTIFICIAL});
+    buffer_print(xml, "<cnode id=\"0\" calleeId=\"0\">\n</cnode>\n");
+}
+
+static void describe_program(const struct layout *layout, struct buffer *xml)
+{
+    const struct call_path *paths = layout->profile->paths.items;
+    struct map callees = {0};
+    buffer_print(xml, "<program>\n");
+    for (uint32_t i = 0; i < layout->paths.count; i++) {
+        uint32_t region = paths[layout->paths.steps[i].id].region;
+        if (map_get(&callees, region) != NONE)
+            continue;
+        describe_region(xml, (uint32_t)callees.count, &layout->definitions->regions.items[region]);
+        map_put(&callees, region, (uint32_t)callees.count);
+    }
+    for (uint32_t i = 0; i < layout->paths.count; i++) {
+        const struct call_path *path = &paths[layout->paths.steps[i].id];
+        begin_cnode(xml, i, map_get(&callees, path->region), path->kind,
+                    &layout->definitions->sites.items[path->site]);
+        close_elements(xml, "cnode", layout->paths.steps[i].closes);
+    }
+    if (!layout->paths.count)
+        describe_empty_program(xml);
+    buffer_print(xml, "</program>\n");
+    map_free(&callees);
+}
+
+static void describe_rank(const struct layout *layout, uint32_t group, struct buffer *xml)
+{
+    static const char *const types[] = {[LOCATION_THREAD] = "thread",
+                                        [LOCATION_ACCELERATOR] = "gpu",
+                                        [LOCATION_METRIC] = "metric"};
+    uint32_t id = layout->ranks.items[group];
+    const struct rank *rank = &layout->definitions->ranks.items[id];
+    buffer_print(xml,
+                 "<locationgroup Id=\"%u\">\n<name>MPI Rank %u</name>\n<rank>%u</rank>\n"
+                 "<type>process</type>\n",
+                 group, id, id);
+    if (rank->fate != RANK_EXITED)
+        xml_attr(xml, OWN_KEY "fate", word_for(cube_fates, (int)rank->fate));
+    if (rank->limit != LIMIT_NONE)
+        xml_attr(xml, OWN_KEY "limit", word_for(cube_limits, (int)rank->limit));
+    if (!rank->finalized)
+        xml_attr(xml, OWN_KEY "finalized", "no");
+    for (uint32_t i = rank->first_location; i < rank->first_location + rank->location_count; i++) {
+        const struct location *location = &layout->definitions->locations.items[i];
+        buffer_print(xml, "<location Id=\"%u\">\n", layout->location_ids[i]);
+        xml_element(xml, "name", location->name);
+        buffer_print(xml, "<rank>%u</rank>\n<type>%s</type>\n</location>\n", location->thread,
+                     types[location->kind]);
+    }
+    buffer_print(xml, "</locationgroup>\n");
+}
+
+static void describe_system(const struct layout *layout, const struct grids *grids,
+                            struct buffer *xml)
+{
+    const struct trace *definitions = layout->definitions;
+    buffer_print(xml, "<system>\n<systemtreenode Id=\"0\">\n<name>machine</name>\n"
+                      "<class>machine</class>\n");
+    for (uint32_t group = 0, id = 1; group < layout->ranks.count; id++) {
+        uint32_t node = definitions->ranks.items[layout->ranks.items[group]].node;
+        buffer_print(xml, "<systemtreenode Id=\"%u\">\n<name>node ", id);
+        xml_text(xml, node < definitions->nodes.count ? definitions->nodes.items[node].name : "");
+        buffer_print(xml, "</name>\n<class>node</class>\n");
+        while (group < layout->ranks.count &&
+               definitions->ranks.items[layout->ranks.items[group]].node == node)
+            describe_rank(layout, group++, xml);
+        buffer_print(xml, "</systemtreenode>\n");
+    }
+    buffer_print(xml, "</systemtreenode>\n<topologies>\n");
+    for (size_t i = 0; i < grids->list.count; i++) {
+        const struct grid *grid = &grids->list.items[i];
+        uint32_t at = 0;
+        while (at < grid->place_count && layout->location_ids[grid->places[at].location] == NONE)
+            at++;
+        if (at < grid->place_count)
+            xml_cart(xml, grid, layout->location_ids);
+    }
+    buffer_print(xml, "</topologies>\n</system>\n");
+}
+
+void layout_describe(const struct layout *layout, const struct grids *grids, struct buffer *xml)
+{
+    const struct trace *definitions = layout->definitions;
+    buffer_print(xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<cube version=\"4.4\">\n");
+    xml_attr(xml, "Creator", "ranktrace");
+    xml_attr(xml, "CUBE_CT_AGGR", "SUM");
+    xml_attr(xml, OWN_KEY "command", definitions->command);
+    xml_attr(xml, OWN_KEY "damaged", definitions->damaged ? "yes" : "");
+    if (layout->ranks.count < definitions->ranks.count)
+        buffer_print(xml, "<attr key=\"" OWN_KEY "ranks\" value=\"%zu\"/>\n",
+                     definitions->ranks.count);
+    buffer_print(xml, "<doc>\n<mirrors>\n</mirrors>\n</doc>\n");
+    describe_metrics(layout, xml);
+    describe_program(layout, xml);
+    describe_system(layout, grids, xml);
+    buffer_print(xml, "</cube>\n");
+}
