@@ -1,0 +1,182 @@
+// Details, statistics and search in the timeline. The server knows them exactly; the one-file
+// page has no events, and estimates them from its tiles.
+
+import { burstDuration, FULL, mainPath, TILE_COLUMNS, TILE_ROWS } from "./tile.js";
+
+/** @import { Pyramid } from "./pyramid.js" */
+/** @import { Source } from "./source.js" */
+/** @import { Cell } from "./tile.js" */
+/** @import { Interval, Moment, Visit } from "./types.js" */
+/** @typedef {{first: number, end: number}} Lanes */
+/** @typedef {"next" | "previous"} Direction */
+
+export class ServerQueries {
+  exact = true;
+
+  /** @param {Source} source */
+  constructor(source) {
+    this.source = source;
+  }
+
+  /**
+   * @param {number} lane
+   * @param {number} time
+   */
+  at(lane, time) {
+    return this.source.ask("at", { lane, time: Math.max(0, Math.floor(time)) });
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} to
+   * @param {Lanes} lanes
+   */
+  interval(from, to, { first, end }) {
+    return this.source.ask("interval", { from, to, first_lane: first, lanes: end - first });
+  }
+
+  /**
+   * @param {number[]} regions
+   * @param {number} time
+   * @param {Direction} direction
+   * @param {Lanes} lanes
+   */
+  async find(regions, time, direction, { first, end }) {
+    const batches = [];
+    for (let at = 0; at < regions.length; at += 256) {
+      batches.push(await this.source.ask("find", {
+        regions: regions.slice(at, at + 256).join(), time, direction, first_lane: first,
+        lanes: end - first,
+      }));
+    }
+    const found = batches.flatMap((batch) => batch.found ?? []);
+    return found.sort((a, b) => a.begin_ns - b.begin_ns).at(direction === "next" ? 0 : -1) ?? null;
+  }
+}
+
+export class TileQueries {
+  exact = false;
+
+  /** @param {Pyramid} pyramid */
+  constructor(pyramid) {
+    this.pyramid = pyramid;
+    this.run = pyramid.run;
+    this.merge = pyramid.merge("lane", 0);
+    this.shift = pyramid.shift(0);
+  }
+
+  /**
+   * Shows each cell of the rows that hold some lanes, with the first of them and their number.
+   * @param {Lanes} lanes
+   * @param {number} shift
+   * @param {number} from
+   * @param {number} to
+   * @param {(cell: Cell, lane: number, lanes: number) => void} see
+   */
+  async #scan({ first, end }, shift, from, to, see) {
+    const { merge, pyramid } = this;
+    const after = (/** @type {number} */ lane, /** @type {number} */ size) => (
+      Math.min(end, (Math.floor(lane / size) + 1) * size));
+    for (let top = first; top < end; top = after(top, TILE_ROWS << merge)) {
+      for (const key of pyramid.keys({ group: "lane", merge, item: top }, shift, from, to)) {
+        const tile = await pyramid.tile(key);
+        for (let lane = top; lane < after(top, TILE_ROWS << merge); lane = after(lane, 1 << merge)) {
+          tile.read(lane, from, to, (cell) => see(cell, lane, after(lane, 1 << merge) - lane));
+        }
+      }
+    }
+  }
+
+  /**
+   * @param {number} lane
+   * @param {number} time
+   * @returns {Promise<Moment>}
+   */
+  async at(lane, time) {
+    /** @type {Cell[]} */
+    const cells = [];
+    await this.#scan({ first: lane, end: lane + 1 }, this.shift, 0, Infinity,
+      (cell) => cells.push({ ...cell }));
+    const here = cells.findIndex((cell) => cell.begin <= time && time < cell.end);
+    const path = here < 0 ? -1 : mainPath(cells[here]);
+    /** @param {(cell: Cell) => boolean} same */
+    const stretch = (same) => {
+      let [first, last] = [here, here];
+      while (first > 0 && same(cells[first - 1])) first--;
+      while (last + 1 < cells.length && same(cells[last + 1])) last++;
+      return { begin_ns: cells[first].begin, end_ns: cells[last].end };
+    };
+    const stack = [];
+    for (let depth = 0; path >= 0 && depth <= this.run.depths[path]; depth++) {
+      const outer = this.run.ancestor(path, depth);
+      const span = stretch((cell) => this.run.ancestor(mainPath(cell), depth) === outer);
+      stack.push({ path: outer, ...span });
+    }
+    const waits = (/** @type {Cell} */ cell) => cell.call === path && cell.waiting > FULL / 2;
+    const useful = path >= 0 && path === cells[here].work && cells[here].burst > 0;
+    return {
+      stack, critical: false, messages: [], message_count: 0,
+      useful_ns: useful ? burstDuration(cells[here].burst) : null,
+      wait: path >= 0 && waits(cells[here])
+        ? { kind: cells[here].waitKind, cause_lane: null, ...stretch(waits) } : null,
+    };
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} to
+   * @param {Lanes} lanes
+   * @returns {Promise<Interval>}
+   */
+  async interval(from, to, lanes) {
+    const total = { work_ns: 0, mpi_ns: 0, waiting_ns: 0 };
+    const paths = this.run.paths.map((_, path) => ({ path, time_ns: 0, waiting_ns: 0 }));
+    const shift = this.pyramid.shift(Math.floor(Math.log2((to - from) / 2048)));
+    await this.#scan(lanes, shift, from, to, (cell, _, count) => {
+      const unit = ((cell.end - cell.begin) * count) / FULL;
+      total.work_ns += cell.working * unit;
+      total.mpi_ns += cell.calling * unit;
+      total.waiting_ns += cell.waiting * unit;
+      if (cell.work >= 0) paths[cell.work].time_ns += cell.working * unit;
+      if (cell.call < 0) return;
+      paths[cell.call].time_ns += (cell.calling + cell.waiting) * unit;
+      paths[cell.call].waiting_ns += cell.waiting * unit;
+    });
+    const used = paths.filter((path) => path.time_ns > 0);
+    return { ...total, paths: used.sort((a, b) => b.time_ns - a.time_ns) };
+  }
+
+  /**
+   * @param {number[]} regions
+   * @param {number} time
+   * @param {Direction} direction
+   * @param {Lanes} lanes
+   */
+  async find(regions, time, direction, lanes) {
+    const wanted = new Set(regions);
+    /** @type {number[]} the nearest enclosing path of a wanted region, or -1 */
+    const hits = [];
+    this.run.paths.forEach(({ parent, region }, path) => {
+      hits.push(wanted.has(region) ? path : hits[parent ?? -1] ?? -1);
+    });
+    const sign = direction === "next" ? 1 : -1;
+    const [column, span] = [2 ** this.shift, TILE_COLUMNS * 2 ** this.shift];
+    const end = this.run.timeline?.end_ns ?? 0;
+    /** @type {(Visit & {lane: number})[]} */
+    const found = [];
+    let from = Math.floor(Math.max(0, Math.min(time, end - 1)) / span) * span;
+    for (; !found.length && from >= 0 && from < end; from += sign * span) {
+      /** @type {Map<number, number>} by lane, the hit in the cell before */
+      const before = new Map();
+      await this.#scan(lanes, this.shift, from - column, from + span, (cell, lane) => {
+        const path = Math.max(hits[cell.work] ?? -1, hits[cell.call] ?? -1);
+        const begins = path >= 0 && path !== before.get(lane) && cell.begin >= from;
+        before.set(lane, path);
+        if (begins && sign * (cell.begin - time) > 0) {
+          found.push({ lane, path, begin_ns: cell.begin, end_ns: cell.end });
+        }
+      });
+    }
+    return found.sort((a, b) => sign * (a.begin_ns - b.begin_ns)).at(0) ?? null;
+  }
+}

@@ -1,0 +1,154 @@
+// Beside the timeline: the selected event, and statistics of the selected interval or the view.
+
+import { css, token } from "../../core/colours.js";
+import { fill, h } from "../../core/dom.js";
+import { bytes, count, counted, duration, instant, percent } from "../../core/format.js";
+import { Latest } from "../../core/latest.js";
+import { splitSummary } from "../../ui/activity.js";
+import { bar, card } from "../../ui/card.js";
+import { csvButton, iconButton } from "../../ui/controls.js";
+import { failure } from "../../ui/notices.js";
+import { facts } from "../../ui/tooltip.js";
+import { momentLists, momentSummary } from "./details.js";
+
+/** @import { Interval, Moment } from "../../data/types.js" */
+/** @import { Timeline } from "./timeline.js" */
+
+const PLACES_SHOWN = 12;
+// Statistics wait for a zoom or drag to come to rest.
+const REST_MS = 180;
+
+export class Panel {
+  /** @type {Moment | null} */
+  moment = null;
+  /** @type {Interval["paths"]} */
+  #paths = [];
+  #rest = 0;
+  #wanted = "";
+
+  /** @param {Timeline} timeline */
+  constructor(timeline) {
+    const { address, run } = timeline;
+    this.timeline = timeline;
+    this.event = h("div", { class: "sheet", attrs: { "aria-live": "polite" } });
+    this.figures = h("div", "sheet");
+    this.eventCard = card({
+      title: "Selection", note: !timeline.queries.exact && "estimated",
+      tools: [iconButton("fit", "Zoom to the selection (Z)", () => timeline.zoomToEvent()),
+        iconButton("close", "Select no event", () => address.set({ pick: null }))],
+    }, this.event);
+    this.intervalTools = h("span", "cluster",
+      iconButton("fit", "Zoom to the interval", () => timeline.zoomToInterval()),
+      iconButton("close", "Select no interval", () => address.set({ interval: null })));
+    const csv = csvButton("statistics", () => [["region", "site", "time_s", "waiting_s", "visits"],
+      ...this.#paths.map(({ path, time_ns: time, waiting_ns: waiting, visits }) => [
+        run.regionOf(path).name, run.paths[path].site, time / 1e9, waiting / 1e9, visits ?? null])]);
+    const figuresCard = card({
+      title: "Statistics", note: !timeline.queries.exact && "estimated",
+      tools: [csv, this.intervalTools],
+    }, this.figures);
+    this.element = h("aside", "side", this.eventCard, figuresCard);
+    this.eventRequest = this.#request(this.eventCard, this.event);
+    this.figuresRequest = this.#request(figuresCard, this.figures);
+  }
+
+  /**
+   * @param {HTMLElement} frame
+   * @param {HTMLElement} sheet
+   * @returns {Latest<import("../../core/dom.js").Child[]>}
+   */
+  #request(frame, sheet) {
+    const request = new Latest(frame,
+      (/** @type {import("../../core/dom.js").Child[]} */ content) => fill(sheet, ...content),
+      (error) => fill(sheet, failure(error, () => {
+        request.forget();
+        this.#wanted = "";
+        this.update();
+      })));
+    return request;
+  }
+
+  update() {
+    const { address, viewport, queries } = this.timeline;
+    const { pick, interval, layout } = viewport;
+    this.eventCard.hidden = !pick;
+    this.intervalTools.hidden = !interval;
+    this.eventRequest.ask(pick, async () => {
+      this.moment = null;
+      if (!pick) return [];
+      const moment = await queries.at(pick.lane, pick.time);
+      this.moment = moment;
+      this.timeline.surface.redraw();
+      return this.#eventContent(pick.lane, pick.time, moment);
+    });
+    const { from, to } = interval ?? viewport;
+    const wanted = [from, to, layout.first, layout.end, Boolean(interval), this.timeline.mode,
+      this.element.hidden].join();
+    if (wanted === this.#wanted || address.text("panel") === "0") return;
+    this.#wanted = wanted;
+    this.figures.ariaBusy = "true";
+    clearTimeout(this.#rest);
+    this.#rest = setTimeout(() => {
+      this.figuresRequest.ask(wanted, async () => (
+        this.#figuresContent(from, to, await queries.interval(Math.max(0, from), to, layout))));
+      this.figures.ariaBusy = null;
+    }, REST_MS);
+  }
+
+  /**
+   * @param {number} lane
+   * @param {number} time
+   * @param {Moment} moment
+   */
+  #eventContent(lane, time, moment) {
+    const { run, viewport } = this.timeline;
+    /** @type {(other: number, at: number) => string | HTMLElement} */
+    const link = (other, at) => (other < 0 ? run.laneName(other) : h("button", {
+      class: "link", on: { click: () => viewport.select(other, at) },
+    }, run.laneName(other)));
+    return [h("div", "", ...momentSummary(run, lane, time, moment, link)),
+      ...momentLists(run, lane, moment, link)];
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} to
+   * @param {Interval} figures
+   */
+  #figuresContent(from, to, figures) {
+    const { interval, layout } = this.timeline.viewport;
+    const { work_ns: work, mpi_ns: mpi, waiting_ns: waiting, efficiency, paths } = figures;
+    const [begin, end] = [from, to].map((at) => instant(at / 1e9, (to - from) / 1e11, to / 1e9));
+    const who = counted(layout.end - layout.first, this.timeline.run.threaded ? "thread" : "rank");
+    const heading = h("p", "note", `${interval ? "Selected" : "In view"}: ${begin} to ${end}, ${who}`);
+    this.#paths = paths;
+    if (!paths.length) return [heading, h("p", "", "Nothing is recorded in this interval.")];
+    const more = paths.length - PLACES_SHOWN;
+    return [heading, splitSummary([work / 1e9, mpi / 1e9, waiting / 1e9]), facts([
+      ["Parallel efficiency", efficiency && percent(efficiency.parallel)],
+      ["Load balance", efficiency && percent(efficiency.load_balance)],
+      ["Communication", efficiency && percent(efficiency.communication)],
+      ["Messages received", Boolean(figures.messages)
+        && `${count(figures.messages ?? 0)} · ${bytes(figures.bytes ?? 0)}`],
+    ]), h("ol", "places", ...paths.slice(0, PLACES_SHOWN).map((one) => (
+      this.#place(one, paths[0].time_ns, work + mpi + waiting)))),
+    more > 0 && h("p", "note", `The CSV has ${count(more)} more.`)];
+  }
+
+  /**
+   * @param {Interval["paths"][0]} place
+   * @param {number} most
+   * @param {number} total
+   */
+  #place({ path, time_ns: time, waiting_ns: waiting, visits }, most, total) {
+    const { run } = this.timeline;
+    const { name } = run.regionOf(path);
+    const words = [run.siteOf(path), visits && counted(visits, "visit"),
+      waiting > 0 && `${percent(waiting / time, 0)} waiting`].filter(Boolean).join(" · ");
+    return h("li", { title: `${name}\n${words}` },
+      h("span", "clipped", name), h("span", "number", duration(time / 1e9)),
+      bar([[(time - waiting) / most, css(this.timeline.colourOf(path))],
+        [waiting / most, token("waiting")]]),
+      h("span", "note clipped", words), h("span", "note number", percent(time / total)));
+  }
+}

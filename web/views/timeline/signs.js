@@ -1,0 +1,54 @@
+// The legend under the timeline, and the small pictures of what is drawn over it.
+
+import { css, token } from "../../core/colours.js";
+import { h } from "../../core/dom.js";
+import { legendItem, sign } from "../../ui/legend.js";
+import { waitingColours } from "./bands.js";
+import { drawArrow, drawCross, drawMark } from "./overlays.js";
+
+const COLOURS_SHOWN = 9;
+
+/** @param {boolean} dashed */
+export function arrowSign(dashed) {
+  return sign(16, (pen) => {
+    pen.strokeStyle = pen.fillStyle = token("text");
+    drawArrow(pen, [1, 10, 15, 2], dashed);
+  });
+}
+
+export function criticalSign() {
+  return sign(16, (pen) => {
+    pen.fillStyle = token("text");
+    pen.fill(new Path2D("M0 1h8v7h8v3H7V4H0z"));
+  });
+}
+
+/** @param {import("./colouring.js").Colouring} colouring */
+function waitingSign(colouring) {
+  const [colour, stripe] = waitingColours(colouring).map(css);
+  return sign(16, (pen) => {
+    Object.assign(pen, { fillStyle: colour, strokeStyle: stripe, lineWidth: 1.6 });
+    pen.fillRect(0, 0, 16, 12);
+    pen.stroke(new Path2D("M-6 12l12-12M0 12l12-12M6 12l12-12M12 12l12-12"));
+  });
+}
+
+/**
+ * Names the colours that cover the most of the picture.
+ * @param {import("./bands.js").Bands} bands
+ * @param {{marks: boolean, stops: boolean, notes: string[]}} others
+ */
+export function legendOf({ used, colouring }, { marks, stops, notes }) {
+  const paints = [...used].filter(([paint]) => paint.label).sort((a, b) => b[1] - a[1]);
+  const more = paints.length - COLOURS_SHOWN;
+  return [
+    colouring.ramp?.(),
+    colouring.layer === undefined && legendItem(waitingSign(colouring), "Waiting in MPI"),
+    ...paints.slice(0, COLOURS_SHOWN).map(([{ colour, label }]) => (
+      legendItem(css(colour), label ?? ""))),
+    more > 0 && h("span", "note", `and ${more} more`),
+    marks && legendItem(sign(12, (pen) => drawMark(pen, 6, 6)), "Short but notable"),
+    stops && legendItem(sign(12, (pen) => drawCross(pen, 6, 6, 4)), "Stopped"),
+    h("span", "note remarks", notes.join(" · ")),
+  ];
+}

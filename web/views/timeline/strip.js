@@ -1,0 +1,51 @@
+// The whole run in one strip, with a frame around the part in view.
+
+import { token } from "../../core/colours.js";
+import { pointIn } from "../../core/dom.js";
+import { averaged, drawSplits, stripColumns } from "../../ui/activity.js";
+import { onDrag, Surface, write } from "../../ui/surface.js";
+
+/**
+ * @param {import("./viewport.js").Viewport} viewport
+ * @param {import("../../data/types.js").Strip} strip
+ */
+export function overviewStrip(viewport, strip) {
+  const columns = stripColumns(strip);
+  const { begin, end, left, address } = viewport;
+  const xOf = (/** @type {number} */ time) => (
+    left + ((time - begin) / (end - begin)) * viewport.width);
+  const timeOf = (/** @type {PointerEvent} */ event) => (
+    begin + ((pointIn(surface.canvas, event).x - left) / viewport.width) * (end - begin));
+  const surface = new Surface("The whole run", (pen) => {
+    const [y, height] = [9, surface.height - 11];
+    const x = xOf(strip.begin_ns);
+    const width = xOf(strip.begin_ns + columns.length * strip.column_ns) - x;
+    write(pen, "Whole run", 14, y + height / 2);
+    pen.save();
+    pen.rect(left, y, viewport.width, height);
+    pen.clip();
+    drawSplits(pen, averaged(columns, width), { x, y, width, height });
+    const [from, to] = [xOf(viewport.from), xOf(viewport.to)];
+    Object.assign(pen, { fillStyle: token("panel"), globalAlpha: 0.62 });
+    pen.fillRect(0, y, from, height);
+    pen.fillRect(to, y, surface.width, height);
+    pen.restore();
+    if (viewport.to - viewport.from === end - begin) return;
+    Object.assign(pen, { strokeStyle: token("text"), lineWidth: 1.5 });
+    pen.beginPath();
+    pen.roundRect(from - 1, y - 1, to - from + 2, height + 2, 2);
+    pen.stroke();
+  });
+  onDrag(surface.canvas, (press) => {
+    const { from, to } = viewport;
+    const start = timeOf(press);
+    const slack = (4 * (end - begin)) / viewport.width;
+    const onFrame = to - from < end - begin && start > from - slack && start < to + slack;
+    return {
+      click: () => address.set(viewport.times(start - (to - from) / 2)),
+      move: (event) => address.set(onFrame ? viewport.times(from + timeOf(event) - start)
+        : viewport.times(Math.min(start, timeOf(event)), Math.abs(timeOf(event) - start))),
+    };
+  });
+  return surface;
+}
