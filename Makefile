@@ -16,7 +16,11 @@ build:
 	$(CONFIGURE)
 	$(COMPILE)
 
-build-tests:
+node_modules/.package-lock.json: package-lock.json
+	scripts/install-packages node
+	npm ci --ignore-scripts --no-audit --no-fund
+
+build-tests: node_modules/.package-lock.json
 	scripts/install-packages build test
 	$(CONFIGURE) -DRANKTRACE_TESTS=ON
 	$(COMPILE)

@@ -31,3 +31,9 @@ foreach(source IN LISTS system_tests)
   set_tests_properties(system.${name} PROPERTIES LABELS system TIMEOUT 600
                        ENVIRONMENT RANKTRACE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+# browser/all.js drives the viewer's page in Chromium, after `npm ci` has installed Playwright.
+add_test(NAME browser.viewer COMMAND node tests/browser/all.js
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(browser.viewer PROPERTIES LABELS browser TIMEOUT 600
+                     ENVIRONMENT RANKTRACE_BUILD=${PROJECT_BINARY_DIR})

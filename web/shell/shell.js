@@ -125,6 +125,7 @@ export class Shell {
     NAMES.forEach((other, index) => (this.tabs[index].ariaCurrent = other === name ? "page" : null));
     hideTooltip();
     fill(this.main, loading(`Loading the ${name}…`));
+    /** @type {Promise<View>} */
     const opening = this.#opened.get(name) ?? VIEWS[name](this.context);
     this.#opened.set(name, opening);
     const stillWanted = () => this.#opened.get(this.#name) === opening;

@@ -202,9 +202,10 @@ class TopologyView {
     const under = (/** @type {MouseEvent} */ event) => (
       this.#scene && pointUnder(this.#scene, pointIn(surface.canvas, event)));
     /** @type {(angles: number[], right: number, down: number) => void} */
-    const rotate = ([turn, tilt], right, down) => this.#scene?.stack && address.set({
-      turn: `${Math.round(turn - right) % 360},${Math.round(clamp(tilt + down, 3, 80))}`,
-    });
+    const rotate = ([turn, tilt], right, down) => {
+      const angles = [(turn - right) % 360, clamp(tilt + down, 3, 80)].map(Math.round);
+      if (this.#scene?.stack) address.set({ turn: angles.join() });
+    };
     surface.canvas.addEventListener("pointermove", (event) => {
       const point = !event.buttons && under(event);
       if (point) showTooltip(event, ...this.#about(point));
