@@ -1,0 +1,125 @@
+// Runs tests against the real page. They share one browser, which ends with the last of them.
+
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { launchChromium } from "./chromium.js";
+import { addressOf, stopServers } from "./inputs.js";
+
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
+
+let session = null;
+let idle;
+
+async function startSession() {
+  const browser = await launchChromium();
+  const page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
+  const faults = [];
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("console", (message) => {
+    if (/Content.Security.Policy/.test(message.text())) faults.push(message.text());
+  });
+  page.on("request", (request) => {
+    if (!/^(http:\/\/127\.0\.0\.1:|file:|data:|blob:)/.test(request.url())) {
+      faults.push(`asked for ${request.url()}`);
+    }
+  });
+  return { browser, page, faults };
+}
+
+/** Repeats a check until it passes, since the page answers in its own time. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(50)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+/** Waits until an element's text, with single spaces, has a string or a pattern. */
+export function shows(locator, expected) {
+  return eventually(async () => {
+    const text = (await locator.innerText()).replace(/\s+/g, " ");
+    if (expected instanceof RegExp) assert.match(text, expected);
+    else assert.ok(text.includes(expected), `"${expected}" is not in "${text}"`);
+  });
+}
+
+class Viewer {
+  constructor(page, address, way) {
+    Object.assign(this, { page, address, way });
+    this.tooltip = page.getByRole("tooltip");
+    this.legend = page.getByRole("group", { name: "Legend" });
+    this.canvas = page.getByRole("application").first();
+  }
+
+  /** Loads the page afresh. */
+  async open(fragment = "") {
+    await this.page.goto("about:blank");
+    await this.page.goto(`${this.address}#${fragment}`);
+  }
+
+  card(name) {
+    return this.page.getByRole("region", { name, exact: true });
+  }
+
+  click(name, within = this.page) {
+    return within.getByRole("button", { name, exact: true }).click();
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Waits until a key of the URL has a value. */
+  holds(key, expected) {
+    return eventually(() => {
+      assert.equal(new URLSearchParams(new URL(this.page.url()).hash.slice(1)).get(key), expected);
+    });
+  }
+
+  /** The bytes of the file that a button saves. */
+  async saved(name, within) {
+    const [download] = await Promise.all([
+      this.page.waitForEvent("download"), this.click(name, within)]);
+    return readFile(await download.path());
+  }
+
+  /** Waits until a pixel of the view's canvas has one of the style sheet's colours. */
+  paints(x, y, token) {
+    return eventually(async () => {
+      const [found, expected] = await this.canvas.evaluate((canvas, [x, y, token]) => {
+        const pixel = [...canvas.getContext("2d").getImageData(x, y, 1, 1).data.slice(0, 3)];
+        return [`#${pixel.map((part) => part.toString(16).padStart(2, "0")).join("")}`,
+          getComputedStyle(canvas).getPropertyValue(`--${token}`)];
+      }, [x, y, token]);
+      assert.equal(found, expected);
+    });
+  }
+}
+
+/** A test of one run's page, from the server and as one file unless `ways` says otherwise. */
+export function scenario(name, input, body, ways = ["server", "file"]) {
+  for (const way of ways) {
+    test(`${name} (${way})`, async () => {
+      clearTimeout(idle);
+      try {
+        session ??= await startSession();
+        await body(new Viewer(session.page, await addressOf(input, way), way));
+        assert.deepEqual(session.faults, []);
+      } finally {
+        session?.faults.splice(0);
+        await session?.page.unrouteAll();
+        idle = setTimeout(() => {
+          session?.browser.close();
+          session = null;
+          stopServers();
+        }, 500);
+      }
+    });
+  }
+}
