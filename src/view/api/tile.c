@@ -1,7 +1,5 @@
 /* Pictures of the timeline. */
 #include <endian.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "view/api/layers.h"
 #include "view/api/routes.h"
@@ -11,8 +9,8 @@ enum {
     MOST_MERGE = 31,
     MOST_BLUR = 2,
     /* The cells and columns that a tile may cost, at about 10 ns each. */
-    TILE_BUDGET = 160 * 1024,
-    STRIP_BUDGET = 4 * 1024 * 1024,
+    TILE_BUDGET = 128 * 1024,
+    STRIP_BUDGET = 2 * 1024 * 1024,
     STRIP_COLUMNS = 1024,
     LEAST_SAMPLE = 2,
     NO_PATH = 0xffffff,
@@ -81,11 +79,10 @@ static uint32_t oddest_lane(const struct forest *forest, uint32_t first, uint32_
     return oddest;
 }
 
-static void paint_row(struct climber *climber, const struct canvas *canvas, struct plan plan,
+static void paint_row(struct climber *climber, struct canvas *canvas, struct plan plan,
                       uint32_t first, uint32_t end)
 {
     float weight = 1 / (float)(end - first);
-    memset(canvas->columns, 0, canvas->count * sizeof *canvas->columns);
     if (end - first <= plan.sample) {
         for (uint32_t lane = first; lane < end; lane++)
             tree_paint(climber, lane, canvas, plan.blur, weight);
@@ -110,7 +107,9 @@ static void put_runs(struct buffer *out, const struct canvas *canvas)
     nanoseconds width = (nanoseconds)1 << canvas->shift;
     uint32_t *start = buffer_must_reserve(out, sizeof *start * RUN_WORDS * canvas->count);
     uint32_t *at = start;
-    for (uint32_t column = 0; column < canvas->count; column++) {
+    for (uint32_t run = 0; run < canvas->runs; run++) {
+        uint32_t column = canvas->starts[run];
+        uint32_t columns = canvas->starts[run + 1] - column;
         struct cell cell = mix_result(&canvas->columns[column], width);
         uint8_t shares[BUSY_STATES];
         shares_of(cell.times, (float)width, shares);
@@ -119,10 +118,12 @@ static void put_runs(struct buffer *out, const struct canvas *canvas)
         at[2] = shares[STATE_WORK] | (uint32_t)shares[STATE_MPI] << 8 |
                 (uint32_t)shares[STATE_WAIT] << 16 | (uint32_t)cell.kind << 24;
         uint32_t *last = at > start ? at - RUN_WORDS : NULL;
-        if (last && last[0] % one_column == at[0] && last[1] == at[1] && last[2] == at[2])
-            last[0] += one_column;
-        else
+        if (last && last[0] % one_column == at[0] && last[1] == at[1] && last[2] == at[2]) {
+            last[0] += columns * one_column;
+        } else {
+            at[0] += (columns - 1) * one_column;
             at += RUN_WORDS;
+        }
     }
     for (uint32_t *word = start; word < at; word++)
         *word = htole32(*word);
@@ -131,15 +132,18 @@ static void put_runs(struct buffer *out, const struct canvas *canvas)
 
 static void paint_tile(struct request *request, const struct tile *tile, struct climber *climber)
 {
-    struct mix columns[TILE_COLUMNS];
-    struct canvas canvas = {tile->area.begin, tile->shift, TILE_COLUMNS, columns};
+    struct canvas canvas;
+    canvas_init(&canvas, tile->area.begin, tile->shift, TILE_COLUMNS);
     struct plan plan = plan_rows(climber->forest, &canvas, &tile->area,
                                  tile->end_row - tile->first_row, TILE_BUDGET);
     for (uint32_t row = tile->first_row; row < tile->end_row; row++) {
         paint_row(climber, &canvas, plan, tile_row_start(tile, row),
                   tile_row_start(tile, row + 1));
+        canvas_settle(&canvas);
         put_runs(&request->answer.body, &canvas);
+        canvas_clear(&canvas);
     }
+    canvas_free(&canvas);
     request->answer.type = "application/octet-stream";
 }
 
@@ -166,23 +170,26 @@ void route_strip(struct request *request)
     const struct file_head *head = &request->index->file.head;
     struct area area = {0, (uint32_t)request->index->lanes.count, head->begin, head->end};
     nanoseconds last = MAX(area.end - area.begin - 1, 0);
-    struct canvas canvas = {.begin = area.begin, .columns = NEW(struct mix, STRIP_COLUMNS)};
-    while (last >> canvas.shift >= STRIP_COLUMNS)
-        canvas.shift++;
-    canvas.count = (uint32_t)(last >> canvas.shift) + 1;
+    unsigned shift = 0;
+    while (last >> shift >= STRIP_COLUMNS)
+        shift++;
+    struct canvas canvas;
+    canvas_init(&canvas, area.begin, shift, (uint32_t)(last >> shift) + 1);
     paint_row(&request->climber, &canvas,
               plan_rows(&request->index->forest, &canvas, &area, 1, STRIP_BUDGET), 0,
               area.end_lane);
+    canvas_settle(&canvas);
     json_int_t width = (json_int_t)1 << canvas.shift;
     json_t *strip = json_pack("{sIsI}", "begin_ns", (json_int_t)area.begin, "column_ns", width);
     for (unsigned state = 0; state < BUSY_STATES; state++) {
         json_t *shares = json_array();
         for (uint32_t column = 0; column < canvas.count; column++) {
-            double share = (double)canvas.columns[column].times[state] / (double)width;
+            const struct mix *mix = &canvas.columns[canvas.starts[canvas.run_of[column]]];
+            double share = (double)mix->times[state] / (double)width;
             json_array_append_new(shares, json_number(MIN(round(share * 1e4) / 1e4, 1)));
         }
         json_put(strip, keys[state], shares);
     }
     put_json(&request->answer.body, strip);
-    free(canvas.columns);
+    canvas_free(&canvas);
 }

@@ -1,6 +1,10 @@
 /* The reading of trees. */
 #include "view/index/tree.h"
 
+enum {
+    READING_COST = 64 /* of one block, in cells */
+};
+
 /* Where a tree's nodes of each height are. */
 struct shape {
     const struct tree_node *nodes[MOST_HEIGHTS];
@@ -67,7 +71,7 @@ struct sweep {
     void (*visit)(struct sweep *sweep, const struct branch *branch);
     /* What the visits need. */
     struct climber *climber;
-    const struct canvas *canvas;
+    struct canvas *canvas;
     float weight;
     size_t cost;
     struct spans *spans;
@@ -97,8 +101,7 @@ static struct sweep sweep_over(const struct canvas *canvas, unsigned blur)
 {
     return (struct sweep){.from = canvas->begin,
                           .to = canvas->begin + ((nanoseconds)canvas->count << canvas->shift),
-                          .shift = canvas->shift + blur,
-                          .canvas = canvas};
+                          .shift = canvas->shift + blur};
 }
 
 static ALWAYS_INLINE struct cell next_cell(struct scanner *content, bool is_leaf)
@@ -109,55 +112,48 @@ static ALWAYS_INLINE struct cell next_cell(struct scanner *content, bool is_leaf
     return cell_of_piece(&piece);
 }
 
-/* `at` counts from the canvas's start. */
-static ALWAYS_INLINE void paint_cell(const struct canvas *canvas, const struct cell *cell,
-                                     nanoseconds at, float weight)
+static ALWAYS_INLINE void paint_content(const struct sweep *sweep, struct scanner content,
+                                        nanoseconds at, bool is_leaf)
 {
-    nanoseconds end = at + cell->duration;
-    nanoseconds first = at >> canvas->shift;
-    nanoseconds last = (end - 1) >> canvas->shift;
-    if (LIKELY(first == last)) {
-        mix_add(&canvas->columns[first], cell, weight);
-        return;
-    }
-    weight /= (float)cell->duration;
-    at = MAX(at, 0);
-    last = MIN(last, (nanoseconds)canvas->count - 1);
-    for (nanoseconds column = MAX(first, 0); column <= last; column++) {
-        nanoseconds stop = MIN(end, (column + 1) << canvas->shift);
-        mix_add(&canvas->columns[column], cell, weight * (float)(stop - at));
-        at = stop;
+    nanoseconds length = sweep->to - sweep->from;
+    while (at < length && scanner_left(&content)) {
+        struct cell cell = next_cell(&content, is_leaf);
+        if (cell.duration > 0 && at + cell.duration > 0)
+            canvas_paint(sweep->canvas, &cell, at, sweep->weight);
+        at += MAX(cell.duration, 0);
     }
 }
 
 static void paint_node(struct sweep *sweep, const struct branch *branch)
 {
     struct climber *climber = sweep->climber;
-    const struct canvas canvas = *sweep->canvas;
     struct scanner content = file_get(climber->file, branch->node->content, &climber->block);
-    nanoseconds length = sweep->to - sweep->from;
-    for (nanoseconds at = branch->node->begin - sweep->from;
-         at < length && scanner_left(&content);) {
-        struct cell cell = next_cell(&content, !branch->height);
-        if (cell.duration > 0 && at + cell.duration > 0)
-            paint_cell(&canvas, &cell, at, sweep->weight);
-        at += MAX(cell.duration, 0);
-    }
+    if (branch->height)
+        paint_content(sweep, content, branch->node->begin - sweep->from, false);
+    else
+        paint_content(sweep, content, branch->node->begin - sweep->from, true);
 }
 
-void tree_paint(struct climber *climber, uint32_t tree, const struct canvas *canvas, unsigned blur,
+void tree_paint(struct climber *climber, uint32_t tree, struct canvas *canvas, unsigned blur,
                 float weight)
 {
     struct sweep sweep = sweep_over(canvas, blur);
     sweep.visit = paint_node;
     sweep.climber = climber;
+    sweep.canvas = canvas;
     sweep.weight = weight;
     sweep_tree(&sweep, climber->forest, tree);
 }
 
 static void count_node(struct sweep *sweep, const struct branch *branch)
 {
-    sweep->cost += branch->height ? NODE_GRAINS * 3 / 2 : LEAF_PIECES;
+    /* What lies before the interval is only stepped over, and what lies after it not even that. */
+    double cells = branch->height ? NODE_GRAINS : LEAF_PIECES;
+    nanoseconds begin = branch->node->begin;
+    nanoseconds inside = MIN(branch->end, sweep->to) - MAX(begin, sweep->from);
+    sweep->cost +=
+        READING_COST + (size_t)(cells * (double)(inside + MAX(sweep->from - begin, 0) / 3) /
+                                (double)MAX(branch->end - begin, 1));
 }
 
 size_t tree_paint_cost(const struct forest *forest, uint32_t tree, const struct canvas *canvas,
@@ -166,7 +162,7 @@ size_t tree_paint_cost(const struct forest *forest, uint32_t tree, const struct 
     struct sweep sweep = sweep_over(canvas, blur);
     sweep.visit = count_node;
     sweep_tree(&sweep, forest, tree);
-    return sweep.cost ? sweep.cost + canvas->count : 0;
+    return sweep.cost ? sweep.cost + canvas->count / 4 : 0;
 }
 
 static void list_node(struct sweep *sweep, const struct branch *branch)

@@ -72,6 +72,20 @@ static ALWAYS_INLINE uint8_t scan_byte(struct scanner *scanner)
 static ALWAYS_INLINE uint64_t scan_number(struct scanner *scanner)
 {
     uint64_t value = 0;
+    if (LIKELY(scanner_left(scanner) >= 3)) {
+        const uint8_t *at = scanner->at;
+        if (at[0] < 0x80)
+            return *scanner->at++;
+        value = (at[0] & 0x7fU) | (at[1] & 0x7fU) << 7;
+        scanner->at += 2;
+        if (at[1] < 0x80)
+            return value;
+        value |= (at[2] & 0x7fU) << 14;
+        scanner->at++;
+        if (at[2] < 0x80)
+            return value;
+        scanner->at = at;
+    }
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = scan_byte(scanner);
         value |= (uint64_t)(byte & 0x7f) << shift;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/memory.h"
+#include "view/index/canvas.h"
 #include "view/index/file.h"
-#include "view/index/piece.h"
 
 enum {
     LEAF_PIECES = 256,
@@ -71,16 +71,8 @@ struct climber {
     struct buffer block;
 };
 
-/* Columns of equal width that are being painted. */
-struct canvas {
-    nanoseconds begin;
-    unsigned shift; /* a column is 2^shift ns */
-    uint32_t count;
-    struct mix *columns;
-};
-
 /* Adds a tree to a canvas, `weight` times, from cells that are at most 2^blur columns wide. */
-void tree_paint(struct climber *climber, uint32_t tree, const struct canvas *canvas, unsigned blur,
+void tree_paint(struct climber *climber, uint32_t tree, struct canvas *canvas, unsigned blur,
                 float weight);
 
 /* About how many pieces and cells that would read. */
