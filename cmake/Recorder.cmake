@@ -18,7 +18,7 @@ endfunction()
 
 set_source_files_properties(store/intervals.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
-file(GLOB sources CONFIGURE_DEPENDS record/*.c record/mpi/*.c record/mpi/*.S)
+file(GLOB sources CONFIGURE_DEPENDS record/*.c record/regions/*.c record/mpi/*.c record/mpi/*.S)
 file(GLOB abi_sources CONFIGURE_DEPENDS record/mpi/abi/*.c)
 add_library(recorder MODULE ${sources})
 set_recorder_options(recorder)

@@ -133,6 +133,9 @@ enum event_column {
     AT_GROUP,
     AT_GRID = AT_GROUP + GROUP_COLUMNS,
     AT_COORDS = AT_GRID + GRID_COLUMNS,
+    AT_COUNTER,
+    AT_VALUE,
+    AT_UNIT,
     EVENT_COLUMNS
 };
 
@@ -141,7 +144,7 @@ static const struct row_column event_columns[EVENT_COLUMNS] = {
     {"rank", 5}, {"thread", 6}, {"time_s", 14}, {"event", -10}, SITE_KEYS, {"operation", 0},
     COMM_KEYS, {"peer", 0}, {"partner", 0}, {"tag", 0}, {"count", 0}, {"bytes", 0},
     {"received", 0}, {"request", 0}, {"duration_s", 0}, {"error_class", 0}, GROUP_KEYS, GRID_KEYS,
-    {"coords", 0},
+    {"coords", 0}, {"counter", 0}, {"value", 0}, {"unit", 0},
 };
 /* clang-format on */
 
@@ -201,6 +204,18 @@ static void put_new_comm(struct rows *rows, const struct trace *trace, uint32_t 
     }
 }
 
+static void put_counter(struct rows *rows, const struct counter *counter, uint64_t bits)
+{
+    rows_string(rows, AT_COUNTER, counter->name);
+    if (counter->type == COUNTER_INT64)
+        rows_signed(rows, AT_VALUE, (int64_t)bits);
+    else if (counter->type == COUNTER_UINT64)
+        rows_number(rows, AT_VALUE, bits);
+    else
+        rows_real(rows, AT_VALUE, counter_value(COUNTER_DOUBLE, bits));
+    rows_string(rows, AT_UNIT, counter->unit);
+}
+
 static bool put_event(struct rows *rows, const struct trace *trace,
                       const struct location *location, const struct event *event)
 {
@@ -216,6 +231,8 @@ static bool put_event(struct rows *rows, const struct trace *trace,
             rows_number(rows, AT_COUNT, event->count);
         if (event->count > 1)
             rows_seconds(rows, AT_DURATION, event->duration);
+    } else if (event->kind == EVENT_COUNTER) {
+        put_counter(rows, &trace->counters.items[event->tag], event->count);
     } else {
         put_details(rows, trace, location->rank, event);
     }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/rtrace/rtrace.h"
 #include "model/selection.h"
 
 static void print_warnings(const struct trace *trace)
@@ -21,6 +22,14 @@ bool input_open(const char *path, struct input *input, struct error *error)
 struct trace *input_open_trace(const char *path, struct error *error)
 {
     struct trace *trace = formats_open_trace(path, error);
+    if (trace)
+        print_warnings(trace);
+    return trace;
+}
+
+struct trace *input_open_recording(const char *path, struct error *error)
+{
+    struct trace *trace = rtrace_open(path, error);
     if (trace)
         print_warnings(trace);
     return trace;

@@ -8,6 +8,9 @@
 MUST_CHECK bool input_open(const char *path, struct input *input, struct error *error);
 struct trace *input_open_trace(const char *path, struct error *error);
 
+/* The same for our own format, which may hold a profile: that has no events. */
+struct trace *input_open_recording(const char *path, struct error *error);
+
 /* The values of the three options. */
 struct input_part {
     nanoseconds from;

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "keeper/stop.h"
+#include "store/filter.h"
 
 #define EXTENSION ".rtrace"
 
@@ -19,11 +20,14 @@ struct flags {
     const char *output;
     const char *stop_file;
     const char *spool;
+    const char *filter;
     uint64_t max_size;
     uint64_t callers;
     int when_full;
     int on_stop;
     bool force;
+    bool profile;
+    bool no_throttle;
 };
 
 static const char *setting(const char *variable)
@@ -40,6 +44,12 @@ static void parse_flags(struct record_plan *plan, struct flags *flags,
          "the trace; %j is the job id (default: run.rtrace)"},
         {"--force", 0, OPTION_FLAG, &flags->force, NULL, "replace an earlier trace of that name"},
         {"--no-report", 0, OPTION_FLAG, &plan->no_report, NULL, "print no summary at the end"},
+        {"--profile", 0, OPTION_FLAG, &flags->profile, NULL,
+         "keep no events, only times and counts by call path"},
+        {"--filter", 0, OPTION_TEXT, &flags->filter, "FILE",
+         "leave out functions and regions, by Score-P's rules"},
+        {"--no-throttle", 0, OPTION_FLAG, &flags->no_throttle, NULL,
+         "record even very short and frequent functions"},
         {"--max-size", 0, OPTION_SIZE, &flags->max_size, "SIZE",
          "bound the trace (default: a quarter of the free space)"},
         {"--when-full", 0, OPTION_CHOICE, &flags->when_full, "count|keep-last",
@@ -153,6 +163,21 @@ static bool choose_spool(struct settings *settings, const struct flags *flags, s
            FAIL_SYSTEM(error, "cannot use %s as the spool", path);
 }
 
+/* The file is read once, as it may be a pipe, and the job gets what was checked. */
+static bool choose_filter(struct record_plan *plan, const struct flags *flags, struct error *error)
+{
+    plan->settings.filtered = flags->filter != NULL;
+    plan->settings.throttle = !flags->filter && !flags->no_throttle;
+    if (!flags->filter)
+        return true;
+    if (!file_load(flags->filter, LARGEST_FILTER, &plan->filter))
+        return FAIL_SYSTEM(error, "cannot read the filter %s", flags->filter);
+    struct filter *filter = filter_parse(buffer_text(&plan->filter), plan->filter.size, error);
+    bool sound = filter != NULL;
+    filter_free(filter);
+    return sound || FAIL_BECAUSE(error, "cannot use the filter %s", flags->filter);
+}
+
 static void quote_command(char *const *command, char text[PATH_MAX])
 {
     struct buffer line = {0};
@@ -185,6 +210,7 @@ bool record_plan_make(struct record_plan *plan, const struct command *command, c
     settings->step = plan->placement.rank < 0 ? settings->id : launcher_step();
     settings->max_size = flags.max_size == UINT64_MAX ? 0 : (int64_t)flags.max_size;
     settings->when_full = flags.when_full;
+    settings->profile = flags.profile;
     settings->callers = (int64_t)flags.callers;
     quote_command(arguments, settings->command);
     char program[PATH_MAX];
@@ -192,6 +218,6 @@ bool record_plan_make(struct record_plan *plan, const struct command *command, c
         !installation_find(&plan->installation, error))
         return false;
     memcpy(settings->tool, plan->installation.tool, sizeof settings->tool);
-    return choose_trace(plan, &flags, error) && choose_stop_file(settings, &flags, error) &&
-           choose_spool(settings, &flags, error);
+    return choose_filter(plan, &flags, error) && choose_trace(plan, &flags, error) &&
+           choose_stop_file(settings, &flags, error) && choose_spool(settings, &flags, error);
 }

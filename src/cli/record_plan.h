@@ -14,6 +14,7 @@ struct record_plan {
     struct installation installation;
     struct placement placement; /* rank -1 around a launcher, or without one */
     nanoseconds hang_timeout;   /* 0 for none */
+    struct buffer filter;       /* its text, if the settings say that there is one */
     bool no_report;
 };
 

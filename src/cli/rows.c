@@ -1,5 +1,6 @@
 #include "cli/rows.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -165,6 +166,22 @@ void rows_signed(struct rows *rows, unsigned column, int64_t number)
 {
     begin_value(rows, column);
     put_digits(&rows->value, put_sign(&rows->value, number), 1);
+    end_value(rows, false);
+}
+
+void rows_real(struct rows *rows, unsigned column, double number)
+{
+    if (!isfinite(number)) {
+        rows_null(rows, column);
+        return;
+    }
+    /* The shorter form, if it reads back as the same number. */
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", number);
+    if (strtod(text, NULL) != number)
+        snprintf(text, sizeof text, "%.17g", number);
+    begin_value(rows, column);
+    put(&rows->value, text);
     end_value(rows, false);
 }
 

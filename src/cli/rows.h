@@ -40,6 +40,7 @@ void rows_open(struct rows *rows, enum row_format format, const struct row_colum
 /* A row's values come in the order of their columns. In a list, `column` is ignored. */
 void rows_number(struct rows *rows, unsigned column, uint64_t number);
 void rows_signed(struct rows *rows, unsigned column, int64_t number);
+void rows_real(struct rows *rows, unsigned column, double number); /* null unless it is finite */
 void rows_seconds(struct rows *rows, unsigned column, nanoseconds time);
 void rows_flag(struct rows *rows, unsigned column, bool flag);
 void rows_null(struct rows *rows, unsigned column);

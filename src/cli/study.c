@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/counters.h"
 #include "analysis/transport.h"
 #include "replay/replay.h"
 
@@ -27,6 +28,7 @@ static void adopt_profile(struct study *study, struct profile *profile)
 {
     study->profile = profile;
     study->complete = trace_is_complete(profile->definitions);
+    study->counters = counters_measure(profile->definitions, &study->picked, false, NULL);
     judge(study);
     study->duration = profile->definitions->duration;
     if (study->duration)
@@ -143,7 +145,8 @@ static bool study_trace(struct study *study, struct trace **trace,
     study->profile = study->analysis->profile;
     if (!study->profile)
         return true;
-    if (!task_graph_build(&study->graph, *trace, error))
+    study->counters = counters_measure(*trace, &study->picked, true, error);
+    if (!study->counters || !task_graph_build(&study->graph, *trace, error))
         return false;
     task_use_measure(&study->tasks, &study->graph, *trace, &study->picked);
     warn_of_graph(study, options);
@@ -191,6 +194,7 @@ bool study_open(struct study *study, const char *path, const struct study_option
 
 void study_close(struct study *study)
 {
+    free(study->counters);
     findings_free(&study->findings);
     task_use_free(&study->tasks);
     task_graph_free(&study->graph);

@@ -47,6 +47,7 @@ struct study {
     struct task_graph graph; /* empty without tasks, and for a profile */
     struct task_use tasks;
     struct findings findings;
+    struct counter_total *counters; /* by the definitions' counters */
 };
 
 /* Under a transport, every process calls it. Close the study whatever this returns. */

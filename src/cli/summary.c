@@ -5,6 +5,7 @@
 
 #include "cli/report/report.h"
 #include "model/rtrace/rtrace.h"
+#include "model/totals.h"
 
 /* What the analysis gets through in about a second. A regular program takes very few bytes a call,
  * so a trace must be small by both measures. */
@@ -20,37 +21,12 @@ static bool is_small(const struct trace *trace)
         for (uint32_t k = 0; k < location->total_count; k++) {
             const struct site *site = &trace->sites.items[location->totals[k].site];
             enum role role = trace->regions.items[site->region].role;
-            calls += role == ROLE_TEST || role == ROLE_PROBE ? 0 : location->totals[k].calls;
+            calls += role == ROLE_TEST || role == ROLE_PROBE
+                         ? 0
+                         : location->totals[k].calls - location->totals[k].untimed;
         }
     }
     return trace->stored_bytes <= MOST_BYTES && calls <= MOST_CALLS;
-}
-
-/* A profile with a call path for each site, and one for all the time between calls. */
-static struct profile *profile_of_totals(const struct trace *trace)
-{
-    struct profile *profile = profile_for_trace(trace);
-    struct trace *definitions = profile->definitions;
-    profile_add_standard_metrics(profile);
-    for (uint32_t site = 0; site < trace->sites.count; site++)
-        profile_add_path(profile, NONE, site, PATH_CALL);
-    uint32_t region = trace_add_region(definitions, "computation", PARADIGM_USER, ROLE_ARTIFICIAL);
-    uint32_t between =
-        profile_add_path(profile, NONE, trace_add_site(definitions, region), PATH_COMPUTATION);
-    for (uint32_t id = 0; id < trace->locations.count; id++) {
-        const struct location *location = &trace->locations.items[id];
-        nanoseconds rest = location->thread ? 0 : location->end - location->begin;
-        if (location->last.open_site != NONE)
-            rest -= location->end - location->last.since;
-        for (uint32_t i = 0; i < location->total_count; i++) {
-            const struct site_total *total = &location->totals[i];
-            profile_edit_row(profile, METRIC_TIME, total->site)[id] += units_seconds(total->time);
-            profile_edit_row(profile, METRIC_VISITS, total->site)[id] += (double)total->calls;
-            rest -= total->time;
-        }
-        profile_edit_row(profile, METRIC_TIME, between)[id] = units_seconds(MAX(rest, 0));
-    }
-    return profile;
 }
 
 /* Prints a word so that a shell reads it back. */
@@ -74,7 +50,7 @@ bool summary_print(FILE *out, const char *path, struct error *error)
     struct study study;
     struct study_options options = {.part = INPUT_WHOLE, .quiet = true};
     bool fine = true;
-    if (is_small(totals))
+    if (is_small(totals) && !totals->only_totals)
         fine = study_open(&study, path, &options, error);
     else
         study_profile(&study, path, profile_of_totals(totals));
@@ -83,8 +59,8 @@ bool summary_print(FILE *out, const char *path, struct error *error)
         figures_collect(&figures, &study, 0);
         fputc('\n', out);
         report_print_brief(out, &figures);
-        fprintf(out, "\nThe trace takes %s. For %s: ranktrace report ",
-                units_size(totals->stored_bytes).text,
+        fprintf(out, "\nThe %s takes %s. For %s: ranktrace report ",
+                totals->only_totals ? "profile" : "trace", units_size(totals->stored_bytes).text,
                 study.analysis ? "the full report" : "findings and the full report");
         print_word(out, path);
         fputc('\n', out);

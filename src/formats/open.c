@@ -9,6 +9,7 @@
 #include "formats/cube/read.h"
 #include "formats/otf2_files.h"
 #include "model/rtrace/rtrace.h"
+#include "model/totals.h"
 
 #ifdef HAVE_OTF2
 #include "formats/otf2/read.h"
@@ -75,15 +76,27 @@ bool formats_open(const char *path, struct input *input, struct error *error)
         input->trace = format->open_trace(path, error);
     else if (format)
         input->profile = format->open_profile(path, error);
+    if (input->trace && input->trace->only_totals) {
+        input->profile = profile_of_totals(input->trace);
+        trace_close(input->trace);
+        input->trace = NULL;
+    }
     return input->trace || input->profile;
 }
 
 struct trace *formats_open_trace(const char *path, struct error *error)
 {
     const struct format *format = find_format(path, error);
-    if (format && format->open_trace)
-        return format->open_trace(path, error);
-    if (format)
+    struct trace *trace = format && format->open_trace ? format->open_trace(path, error) : NULL;
+    if (trace && !trace->only_totals)
+        return trace;
+    if (trace)
+        error_set(error,
+                  "cannot read events from %s: it is a profile, which holds only sums; 'ranktrace "
+                  "report' reads it, and recording without --profile keeps the events",
+                  path);
+    trace_close(trace);
+    if (format && !format->open_trace)
         error_set(error,
                   "cannot read events from %s: it is %s, which holds only sums; 'ranktrace "
                   "report' reads it",

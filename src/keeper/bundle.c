@@ -8,6 +8,7 @@
 #include "keeper/folder.h"
 #include "keeper/spool.h"
 #include "store/definition.h"
+#include "store/ranges.h"
 
 enum {
     COMMON_FILES = 2 /* the settings and the stop file */
@@ -53,8 +54,9 @@ bool bundle_trace(const char *path, const struct settings *settings, struct erro
                     "%s stays a folder, as not all its nodes have finished; "
                     "'ranktrace export --format rtrace' makes one file of it",
                     path);
-    if (folder_count(path, "", NULL) > folder_count(path, DATA_SUFFIX, NULL) +
-                                           folder_count(path, DEFS_SUFFIX, NULL) + COMMON_FILES)
+    if (folder_count(path, "", NULL) >
+        folder_count(path, DATA_SUFFIX, NULL) + folder_count(path, DEFS_SUFFIX, NULL) +
+            folder_count(path, RANGES_SUFFIX, NULL) + COMMON_FILES + (settings->filtered != 0))
         return FAIL(error, "%s stays a folder, as it holds other files too", path);
     char partial[PATH_MAX];
     struct bundle bundle = {-1, 0};

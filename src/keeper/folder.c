@@ -9,11 +9,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "store/host.h"
 #include "store/live.h"
+#include "store/ranges.h"
 
-static const char *const node_suffixes[] = {DATA_SUFFIX, DEFS_SUFFIX,   LIVE_SUFFIX,
-                                            TAIL_SUFFIX, KEEPER_SUFFIX, ".moving"};
+static const char *const node_suffixes[] = {DATA_SUFFIX,   DEFS_SUFFIX,   LIVE_SUFFIX, TAIL_SUFFIX,
+                                            KEEPER_SUFFIX, RANGES_SUFFIX, ".moving"};
 
 bool folder_each_file(const char *path, const char *suffix, file_visitor *visit, void *context)
 {
@@ -68,6 +70,12 @@ void folder_empty(const char *path)
     char file[PATH_MAX];
     if (path_format(file, "%s/" STOP_FILE, path))
         unlink(file);
+    struct settings *settings = NEW(struct settings, 1);
+    struct error ignored;
+    if (settings_load(path, settings, &ignored) && settings->filtered &&
+        path_format(file, "%s/" FILTER_FILE, path))
+        unlink(file);
+    free(settings);
 }
 
 void folder_remove(const char *path)

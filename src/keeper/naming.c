@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "store/block_scan.h"
+#include "store/functions.h"
 #include "store/host.h"
-#include "store/symbols.h"
 
 /* How far one process's definitions have been read. */
 struct follower {
@@ -18,6 +18,8 @@ struct follower {
 struct naming {
     struct keeper *keeper;
     struct symbolizer *symbolizer;
+    struct filter *filter;
+    struct map filtered; /* digests of the modules whose ranges are saved */
     struct map follower_ids;
     ARRAY(struct follower) followers;
     struct map named; /* digests of module and offset */
@@ -67,6 +69,41 @@ static void name_site(struct naming *naming, const struct follower *follower,
                          &(struct definition){DEFINE_INLINED, .symbol = calls[i]});
 }
 
+/* A module's first function asks for its ranges. */
+static void filter_module(struct naming *naming, const struct module_definition *module,
+                          int64_t pid)
+{
+    struct keeper *keeper = naming->keeper;
+    uint64_t key = text_digest(0, module_identity(module));
+    if (!keeper->settings.filtered || map_get(&naming->filtered, key) != NONE)
+        return;
+    map_put(&naming->filtered, key, 0);
+    if (!naming->filter)
+        naming->filter = functions_load_filter(keeper->trace);
+    if (functions_save_ranges(naming->symbolizer, naming->filter, module, pid, keeper->trace))
+        __atomic_fetch_add(&keeper->live.header->ranges_ready, 1, __ATOMIC_RELEASE);
+}
+
+static void name_function(struct naming *naming, const struct follower *follower,
+                          const struct site_definition *site)
+{
+    if ((uint64_t)site->module >= follower->modules.count)
+        return;
+    const struct module_definition *module = &follower->modules.items[site->module];
+    uint64_t key = text_digest(~(uint64_t)site->offset, module_identity(module));
+    if (map_get(&naming->named, key) != NONE)
+        return;
+    map_put(&naming->named, key, 0);
+    filter_module(naming, module, follower->pid);
+    struct definition found = {.type = DEFINE_FUNCTION_NAME};
+    if (functions_describe(naming->symbolizer, naming->filter, module, follower->pid, site->offset,
+                           &found.function))
+        definition_write(&naming->keeper->definitions, &found);
+    /* Names of templates are long, and a block is not endless. */
+    if (naming->keeper->definitions.size > MIB)
+        keeper_flush(naming->keeper);
+}
+
 /* Reads on in the block that the follower is at, of which `size` bytes exist so far. */
 static void follow(struct naming *naming, struct follower *follower, const uint8_t *definitions,
                    size_t size)
@@ -80,6 +117,8 @@ static void follow(struct naming *naming, struct follower *follower, const uint8
             follower->pid = definition.process.pid;
         else if (definition.type == DEFINE_SITE || definition.type == DEFINE_CALLER)
             name_site(naming, follower, &definition.site);
+        else if (definition.type == DEFINE_FUNCTION)
+            name_function(naming, follower, &definition.site);
         else if (definition.type == DEFINE_MODULE)
             ARRAY_PUSH(follower->modules,
                        (struct module_definition){

@@ -50,6 +50,7 @@ static void copy_system(struct copier *copier, struct trace *copy, const struct 
         own_text(copier, &location.name);
         location.last.awaits = COPY_ITEMS(copier, location.last.awaits, location.last.await_count);
         location.totals = COPY_ITEMS(copier, location.totals, location.total_count);
+        location.counters = COPY_ITEMS(copier, location.counters, location.counter_count);
         ARRAY_PUSH(copy->locations, location);
     }
 }
@@ -78,6 +79,12 @@ static void copy_program(struct copier *copier, struct trace *copy, const struct
             own_place(copier, &callers[k]);
         site.callers = callers;
         ARRAY_PUSH(copy->sites, site);
+    }
+    for (size_t i = 0; i < trace->counters.count; i++) {
+        struct counter counter = trace->counters.items[i];
+        own_text(copier, &counter.name);
+        own_text(copier, &counter.unit);
+        ARRAY_PUSH(copy->counters, counter);
     }
 }
 
@@ -116,6 +123,7 @@ struct trace *definitions_copy(const struct trace *trace)
     copy->start_epoch = trace->start_epoch;
     copy->duration = trace->duration;
     copy->stored_bytes = trace->stored_bytes;
+    copy->only_totals = trace->only_totals;
     copy->damaged = trace->damaged;
     copy->clocks_corrected = trace->clocks_corrected;
     copy->spans_measured = trace->spans_measured;

@@ -43,17 +43,24 @@ uint32_t profile_add_metric(struct profile *profile, const struct metric *metric
     return (uint32_t)profile->metrics.count - 1;
 }
 
+uint32_t profile_add_standard_root(struct profile *profile, enum standard_metric metric)
+{
+    const struct metric_definition *known = &standard_metrics[metric];
+    ARRAY_PUSH(profile->metrics, (struct metric){.name = known->name,
+                                                 .title = known->title,
+                                                 .description = known->description,
+                                                 .unit = known->unit,
+                                                 .parent = NONE,
+                                                 .integral = strcmp(known->unit, "sec") != 0});
+    return (uint32_t)profile->metrics.count - 1;
+}
+
 void profile_add_standard_metrics(struct profile *profile)
 {
-    for (size_t i = 0; i < STANDARD_METRICS; i++) {
-        const struct metric_definition *known = &standard_metrics[i];
-        ARRAY_PUSH(profile->metrics,
-                   (struct metric){.name = known->name,
-                                   .title = known->title,
-                                   .description = known->description,
-                                   .unit = known->unit,
-                                   .parent = known->parent < 0 ? NONE : (uint32_t)known->parent,
-                                   .integral = strcmp(known->unit, "sec") != 0});
+    for (enum standard_metric metric = 0; metric < STANDARD_METRICS; metric++) {
+        uint32_t id = profile_add_standard_root(profile, metric);
+        if (standard_metrics[metric].parent >= 0)
+            profile->metrics.items[id].parent = (uint32_t)standard_metrics[metric].parent;
     }
 }
 

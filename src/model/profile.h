@@ -69,6 +69,9 @@ uint32_t profile_add_metric(struct profile *profile, const struct metric *metric
  * equals its enum standard_metric. */
 void profile_add_standard_metrics(struct profile *profile);
 
+/* Adds one of them as a root, for a profile that knows only some. */
+uint32_t profile_add_standard_root(struct profile *profile, enum standard_metric metric);
+
 uint32_t profile_add_path(struct profile *profile, uint32_t parent, uint32_t site,
                           enum path_kind kind);
 

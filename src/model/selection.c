@@ -227,7 +227,8 @@ static void narrow_location(const struct view *view, struct location *location, 
     if (ends_early)
         location->last = (struct last_state){.open_site = NONE, .last_site = NONE};
     if (ends_early || location->begin < view->from) {
-        location->total_count = 0;
+        location->total_count = location->counter_count = 0;
+        location->paused = 0;
         location->messages = (struct message_totals){0};
     }
     location->begin = empty ? view->from : MAX(location->begin, view->from);

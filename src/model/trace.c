@@ -28,6 +28,7 @@ void trace_close(struct trace *trace)
     free(trace->locations.items);
     free(trace->regions.items);
     free(trace->sites.items);
+    free(trace->counters.items);
     free(trace->comms.items);
     free(trace->topologies.items);
     free(trace->warnings.items);

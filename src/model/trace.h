@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "store/counter.h"
 #include "store/definition.h"
 #include "store/event.h"
 #include "store/region.h"
@@ -83,18 +84,33 @@ struct last_state {
     int32_t cpu_percent; /* the thread's part of the rank's, or -1 */
 };
 
-/* A thread's completed calls at one site, counted as it ran, whether or not events were kept. */
-struct site_total {
-    uint32_t site;
-    uint64_t calls;
-    nanoseconds time;
-};
-
-/* The same for its point-to-point messages. */
+/* A thread's point-to-point messages, counted as it ran, whether or not events were kept. */
 struct message_totals {
     uint64_t sent;
     uint64_t received;
     uint64_t bytes; /* sent */
+};
+
+/* The same for its completed visits on one call path. Several totals may have the same path. */
+struct site_total {
+    uint32_t site;
+    uint32_t caller; /* 1 plus the place of its caller's total, which is earlier; 0 for a root */
+    uint64_t calls;
+    uint64_t untimed; /* those of them that have no events, and whose time is the caller's */
+    nanoseconds time; /* exclusive */
+    bool open;        /* a region that the thread is in where its events end */
+    /* These two are known in profiles only. */
+    struct message_totals messages;
+    uint64_t bytes_received;
+};
+
+/* The same for the finite values that it gave a counter. */
+struct counter_total {
+    uint32_t counter;
+    uint64_t samples;
+    double sum;
+    double least;
+    double most;
 };
 
 /* How many collectives a thread has started on a communicator, not counting an open call. */
@@ -115,6 +131,9 @@ struct location {
     const struct site_total *totals; /* empty if the format has none */
     uint32_t total_count;
     struct message_totals messages;
+    const struct counter_total *counters;
+    uint32_t counter_count;
+    nanoseconds paused; /* for how long the program had recording off, if the totals say */
     const struct collective_total *collectives; /* on the communicators that it used last */
     uint32_t collective_count;
 };
@@ -142,6 +161,13 @@ struct site {
      * They have no region and no callers of their own. */
     const struct site *callers;
     uint32_t caller_count;
+};
+
+/* A quantity of the program's own, whose values are events. */
+struct counter {
+    const char *name;
+    const char *unit;
+    enum counter_type type;
 };
 
 /* A group of ranks with an order of collectives of its own. Each MPI_COMM_SELF is one too. */
@@ -191,11 +217,13 @@ struct trace {
     bool damaged;          /* a part that was written cannot be read */
     bool clocks_corrected; /* all nodes' times are already on one clock */
     bool spans_measured;   /* main threads are known to compute from `begin` to `end` */
+    bool only_totals;      /* it was recorded as a profile, and has no events (model/totals.h) */
     ARRAY(struct node) nodes;
     ARRAY(struct rank) ranks;
     ARRAY(struct location) locations;
     ARRAY(struct region) regions;
     ARRAY(struct site) sites;
+    ARRAY(struct counter) counters;
     ARRAY(struct comm) comms;
     ARRAY(struct topology) topologies;
     ARRAY(const char *) warnings; /* sentences about what is missing or odd, for the user */

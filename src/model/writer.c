@@ -246,6 +246,8 @@ bool trace_writer_put(struct trace_writer *writer, uint32_t location, const stru
     local.time = MAX(local.time, 0);
     if (event->kind == EVENT_ENTER)
         local.site = describer_site(writer->describer, rank, event->site);
+    else if (event->kind == EVENT_COUNTER)
+        describer_counter(writer->describer, rank, (uint32_t)event->tag);
     else if (event_fields(event->kind) & FIELD_COMM)
         local.comm = describer_comm(writer->describer, rank, event->comm);
     encoder_put_any(&draft->encoder, &local);

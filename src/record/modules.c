@@ -69,8 +69,21 @@ void module_describe(const struct dl_phdr_info *info, struct module *module)
 
 struct search {
     uintptr_t address;
-    struct module *module;
+    struct module *module; /* may be NULL */
+    struct module_span span;
 };
+
+/* Empty if the address is not in this module. */
+static struct module_span span_in(const struct dl_phdr_info *info, uintptr_t address)
+{
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++) {
+        uintptr_t start = info->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_LOAD && address - start < part->p_memsz)
+            return (struct module_span){start, start + part->p_memsz};
+    }
+    return (struct module_span){0};
+}
 
 static int describe_if_found(struct dl_phdr_info *info, size_t size, void *opaque)
 {
@@ -78,22 +91,27 @@ static int describe_if_found(struct dl_phdr_info *info, size_t size, void *opaqu
     static struct module latest;
     static unsigned long long unloads;
     struct search *search = opaque;
-    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
-         part++) {
-        if (part->p_type != PT_LOAD ||
-            search->address - info->dlpi_addr - part->p_vaddr >= part->p_memsz)
-            continue;
-        /* The loader's lock is held, and most sites are in the module of the one before. */
-        if (!latest.path[0] || latest.bias != info->dlpi_addr || unloads != info->dlpi_subs)
-            module_describe(info, &latest);
-        unloads = info->dlpi_subs;
-        *search->module = latest;
-        return 1;
-    }
-    return 0;
+    search->span = span_in(info, search->address);
+    if (!search->span.end || !search->module)
+        return search->span.end != 0;
+    /* The loader's lock is held, and most sites are in the module of the one before. */
+    if (!latest.path[0] || latest.bias != info->dlpi_addr || unloads != info->dlpi_subs)
+        module_describe(info, &latest);
+    unloads = info->dlpi_subs;
+    *search->module = latest;
+    return 1;
+}
+
+bool module_find_span(uintptr_t address, struct module_span *span)
+{
+    struct search search = {.address = address};
+    bool found = dl_iterate_phdr(describe_if_found, &search);
+    *span = search.span;
+    return found;
 }
 
 bool module_find(uintptr_t address, struct module *module)
 {
-    return dl_iterate_phdr(describe_if_found, &(struct search){address, module});
+    return dl_iterate_phdr(describe_if_found,
+                           &(struct search){.address = address, .module = module});
 }

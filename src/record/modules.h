@@ -20,3 +20,11 @@ void module_describe(const struct dl_phdr_info *info, struct module *module);
 
 /* False if the address is in no module, as with generated code. */
 bool module_find(uintptr_t address, struct module *module);
+
+struct module_span {
+    uintptr_t start;
+    uintptr_t end;
+};
+
+/* The same, for just the loaded segment that holds the address. */
+bool module_find_span(uintptr_t address, struct module_span *span);

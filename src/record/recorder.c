@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "record/context.h"
 #include "record/keeper_start.h"
+#include "record/regions/exclusions.h"
 #include "record/thread.h"
 #include "store/host.h"
 
@@ -109,7 +111,7 @@ void recorder_define(const struct definition *definition)
         return;
     /* Communicators can come without end, so they leave room for call sites. */
     bool endless = definition->type == DEFINE_COMM || definition->type == DEFINE_TOPOLOGY ||
-                   definition->type == DEFINE_DIMENSION;
+                   definition->type == DEFINE_DIMENSION || definition->type == DEFINE_PLACE;
     size_t room = endless ? journal->shape.codes / 2 : journal->shape.codes;
     if (journal->fill + record.size > room && !stuck_by) {
         recorder_seal_definitions();
@@ -171,23 +173,48 @@ void recorder_wake_keeper(void)
         close(file);
 }
 
+/* A child is a process of its own from its first annotation. Another thread may have been changing
+ * the tables as it forked, so they are dropped rather than freed. */
 static void leave_to_parent(void)
 {
-    recorder.phase = PHASE_OFF;
-    thread_disown();
+    bool from_mpi = recorder.uses_mpi || recorder.forked_from_mpi;
+    bool was_off = recorder.phase == PHASE_OFF;
+    memset(&recorder, 0, sizeof recorder);
+    pthread_mutex_init(&recorder.lock, NULL);
+    recorder.phase = was_off ? PHASE_OFF : PHASE_IDLE;
+    recorder.forked = true;
+    recorder.forked_from_mpi = from_mpi;
+    threads_forget();
+    sites_forget();
+    exclusions_forget();
+}
+
+static void note_exit(void)
+{
+    recorder.definitions->state.finalized |= !recorder.uses_mpi;
+    JOURNAL_STORE(recorder.definitions->state.ending, ENDING_EXITED);
+}
+
+/* Forked workers end this way. It runs no handler, and may be called from a signal's. */
+__attribute__((visibility("default"))) void _exit(int status)
+{
+    if (recorder.phase == PHASE_RECORDING && !recorder.uses_mpi && recorder.pid == getpid() &&
+        recorder.definitions)
+        note_exit();
+    for (;;)
+        syscall(SYS_exit_group, status);
 }
 
 /* exit may be called from a signal handler that interrupted the recorder. Then the journals stay
  * as they are, for the keeper. */
-static void finish(int status, void *unused)
+void recorder_finish(void)
 {
-    (void)status;
-    (void)unused;
     if (recorder.phase != PHASE_RECORDING || recorder.pid != getpid())
         return;
-    JOURNAL_STORE(recorder.definitions->state.ending, ENDING_EXITED);
+    note_exit();
     if (here.busy)
         return;
+    stack_close("the program exited");
     struct guard guard = guard_begin();
     nanoseconds patience = clock_wall() + 200 * MILLISECOND;
     if (pthread_mutex_timedlock(&recorder.lock,
@@ -203,6 +230,13 @@ static void finish(int status, void *unused)
     recorder_unlock(guard);
 }
 
+static void finish(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    recorder_finish();
+}
+
 /* Registered this early, the handler runs after every destructor, and those may still call MPI. */
 __attribute__((constructor)) static void prepare(void)
 {
@@ -211,6 +245,11 @@ __attribute__((constructor)) static void prepare(void)
         return;
     memcpy(trace_path, path, strlen(path) + 1);
     on_exit(finish, NULL);
+}
+
+bool recorder_has_trace(void)
+{
+    return (trace_path[0] || getenv(TRACE_VARIABLE)) && recorder.phase != PHASE_OFF;
 }
 
 static bool join_node(struct placement placement, struct error *error)
@@ -227,7 +266,7 @@ static bool join_node(struct placement placement, struct error *error)
                                         journal_bytes(shape), &keeper_file, error);
     if (!journal)
         return false;
-    struct clock_pair now = recorder_now();
+    struct clock_pair now = recorder.start = recorder_now();
     recorder.pid = getpid();
     recorder.process =
         text_digest(hash_mix(now.ticks) ^ (uint64_t)recorder.pid, host_name().text) | 1;
@@ -252,7 +291,10 @@ bool recorder_start(void)
     if (recorder.phase != PHASE_IDLE)
         return recorder.phase == PHASE_RECORDING;
     prepare();
-    struct placement placement = launcher_placement();
+    /* What the launcher said was meant for the parent. */
+    struct placement placement =
+        recorder.forked ? (struct placement){-1, -1} : launcher_placement();
+    recorder.trace = trace_path;
     struct error error;
     if (!trace_path[0] || !join_node(placement, &error)) {
         recorder.phase = PHASE_OFF;
@@ -264,7 +306,8 @@ bool recorder_start(void)
     const char *seal_every = getenv("RANKTRACE_TEST_SEAL_EVERY");
     recorder.seal_every = seal_every ? (unsigned)strtoul(seal_every, NULL, 10) : 0;
     recorder.journals_in_trace = live_is_in(&recorder.live, trace_path);
-    pthread_atfork(NULL, NULL, leave_to_parent);
+    if (!recorder.forked)
+        pthread_atfork(NULL, NULL, leave_to_parent);
     context_note_process();
     recorder.phase = PHASE_RECORDING;
     return true;

@@ -18,7 +18,7 @@ enum {
 enum recorder_phase {
     PHASE_IDLE,
     PHASE_RECORDING,
-    PHASE_OFF /* no trace was named, starting failed, or this is a forked child */
+    PHASE_OFF /* no trace was named, starting failed, or the process is exiting */
 };
 
 struct recorder {
@@ -28,6 +28,11 @@ struct recorder {
     int64_t share;          /* of the size bound, in bytes */
     unsigned seal_every;    /* for tests: calls a block, or 0 */
     bool journals_in_trace; /* and so safe even if the keeper dies too */
+    bool uses_mpi;
+    bool forked;          /* from a process that was recorded */
+    bool forked_from_mpi; /* so its MPI is the parent's, and is left alone */
+    const char *trace;
+    struct clock_pair start;
     struct live live;
     struct settings settings;
 
@@ -85,11 +90,32 @@ enum trouble {
     TROUBLE_THREAD,
     TROUBLE_DEFINITIONS,
     TROUBLE_MEMORY,
-    TROUBLE_WRONG_LAUNCHER
+    TROUBLE_WRONG_LAUNCHER,
+    TROUBLE_CROSSED,
+    TROUBLE_NOT_OPEN,
+    TROUBLE_UNCLOSED,
+    TROUBLE_JUMPED,
+    TROUBLE_DEPTH,
+    TROUBLE_PATHS,
+    TROUBLE_NAMES,
+    TROUBLE_FILTER,
+    TROUBLE_TOPOLOGY
 };
 
 /* Says what went wrong on standard error and notes it in the trace, once a node. */
 void recorder_complain(enum trouble trouble, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Whether that has been said, so that the lock need not be taken to say it. */
+static inline bool recorder_has_complained(enum trouble trouble)
+{
+    return __atomic_load_n(&recorder.live.header->messages, __ATOMIC_RELAXED) >> trouble & 1;
+}
+
+/* Whether the process is recorded, or will be from its first event. Needs no lock. */
+bool recorder_has_trace(void);
+
+/* Ends the recording as exit does. Needs no lock. */
+void recorder_finish(void);
 
 /* Notes that the process has finished with MPI. Needs no lock. */
 void recorder_note_finalized(void);

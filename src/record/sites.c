@@ -1,8 +1,12 @@
 #include "record/sites.h"
 
+#include <string.h>
+
 #include "record/callers.h"
 #include "record/modules.h"
 #include "record/recorder.h"
+#include "record/regions/handles.h"
+#include "record/regions/paths.h"
 #include "store/host.h"
 
 enum {
@@ -10,6 +14,9 @@ enum {
 };
 
 static struct map site_ids;
+static struct map region_site_ids;
+static uint32_t site_count;
+static struct map defined_handles;
 static struct map module_ids;
 static bool has_region[MPI_CALL_COUNT];
 
@@ -49,13 +56,66 @@ uint32_t sites_intern(enum mpi_call_id call, const void *return_address)
     uint32_t id = map_get(&site_ids, site_key(call, return_address));
     if (id != NONE || (return_address && site_ids.count >= MOST_SITES))
         return id;
-    id = (uint32_t)site_ids.count;
-    if (!map_try_put(&site_ids, site_key(call, return_address), id))
+    if (!map_try_put(&site_ids, site_key(call, return_address), site_count))
         return NONE;
+    id = site_count++;
+    recorder.uses_mpi = true;
     if (!has_region[call])
         recorder_define(DEFINITION(REGION, region, .id = call, .name = mpi_calls[call].name,
                                    .paradigm = PARADIGM_MPI, .role = mpi_calls[call].role));
     has_region[call] = true;
     define_site(id, call, return_address);
     return id;
+}
+
+static bool define_handle(uint32_t number)
+{
+    const struct handle *handle = handle_at(number);
+    if (map_get(&defined_handles, number) != NONE)
+        return true;
+    if (!map_try_put(&defined_handles, number, 0))
+        return false;
+    if (handle->is_counter)
+        recorder_define(
+            DEFINITION(COUNTER, counter, number, handle->name, handle->detail, handle->type));
+    else
+        recorder_define(DEFINITION(REGION, region, MPI_CALL_COUNT + (int64_t)number, handle->name,
+                                   .file = handle->detail, .first_line = handle->line,
+                                   .paradigm = handle->paradigm, .role = handle->role));
+    return true;
+}
+
+bool sites_intern_counter(uint32_t counter)
+{
+    return define_handle(counter);
+}
+
+uint32_t sites_intern_region(uint64_t key)
+{
+    uint32_t id = map_get(&region_site_ids, key);
+    if (id != NONE || region_site_ids.count >= MOST_SUBJECTS)
+        return id;
+    if ((!key_is_function(key) && !define_handle(key_handle(key))) ||
+        !map_try_put(&region_site_ids, key, site_count))
+        return NONE;
+    id = site_count++;
+    if (key_is_function(key))
+        recorder_define(&(struct definition){DEFINE_FUNCTION, .site = locate(id, -1, key)});
+    else
+        recorder_define(&(struct definition){
+            DEFINE_SITE,
+            .site = locate(id, MPI_CALL_COUNT + (int64_t)key_handle(key), key_address(key))});
+    return id;
+}
+
+void sites_drop_function(uint64_t key)
+{
+    map_take(&region_site_ids, key);
+}
+
+void sites_forget(void)
+{
+    site_ids = region_site_ids = defined_handles = module_ids = (struct map){0};
+    site_count = 0;
+    memset(has_region, 0, sizeof has_region);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "record/mpi/requests.h"
+#include "record/pause.h"
 #include "record/recorder.h"
 
 enum {
@@ -15,7 +16,11 @@ enum {
 
 _Thread_local struct thread_local_state here;
 
+struct thread *living_threads;
+
 static pthread_key_t exit_key;
+static bool has_exit_key;
+static bool has_main_thread;
 /* Near the size bound, threads that end leave their journals to the next, which need no space. */
 static struct thread *idle_threads;
 
@@ -23,12 +28,26 @@ static void free_thread(struct thread *thread)
 {
     encoder_free(&thread->encoder);
     workspace_free(&thread->mpi);
+    stack_free(&thread->stack);
+    paths_free(&thread->paths);
     free(thread->sites);
     free(thread);
 }
 
-void thread_disown(void)
+void threads_forget(void)
 {
+    here = (struct thread_local_state){.busy = here.busy};
+    living_threads = idle_threads = NULL;
+    has_main_thread = false;
+}
+
+static void thread_disown(void)
+{
+    for (struct thread **place = &living_threads; *place; place = &(*place)->next)
+        if (*place == here.thread) {
+            *place = here.thread->next;
+            break;
+        }
     here = (struct thread_local_state){.off = true, .busy = here.busy};
 }
 
@@ -64,6 +83,7 @@ static void on_thread_exit(void *opaque)
     struct thread *thread = opaque;
     if (here.thread != thread)
         return;
+    stack_close("the thread ended");
     struct guard guard = recorder_lock();
     if (outlet_has_room(&recorder.outlet,
                         JOURNALS_TO_SPARE * (uint64_t)thread->encoder.journal->slot_size)) {
@@ -82,6 +102,10 @@ static struct thread *take_over(struct thread *thread)
 {
     pthread_setspecific(exit_key, thread);
     thread->active = NULL;
+    thread->stack.memory_end = 0;
+    thread->next = living_threads;
+    living_threads = thread;
+    pause_notify(thread);
     thread->encoder.journal->pid = (uint32_t)syscall(SYS_gettid);
     return thread;
 }
@@ -93,7 +117,17 @@ static void hasten_sealing(struct encoder *encoder)
         encoder->interval_limit = encoder->interval + 2 * recorder.seal_every;
 }
 
-static struct thread *new_thread(void)
+/* Number 0 is kept for the main thread, as a library's may have its first event earlier. */
+static uint32_t number_thread(bool for_mpi)
+{
+    uint32_t others = recorder.threads++ - has_main_thread;
+    if (has_main_thread || (!for_mpi && syscall(SYS_gettid) != recorder.pid))
+        return others + 1;
+    has_main_thread = true;
+    return 0;
+}
+
+static struct thread *new_thread(bool for_mpi)
 {
     if (idle_threads) {
         struct thread *idle = idle_threads;
@@ -115,38 +149,50 @@ static struct thread *new_thread(void)
         free(sites);
         return NULL;
     }
-    if (!recorder.threads)
+    if (!has_exit_key)
         pthread_key_create(&exit_key, on_thread_exit);
-    if (recorder.settings.when_full == WHEN_FULL_KEEP_LAST)
+    has_exit_key = true;
+    if (recorder.settings.when_full == WHEN_FULL_KEEP_LAST && !recorder.settings.profile)
         ring_begin(&recorder.ring, &recorder.outlet,
                    MIN((uint64_t)recorder.share / 8, FIRST_RING_BYTES));
-    journal_init(journal, shape, recorder.process, recorder.threads++, recorder_now());
+    journal_init(journal, shape, recorder.process, number_thread(for_mpi), recorder_now());
+    journal->state.limit = recorder.settings.profile ? LIMITED_PROFILE : LIMITED_NOT;
     JOURNAL_STORE(journal->in_use, 1);
     thread->stopped = &recorder.live.header->stopped;
     thread->counts_cycles = recorder.live.header->clock.counts_cycles;
     thread->sites = sites;
     thread->site_mask = FIRST_SITE_CAPACITY - 1;
     thread->tallies = journal_tallies(journal);
+    thread->pauses = NONE;
+    thread->profiles = recorder.settings.profile;
+    stack_init(&thread->stack);
+    paths_init(&thread->paths);
     encoder_attach(&thread->encoder, journal);
     hasten_sealing(&thread->encoder);
     return take_over(thread);
 }
 
-struct thread *thread_get(void)
+struct thread *thread_get(bool for_mpi)
 {
-    if (here.off || recorder.phase == PHASE_OFF)
+    if (here.off || recorder.phase == PHASE_OFF || (for_mpi && recorder.forked_from_mpi))
         return NULL;
-    if (here.thread && !__atomic_load_n(here.thread->stopped, __ATOMIC_RELAXED))
+    if (here.thread && !thread_needs_care(here.thread))
         return here.thread;
     struct guard guard = recorder_lock();
     bool recording = recorder_start();
-    if (recording && __atomic_load_n(&recorder.live.header->stopped, __ATOMIC_RELAXED))
+    bool stopped = recording && __atomic_load_n(&recorder.live.header->stopped, __ATOMIC_RELAXED);
+    if (stopped)
         note_stop();
-    else if (recording)
-        here.thread = new_thread();
-    here.off = !here.thread || __atomic_load_n(here.thread->stopped, __ATOMIC_RELAXED);
+    else if (recording && !here.thread)
+        here.thread = new_thread(for_mpi);
+    here.off = !here.thread || stopped;
+    if (here.thread && stopped)
+        pause_point_at_tallies(here.thread);
     recorder_unlock(guard);
-    return here.off ? NULL : here.thread;
+    if (here.off)
+        return NULL;
+    pause_follow(here.thread);
+    return here.thread;
 }
 
 void thread_end_polls(struct thread *thread)
@@ -181,7 +227,7 @@ static bool write_block(const struct journal *journal)
 /* False if the events are not kept. */
 static bool keep_events(struct journal *journal)
 {
-    if (journal->state.limit == LIMITED_COUNTS)
+    if (limit_drops_events(journal->state.limit))
         return false;
     if (!recorder.journals_in_trace)
         recorder_seal_definitions();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/mpi/workspace.h"
+#include "record/regions/stack.h"
 #include "record/sites.h"
 #include "store/encoder.h"
 
@@ -20,20 +21,30 @@ enum chore {
 
 struct thread {
     const uintptr_t *active; /* a word on the stack of the call that it is in; see thread_mark */
-    const uint64_t *stopped; /* the node's */
+    /* The node's; or, while the thread has yet to follow a switch, a word that is not 0. */
+    const uint64_t *stopped;
     struct known_site *sites;
     uint32_t site_mask;
     uint32_t site_count;
-    struct site_tally *tallies;
-    uint64_t polls; /* in the present run */
+    struct site_tally *tallies; /* the journal's, or scratch space during a pause */
+    uint64_t polls;             /* in the present run */
     unsigned chores;
     bool counts_cycles;
+    bool paused;
+    bool profiles;
+    uint64_t bytes_received;
+    struct stack stack;
+    struct paths paths;
     struct interrupted { /* by a call from one of its callbacks */
         const uintptr_t *active;
         uint32_t site;
         struct await await;
     } interrupted;
     struct thread *next_idle;
+    struct thread *next; /* among the living */
+    uint64_t paused_at;
+    uint64_t traffic_counted[4]; /* see visit_count_traffic */
+    uint32_t pauses;             /* the tally of their time, or NONE */
     struct workspace mpi;
     struct encoder encoder;
 };
@@ -51,8 +62,18 @@ struct thread_local_state {
 
 extern _Thread_local struct thread_local_state here __attribute__((tls_model("initial-exec")));
 
-/* The calling thread, set up if it is new; NULL if it is not recorded. */
-struct thread *thread_get(void);
+/* The calling thread, set up if it is new; NULL if it is not recorded. `for_mpi` says that an MPI
+ * call asks, which makes a process's first such thread its main one. */
+struct thread *thread_get(bool for_mpi);
+
+/* The threads that are recorded, under the recorder's lock. */
+extern struct thread *living_threads HIDDEN;
+
+/* Not 0 if the recording has been stopped or switched, which thread_get attends to. */
+static ALWAYS_INLINE uint64_t thread_needs_care(const struct thread *thread)
+{
+    return __atomic_load_n(__atomic_load_n(&thread->stopped, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
+}
 
 static ALWAYS_INLINE uint32_t thread_site_home(const struct thread *thread, uint64_t key)
 {
@@ -65,6 +86,20 @@ static ALWAYS_INLINE void thread_mark(struct thread *thread, uintptr_t *mark)
     *mark = ~(uintptr_t)mark;
     thread->active = mark;
 }
+
+/* Whether the caller, which `local` is a variable of, runs inside the thread's marked call. An
+ * error handler may have left that call for good, by longjmp or an exception: then the caller is
+ * no deeper on the stack, or the call's frame has been written over. */
+static inline bool thread_is_in_call(const struct thread *thread, const void *local)
+{
+    const uintptr_t *outer = thread->active;
+    return outer && (uintptr_t)local < (uintptr_t)outer && *outer == ~(uintptr_t)outer;
+}
+
+/* Appends a tally to the journal, which may move. NONE if there is no room. The recorder's lock
+ * must be held. */
+uint32_t thread_add_tally(struct thread *thread, enum tally_kind kind, uint32_t site,
+                          uint32_t link);
 
 /* NULL if the thread has not met it. */
 const struct known_site *thread_known_site(const struct thread *thread, uint64_t key);
@@ -86,5 +121,5 @@ void thread_do_chores(struct thread *thread, uint64_t left);
  * must be held. */
 void thread_close(void);
 
-/* In a forked child: forgets the journal, which is the parent's. */
-void thread_disown(void);
+/* In a forked child: forgets all journals, which are the parent's. */
+void threads_forget(void);

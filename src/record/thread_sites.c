@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "record/pause.h"
 #include "record/recorder.h"
 #include "record/thread.h"
 
@@ -47,7 +48,8 @@ static bool grow_tallies(struct thread *thread)
     struct journal *old = thread->encoder.journal;
     struct journal_shape shape = old->shape;
     shape.tallies *= 2;
-    struct journal *journal = outlet_has_room(&recorder.outlet, 2 * journal_bytes(shape))
+    struct journal *journal = journal_bytes(shape) <= JOURNAL_MAX_BYTES &&
+                                      outlet_has_room(&recorder.outlet, 2 * journal_bytes(shape))
                                   ? live_claim(&recorder.live, journal_bytes(shape))
                                   : NULL;
     if (!journal)
@@ -57,9 +59,34 @@ static bool grow_tallies(struct thread *thread)
     journal->shape = shape;
     JOURNAL_STORE(journal->in_use, 1);
     encoder_attach(&thread->encoder, journal);
-    thread->tallies = journal_tallies(journal);
+    pause_point_at_tallies(thread);
     live_release(&recorder.live, old);
     return true;
+}
+
+static bool has_room_for_tally(struct thread *thread, uint32_t spare)
+{
+    const struct journal *journal = thread->encoder.journal;
+    return journal->state.tally_count + spare < journal->shape.tallies || grow_tallies(thread);
+}
+
+static uint32_t append_tally(struct thread *thread, struct site_tally tally)
+{
+    struct journal *journal = thread->encoder.journal;
+    uint32_t place = journal->state.tally_count;
+    journal_tallies(journal)[place] = tally;
+    JOURNAL_STORE(journal->state.tally_count, place + 1);
+    return place;
+}
+
+uint32_t thread_add_tally(struct thread *thread, enum tally_kind kind, uint32_t site,
+                          uint32_t link)
+{
+    if (!has_room_for_tally(thread, SPARE_TALLIES))
+        return NONE;
+    return append_tally(
+        thread,
+        (struct site_tally){.site = site, .link = (link + 1) & 0xffffff, .kind = (uint8_t)kind});
 }
 
 static struct known_site *add_site(struct thread *thread, enum mpi_call_id call,
@@ -68,20 +95,15 @@ static struct known_site *add_site(struct thread *thread, enum mpi_call_id call,
     uint64_t key = site_key(call, return_address);
     if (probe_site(thread, key)->key)
         return probe_site(thread, key);
-    const struct journal *journal = thread->encoder.journal;
-    uint32_t spare = return_address ? SPARE_TALLIES : 0;
-    if ((journal->state.tally_count + spare >= journal->shape.tallies && !grow_tallies(thread)) ||
+    if (!has_room_for_tally(thread, return_address ? SPARE_TALLIES : 0) ||
         (4 * thread->site_count > thread->site_mask && !grow_sites(thread)))
         return NULL;
     uint32_t id = sites_intern(call, return_address);
     if (id == NONE)
         return NULL;
-    struct state *state = &thread->encoder.journal->state;
     struct known_site *site = probe_site(thread, key);
-    *site = (struct known_site){key, id, state->tally_count};
+    *site = (struct known_site){key, id, append_tally(thread, (struct site_tally){.site = id})};
     thread->site_count++;
-    thread->tallies[site->tally] = (struct site_tally){.site = id};
-    JOURNAL_STORE(state->tally_count, state->tally_count + 1);
     return site;
 }
 
@@ -105,7 +127,7 @@ const struct known_site *thread_find_site(struct thread *thread, enum mpi_call_i
                                           const void *return_address)
 {
     const struct known_site *site = thread_known_site(thread, site_key(call, return_address));
-    if (site || here.busy)
+    if (site || here.busy || recorder.forked_from_mpi)
         return site;
     struct guard guard = recorder_lock();
     site = add_site(thread, call, return_address);

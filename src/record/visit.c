@@ -3,13 +3,6 @@
 #include "record/mpi/binding.h"
 #include "record/recorder.h"
 
-/* An error handler may have left the outer call for good, by longjmp or an exception: then the new
- * one is no deeper on the stack, or the outer one's frame has been written over. */
-static bool is_nested(const uintptr_t *outer, const struct visit *visit)
-{
-    return outer && (uintptr_t)&visit->mark < (uintptr_t)outer && *outer == ~(uintptr_t)outer;
-}
-
 /* A call inside another is MPI's own doing, and is not recorded. The exception is what the program
  * does in attribute callbacks while a communicator is freed or MPI is finalized, which is where
  * libraries shut down. */
@@ -30,10 +23,10 @@ bool visit_begin_slowly(struct visit *visit, enum mpi_call_id call, const void *
 {
     /* MPI_Abort from a handler takes the place of the call that it interrupts, for good. */
     if (here.busy ||
-        (here.thread && call != CALL_MPI_Abort && is_nested(here.thread->active, visit) &&
+        (here.thread && call != CALL_MPI_Abort && thread_is_in_call(here.thread, &visit->mark) &&
          !interrupt_outer_call(here.thread, return_address)))
         return false;
-    struct thread *thread = thread_get();
+    struct thread *thread = thread_get(true);
     if (!thread && call == CALL_MPI_Finalize)
         recorder_note_finalized();
     const struct known_site *site = thread ? thread_find_site(thread, call, return_address) : NULL;
@@ -82,4 +75,23 @@ void visit_fold(struct visit *visit)
 void visit_put_any(const struct visit *visit, enum event_kind kind, const struct event *event)
 {
     visit_put(visit, kind, *event);
+}
+
+void visit_count_traffic(struct thread *thread, uint32_t tally)
+{
+    const struct state *state = &thread->encoder.journal->state;
+    const uint64_t now[] = {state->sent, state->bytes_sent, state->received,
+                            thread->bytes_received};
+    uint64_t *counted = thread->traffic_counted;
+    if (now[0] == counted[0] && now[2] == counted[2])
+        return;
+    uintptr_t mark;
+    thread_mark(thread, &mark);
+    uint32_t sends = thread->paused ? NONE : paths_get_traffic(thread, tally);
+    for (size_t i = 0; i < 2 && sends != NONE; i++) {
+        thread->tallies[sends + i].calls += now[2 * i] - counted[2 * i];
+        thread->tallies[sends + i].ticks += now[2 * i + 1] - counted[2 * i + 1];
+    }
+    memcpy(counted, now, sizeof now);
+    thread->active = NULL;
 }

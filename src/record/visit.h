@@ -33,6 +33,8 @@ static ALWAYS_INLINE void visit_adopt(struct visit *visit, struct thread *thread
     visit->tally = site->tally;
     visit->await_count = 0;
     thread_mark(thread, &visit->mark);
+    if (UNLIKELY(stack_is_in_region(&thread->stack)))
+        visit->tally = stack_place_call(thread, site->id, site->tally);
 }
 
 /* False if the call is not to be recorded. */
@@ -40,8 +42,7 @@ static ALWAYS_INLINE bool visit_begin(struct visit *visit, enum mpi_call_id call
                                       const void *return_address)
 {
     struct thread *thread = here.thread;
-    if (UNLIKELY(!thread ||
-                 ((uintptr_t)thread->active | __atomic_load_n(thread->stopped, __ATOMIC_RELAXED))))
+    if (UNLIKELY(!thread || ((uintptr_t)thread->active | thread_needs_care(thread))))
         return visit_begin_slowly(visit, call, return_address);
     uint64_t key = site_key(call, return_address);
     const struct known_site *site = &thread->sites[thread_site_home(thread, key)];
@@ -125,6 +126,10 @@ static ALWAYS_INLINE void visit_put(const struct visit *visit, enum event_kind k
 /* The same, not inlined, for rare kinds. */
 void visit_put_any(const struct visit *visit, enum event_kind kind, const struct event *event);
 
+/* A profile has no events, so the messages since the last call are counted under this one's tally.
+ * The journal may move. */
+void visit_count_traffic(struct thread *thread, uint32_t tally);
+
 /* The last step of a call whose events are all put. */
 static ALWAYS_INLINE void visit_commit(struct visit *visit)
 {
@@ -134,6 +139,8 @@ static ALWAYS_INLINE void visit_commit(struct visit *visit)
     state->last_site = visit->site;
     encoder_commit(&thread->encoder);
     visit_leave_thread(visit, state);
+    if (UNLIKELY(thread->profiles))
+        visit_count_traffic(thread, visit->tally);
     if (UNLIKELY(thread->chores || encoder_is_full(&thread->encoder)))
         thread_do_chores(thread, visit->left);
 }

@@ -4,12 +4,26 @@
 
 /* A letter for each member of a type's struct, in order: n for a number, s for a string. */
 static const char *const layouts[DEFINITION_TYPES] = {
-    [DEFINE_RUN] = "snnnn",       [DEFINE_PROCESS] = "snnnnn",   [DEFINE_RANK] = "nn",
-    [DEFINE_REGION] = "nsssnnnn", [DEFINE_MODULE] = "nss",       [DEFINE_SITE] = "nnnnn",
-    [DEFINE_SYMBOL] = "snssn",    [DEFINE_COMM] = "nnnnnnnnnns", [DEFINE_TOPOLOGY] = "ns",
-    [DEFINE_DIMENSION] = "nnns",  [DEFINE_PROPERTY] = "nss",     [DEFINE_PROPERTY_SET] = "n",
-    [DEFINE_NOTE] = "s",          [DEFINE_THREAD] = "nns",       [DEFINE_PLACE] = "ns",
-    [DEFINE_CALLER] = "nnnnn",    [DEFINE_INLINED] = "snssn",
+    [DEFINE_RUN] = "snnnn",
+    [DEFINE_PROCESS] = "snnnnn",
+    [DEFINE_RANK] = "nn",
+    [DEFINE_REGION] = "nsssnnnn",
+    [DEFINE_MODULE] = "nss",
+    [DEFINE_SITE] = "nnnnn",
+    [DEFINE_SYMBOL] = "snssn",
+    [DEFINE_COMM] = "nnnnnnnnnns",
+    [DEFINE_TOPOLOGY] = "ns",
+    [DEFINE_DIMENSION] = "nnns",
+    [DEFINE_PROPERTY] = "nss",
+    [DEFINE_PROPERTY_SET] = "n",
+    [DEFINE_NOTE] = "s",
+    [DEFINE_THREAD] = "nns",
+    [DEFINE_PLACE] = "ns",
+    [DEFINE_CALLER] = "nnnnn",
+    [DEFINE_INLINED] = "snssn",
+    [DEFINE_FUNCTION] = "nnnnn",
+    [DEFINE_FUNCTION_NAME] = "snsssnn",
+    [DEFINE_COUNTER] = "nssn",
 };
 
 union member {

@@ -22,8 +22,11 @@ enum definition_type {
     DEFINE_NOTE,
     DEFINE_THREAD,
     DEFINE_PLACE,
-    DEFINE_CALLER,  /* a `site` without region: the next caller of the SITE that follows */
-    DEFINE_INLINED, /* a `symbol`: where the function of the one before it was inlined */
+    DEFINE_CALLER,   /* a `site` without region: the next caller of the SITE that follows */
+    DEFINE_INLINED,  /* a `symbol`: where the function of the one before it was inlined */
+    DEFINE_FUNCTION, /* a `site` without region: an instrumented function, by its first address */
+    DEFINE_FUNCTION_NAME,
+    DEFINE_COUNTER,
     DEFINITION_TYPES
 };
 
@@ -91,6 +94,21 @@ struct definition {
             const char *file;
             int64_t line;
         } symbol;
+        struct function_definition { /* holds for all processes */
+            const char *module;      /* see module_identity */
+            int64_t offset;
+            const char *name;
+            const char *mangled;
+            const char *file;
+            int64_t line;
+            int64_t filtered; /* readers leave out the events that it had before that was known */
+        } function;
+        struct counter_definition {
+            int64_t id;
+            const char *name;
+            const char *unit;
+            int64_t type; /* enum counter_type */
+        } counter;
         struct comm_definition {
             int64_t id;
             int64_t origin;

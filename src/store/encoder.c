@@ -37,24 +37,48 @@ void encoder_attach(struct encoder *encoder, struct journal *journal)
     }
 }
 
-static void carry(struct encoder *encoder, const struct event *pending)
+static void carry(struct encoder *encoder, unsigned code, uint64_t time,
+                  const struct event *pending)
 {
-    *encoder->code = 2 * CODE_CARRY;
     encoder->code =
-        encoder_put_fields(encoder, encoder->code + 1, event_fields(EVENT_PENDING), pending);
+        encoder_put_fields(encoder, encoder_put_head(encoder, encoder->code, code, time),
+                           event_fields(EVENT_PENDING), pending);
 }
 
-void encoder_restart(struct encoder *encoder, const struct event *pending, size_t count, bool more)
+static void begin_block(struct encoder *encoder)
 {
     point_at_columns(encoder, encoder->journal);
     encoder->request = 0;
     encoder->epoch++;
+}
+
+static void carry_all(struct encoder *encoder, unsigned code, uint64_t time,
+                      const struct event *pending, size_t count, bool more)
+{
     const uint8_t *enough = encoder->code + encoder->journal->shape.codes / 4;
     size_t carried = 0;
     while (carried < count && encoder->code < enough)
-        carry(encoder, &pending[carried++]);
+        carry(encoder, code, time, &pending[carried++]);
     if (more || carried < count)
-        carry(encoder, &(struct event){.comm = NONE, .peer = PEER_ANY, .tag = TAG_ANY});
+        carry(encoder, code, time,
+              &(struct event){.comm = NONE, .peer = PEER_ANY, .tag = TAG_ANY});
+}
+
+void encoder_resume(struct encoder *encoder, uint64_t from, uint64_t to,
+                    const struct event *pending, size_t count, bool more)
+{
+    begin_block(encoder);
+    encoder->time = encoder->journal->begin = from;
+    *encoder->code++ = 2 * EVENT_GAP;
+    *encoder->code++ = GAP_PAUSED;
+    encoder->size = varint_put(encoder->size, to - from);
+    carry_all(encoder, EVENT_PENDING, to, pending, count, more);
+}
+
+void encoder_restart(struct encoder *encoder, const struct event *pending, size_t count, bool more)
+{
+    begin_block(encoder);
+    carry_all(encoder, CODE_CARRY, 0, pending, count, more);
     for (uint32_t i = 0; i < encoder->depth; i++) {
         *encoder->code = 2 * CODE_REOPEN;
         encoder->code = varint_put(encoder->code + 1, encoder->open_sites[i]);

@@ -37,6 +37,11 @@ void encoder_attach(struct encoder *encoder, struct journal *journal);
 void encoder_restart(struct encoder *encoder, const struct event *pending, size_t count,
                      bool more);
 
+/* Goes on after journal_reset where the events of an interval were put and then dropped, with a
+ * gap for it. No region may be open. The totals of messages and collectives stay valid. */
+void encoder_resume(struct encoder *encoder, uint64_t from, uint64_t to,
+                    const struct event *pending, size_t count, bool more);
+
 /* The length at which to cut that list. */
 enum {
     ENCODER_MOST_PENDING = 2048

@@ -75,6 +75,7 @@ static const struct {
     [EVENT_TASK_DEPEND] = {"task_depend", WITH(dependences)},
     [EVENT_TASK_RUN] = {"task_run", WITH(scopes)},
     [EVENT_TEAM] = {.name = "team"},
+    [EVENT_COUNTER] = {.name = "counter"},
 };
 
 const char *event_kind_name(enum event_kind kind)

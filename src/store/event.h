@@ -89,6 +89,9 @@ enum event_kind {
      * same for the whole team, and for no other of the rank), tag (0 on the thread that forked it,
      * else above). */
     EVENT_TEAM,
+    /* A value of one of the program's own counters: tag (the counter's id), and `count`, which
+     * holds the bits of a number of the counter's type. */
+    EVENT_COUNTER,
     EVENT_KINDS
 };
 
@@ -248,6 +251,7 @@ static inline unsigned event_fields(unsigned kind)
         [EVENT_TASK_CREATE] = FIELD_OPERATION | FIELD_REQUEST,
         [EVENT_TASK_DEPEND] = FIELD_OPERATION | FIELD_REQUEST | FIELD_BYTES | FIELD_RECEIVED,
         [EVENT_TASK_RUN] = FIELD_OPERATION | FIELD_REQUEST,
+        [EVENT_COUNTER] = FIELD_TAG | FIELD_BYTES,
         [EVENT_TEAM] = FIELD_TAG | FIELD_REQUEST,
     };
     return fields[kind];

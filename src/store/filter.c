@@ -6,9 +6,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/units.h"
-
-#define LARGEST_FILTER (16 * MIB)
 
 enum subject {
     SUBJECT_FILE,

@@ -4,9 +4,12 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/units.h"
 #include "store/region.h"
 
 #include <stddef.h>
+
+#define LARGEST_FILTER (16 * MIB)
 
 struct filter;
 

@@ -1,6 +1,8 @@
 #include "store/host.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,4 +128,21 @@ int64_t launcher_step(void)
         digest = value ? text_digest(digest, value) : digest;
     }
     return (int64_t)(digest >> 1);
+}
+
+bool host_publish(const char *path, const struct buffer *contents)
+{
+    char draft[PATH_MAX];
+    int file = path_format(draft, "%s.%s-%ld.moving", path, host_file_name().text, (long)getpid())
+                   ? open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
+                   : -1;
+    if (file < 0)
+        return false;
+    bool written = file_write_at(file, contents->data, contents->size, 0);
+    if (close(file) == 0 && written && rename(draft, path) == 0)
+        return true;
+    int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return false;
 }

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/bytes.h"
+
 struct host_name {
     char text[72];
 };
@@ -29,3 +31,7 @@ bool launcher_is_slurm_step(void);
 
 /* Folds a text into a digest. */
 uint64_t text_digest(uint64_t digest, const char *text);
+
+/* Writes a file that processes on several hosts may write at once, with equal contents. It
+ * appears whole or not at all. On failure errno says why. */
+MUST_CHECK bool host_publish(const char *path, const struct buffer *contents);

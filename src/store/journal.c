@@ -66,11 +66,10 @@ bool journal_is_sound(const struct journal *journal, size_t size)
            state->polls.site_count <= POLL_SITES;
 }
 
-/* Once only counts are kept, the columns of events are just scratch space. */
 static bool has_contents(const struct journal *journal)
 {
     return journal_code_bytes(journal) &&
-           (journal->thread == WHOLE_PROCESS || journal->state.limit != LIMITED_COUNTS);
+           (journal->thread == WHOLE_PROCESS || !limit_drops_events(journal->state.limit));
 }
 
 bool journal_pack(const struct journal *journal, struct packer *packer)

@@ -14,6 +14,7 @@
 
 #include "base/file.h"
 #include "store/host.h"
+#include "store/ranges.h"
 
 /* Locks on single bytes of the live file, besides those on journals. */
 enum {
@@ -98,7 +99,7 @@ bool live_owns_file(const char *path)
     bool read = file >= 0 && file_read_at(file, &start, sizeof start, 0) >= 0;
     if (file >= 0)
         close(file);
-    if ((read && (start == BLOCK_MAGIC || start == LIVE_MAGIC)) ||
+    if ((read && (start == BLOCK_MAGIC || start == LIVE_MAGIC || start == RANGES_MAGIC)) ||
         text_ends_with(path, KEEPER_SUFFIX))
         return true;
     if (read && !start && !text_ends_with(path, DATA_SUFFIX))

@@ -59,6 +59,7 @@ struct live_header {
     uint32_t has_lead; /* rank 0 is here */
     uint32_t messages; /* a bit for each message that the node has printed */
     uint64_t property_sets[LIVE_PROPERTY_SETS];
+    uint32_t ranges_ready; /* counts the modules that the keeper has filtered */
 };
 
 _Static_assert(offsetof(struct live_header, heartbeat) == 48, "readers look for it there");

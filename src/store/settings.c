@@ -24,7 +24,7 @@ static const struct key {
     {TEXT(command)},           {NUMBER(id)},        {NUMBER(step)},         {NUMBER(started)},
     {NUMBER(max_size)},        {NUMBER(when_full)}, {NUMBER(exit_on_stop)}, {NUMBER(single_file)},
     {NUMBER(stale_stop_file)}, {TEXT(stop_file)},   {TEXT(spool)},          {TEXT(tool)},
-    {NUMBER(callers)},
+    {NUMBER(callers)},         {NUMBER(profile)},   {NUMBER(filtered)},     {NUMBER(throttle)},
 };
 
 static void print_settings(struct buffer *out, const struct settings *settings)

@@ -15,7 +15,8 @@
 
 /* Files in a trace that belong to no node. */
 #define SETTINGS_FILE "settings"
-#define STOP_FILE "stop" /* empty, or STOP_CONTINUE or STOP_EXIT, then why */
+#define STOP_FILE "stop"     /* empty, or STOP_CONTINUE or STOP_EXIT, then why */
+#define FILTER_FILE "filter" /* a copy of the one that applies */
 #define STOP_CONTINUE "continue"
 #define STOP_EXIT "exit"
 
@@ -39,6 +40,9 @@ struct settings {
     int64_t when_full;
     int64_t exit_on_stop;
     int64_t callers;         /* how many to keep above each call site */
+    int64_t profile;         /* keep no events */
+    int64_t filtered;        /* FILTER_FILE applies */
+    int64_t throttle;        /* see store/throttle.h */
     int64_t single_file;     /* become one file at the end */
     int64_t stale_stop_file; /* the change time of a stop file that was there before, or 0 */
     char stop_file[PATH_MAX];

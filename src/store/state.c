@@ -101,6 +101,13 @@ static void put_totals(struct buffer *out, const struct state *state,
         buffer_put_varint(out, tallies[i].calls);
     for (uint32_t i = 0; i < count; i++)
         buffer_put_varint(out, tallies[i].ticks);
+    bool is_flat = true;
+    for (uint32_t i = 0; i < count; i++)
+        is_flat &= !tallies[i].link && !tallies[i].kind;
+    for (uint32_t i = 0; i < count && !is_flat; i++) {
+        buffer_put_varint(out, tallies[i].kind);
+        buffer_put_varint(out, tallies[i].link ? i + 1 - tallies[i].link : 0);
+    }
 }
 
 bool state_pack(struct packer *packer, struct block_header header, const struct state *state,
@@ -180,6 +187,12 @@ static bool scan_totals(struct scanner *in, struct state *state, struct site_tal
         list[i].calls = scanner_varint(in);
     for (uint64_t i = 0; i < count; i++)
         list[i].ticks = scanner_varint(in);
+    for (uint64_t i = 0; i < count && scanner_left(in); i++) {
+        uint64_t kind = scanner_varint(in);
+        uint64_t back = scanner_varint(in);
+        list[i].kind = kind < TALLY_KINDS ? (uint8_t)kind : TALLY_SINK;
+        list[i].link = back && back <= i ? (i + 1 - back) & 0xffffff : 0;
+    }
     state->tally_count = (uint32_t)count;
     *tallies = list;
     return true;
@@ -198,5 +211,5 @@ bool state_parse(struct scanner section, struct state *state, struct site_tally 
     state->cpu_percent = (int32_t)scanner_signed(&section);
     state->does_io = (uint32_t)scanner_varint(&section);
     return scan_activity(&section, state) && scan_totals(&section, state, tallies) &&
-           !section.failed && state->ending <= ENDING_ABSENT && state->limit <= LIMITED_KEPT_LAST;
+           !section.failed && state->ending <= ENDING_ABSENT && state->limit <= LIMITED_PAUSED;
 }

@@ -39,10 +39,30 @@ struct await {
     int32_t tag;
 };
 
+/* Beside each kind, what `calls` and `ticks` hold. The numbers are stored in traces. */
+enum tally_kind {
+    /* Completed visits of a call path, and their length with all below them. A region's entry is
+     * subtracted at once, so the length is negative while the region is open. */
+    TALLY_VISITS,
+    TALLY_UNTIMED, /* further visits of the path that it links to, which have no events */
+    TALLY_PAUSES,  /* nothing, and the length of the thread's pauses, kept as a region's is */
+    TALLY_SINK,    /* nothing: it takes what is not to be counted */
+    /* For these two, `site` is a counter, and sums and bounds are the bits of a double. */
+    TALLY_SAMPLES, /* the number of values, and their sum */
+    TALLY_BOUNDS,  /* the least and the greatest; it follows the counter's TALLY_SAMPLES */
+    /* In profiles, the messages of the MPI call that they link to, and their bytes. */
+    TALLY_SENDS,
+    TALLY_RECEIVES,
+    TALLY_KINDS
+};
+
+/* Tallies form the thread's call tree. */
 struct site_tally {
     uint64_t calls;
     uint64_t ticks;
     uint32_t site;
+    uint32_t link : 24; /* 1 plus the place of its caller's, which is earlier; 0 for none */
+    uint32_t kind : 8;
 };
 
 enum ending {
@@ -52,13 +72,21 @@ enum ending {
     ENDING_ABSENT /* a copy of a trace that lacked this process */
 };
 
-/* These numbers are also those of enum rank_limit. */
+/* The first four are also the numbers of enum rank_limit. */
 enum limit {
     LIMITED_NOT,
     LIMITED_STOPPED,
     LIMITED_COUNTS,
-    LIMITED_KEPT_LAST
+    LIMITED_KEPT_LAST,
+    LIMITED_PROFILE, /* the thread was never to keep events */
+    LIMITED_PAUSED   /* the program has switched recording off for now */
 };
+
+/* Under these limits, the columns of a thread's journal are just scratch space. */
+static inline bool limit_drops_events(uint32_t limit)
+{
+    return limit == LIMITED_COUNTS || limit >= LIMITED_PROFILE;
+}
 
 struct state {
     uint64_t first_time; /* when its journal began */

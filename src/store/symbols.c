@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,19 +11,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
-#include "base/memory.h"
-
-struct function {
-    uint64_t start;
-    uint64_t size;
-    const char *name;
-};
-
-struct image {
-    Dwfl *session;
-    Dwfl_Module *module; /* NULL if the file is of no use */
-    ARRAY(struct function) functions;
-};
+#include "store/image.h"
 
 typedef char *demangler(const char *name, char *out, size_t *length, int *status);
 
@@ -95,6 +82,18 @@ static int by_start(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : strcmp(b->name, a->name);
 }
 
+/* Whether a symbol betrays a Fortran compiler. Its runtime is not always needed. */
+static bool is_fortran(const char *name)
+{
+    static const char *const marks[] = {"_gfortran_", "_Fortran", "MAIN__", "_MOD_", ".f", ".F"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = strstr(name, marks[i]);
+        if (mark && (*mark != '.' || !mark[2 + strspn(mark + 2, "0123456789or")]))
+            return true;
+    }
+    return false;
+}
+
 /* libdw's own look-up reads the whole table for each address. */
 static void list_functions(struct image *image)
 {
@@ -104,14 +103,21 @@ static void list_functions(struct image *image)
         GElf_Addr start;
         const char *name =
             dwfl_module_getsym_info(image->module, i, &symbol, &start, NULL, NULL, NULL);
-        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size)
-            ARRAY_PUSH(image->functions, (struct function){start, symbol.st_size, name});
+        if (!name)
+            continue;
+        image->has_fortran |= is_fortran(name);
+        /* A program that is not position-independent has its own address for a library's function.
+         */
+        bool is_stub = symbol.st_shndx == SHN_UNDEF && symbol.st_value;
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_size || is_stub))
+            ARRAY_PUSH(image->functions,
+                       (struct function){start, is_stub ? 1 : symbol.st_size, name});
     }
     ARRAY_SORT(image->functions, by_start);
 }
 
-static struct image *find_image(struct symbolizer *symbolizer,
-                                const struct module_definition *module, int64_t pid)
+const struct image *symbolizer_image(struct symbolizer *symbolizer,
+                                     const struct module_definition *module, int64_t pid)
 {
     const char *identity = module_identity(module);
     uint32_t *id = dictionary_at(&symbolizer->image_ids, identity, strlen(identity));
@@ -128,7 +134,7 @@ static struct image *find_image(struct symbolizer *symbolizer,
     return &symbolizer->images.items[*id];
 }
 
-static const char *symbol_at(const struct image *image, uint64_t address)
+const char *image_symbol_at(const struct image *image, uint64_t address)
 {
     size_t low = 0;
     for (size_t high = image->functions.count; low < high;) {
@@ -181,7 +187,7 @@ static const char *function_at(Dwarf_Die *unit, uint64_t address)
     return name;
 }
 
-static const char *readable_name(struct symbolizer *symbolizer, const char *name)
+const char *symbolizer_readable(struct symbolizer *symbolizer, const char *name)
 {
     const char *in_module = strstr(name, "_MOD_");
     if (in_module && strncmp(name, "__", 2) == 0)
@@ -220,21 +226,36 @@ static void find_line(struct symbolizer *symbolizer, Dwarf_Die *unit, uint64_t a
     symbol->line = line;
 }
 
+struct arena *symbolizer_names(struct symbolizer *symbolizer)
+{
+    return &symbolizer->names;
+}
+
+void image_find_source(struct symbolizer *symbolizer, const struct image *image, uint64_t address,
+                       bool with_function, struct symbol_definition *symbol)
+{
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = unit_at(image->module, address, &bias);
+    if (!unit)
+        return;
+    const char *name = with_function ? function_at(unit, address - bias) : NULL;
+    if (name)
+        symbol->function = symbolizer_readable(symbolizer, name);
+    find_line(symbolizer, unit, address - bias, symbol);
+}
+
 bool symbolizer_resolve(struct symbolizer *symbolizer, const struct module_definition *module,
                         int64_t pid, int64_t offset, struct symbol_definition *symbol)
 {
     *symbol = (struct symbol_definition){module_identity(module), offset, "", "", 0};
-    const struct image *image = find_image(symbolizer, module, pid);
+    const struct image *image = symbolizer_image(symbolizer, module, pid);
     if (!image->module)
         return false;
     /* A return address may already belong to the next line. */
     uint64_t address = (uint64_t)offset - 1;
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = unit_at(image->module, address, &bias);
-    const char *name = unit ? function_at(unit, address - bias) : NULL;
-    symbol->function = readable_name(symbolizer, name ? name : symbol_at(image, address));
-    if (unit)
-        find_line(symbolizer, unit, address - bias, symbol);
+    image_find_source(symbolizer, image, address, true, symbol);
+    if (!symbol->function[0])
+        symbol->function = symbolizer_readable(symbolizer, image_symbol_at(image, address));
     return true;
 }
 
@@ -257,7 +278,7 @@ size_t symbolizer_find_inlining(struct symbolizer *symbolizer,
                                 const struct module_definition *module, int64_t pid,
                                 int64_t offset, struct symbol_definition calls[MOST_INLINED])
 {
-    const struct image *image = find_image(symbolizer, module, pid);
+    const struct image *image = symbolizer_image(symbolizer, module, pid);
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = image->module ? unit_at(image->module, (uint64_t)offset - 1, &bias) : NULL;
     Dwarf_Die *innermost = NULL;
@@ -272,8 +293,8 @@ size_t symbolizer_find_inlining(struct symbolizer *symbolizer,
     for (int i = 0; i < depth && count < MOST_INLINED; i++) {
         const char *name = function_name(&scopes[i]);
         if (name && inlined) {
-            calls[count] = (struct symbol_definition){module_identity(module), offset,
-                                                      readable_name(symbolizer, name), "", 0};
+            calls[count] = (struct symbol_definition){
+                module_identity(module), offset, symbolizer_readable(symbolizer, name), "", 0};
             find_call(symbolizer, unit, inlined, &calls[count++]);
         }
         if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram)

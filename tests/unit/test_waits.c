@@ -331,7 +331,9 @@ static void totals_supply_what_the_events_lack(void **state)
     struct trace *trace = begin(1);
     CALL(trace, 0, "MPI_Send", 20, 25, SEND(0, 0, 8));
     const struct site_total totals[] = {
-        {0, 1, 10}, {1, 50, 300}, {screenplay_site(trace, "MPI_Finalize"), 1, 40}};
+        {0, .calls = 1, .time = 10},
+        {1, .calls = 50, .time = 300},
+        {screenplay_site(trace, "MPI_Finalize"), .calls = 1, .time = 40}};
     struct location *location = trace->locations.items;
     location->totals = totals;
     location->total_count = COUNT_OF(totals);

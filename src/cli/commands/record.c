@@ -9,6 +9,7 @@
 #include "cli/record_plan.h"
 #include "cli/summary.h"
 #include "keeper/bundle.h"
+#include "keeper/filtering.h"
 #include "keeper/folder.h"
 #include "keeper/job.h"
 #include "keeper/linkage.h"
@@ -145,6 +146,8 @@ static int run(const struct command *command, char **arguments)
     struct error error;
     if (!record_plan_make(&plan, command, arguments, &error) ||
         !claim_folder(plan.trace, plan.rule, &plan.settings, &error))
+        return cli_fail(&error);
+    if (plan.settings.filtered && !filtering_prepare(plan.trace, &plan.filter, arguments, &error))
         return cli_fail(&error);
     if (plan.placement.rank <= 0)
         announce(&plan);

@@ -113,7 +113,8 @@ static struct trace *open_states(const char *path, struct error *error)
         !(lacks_ranks(trace) && trace->stored_bytes < GIB))
         return trace;
     trace_close(trace);
-    trace = input_open_trace(path, error);
+    trace = rtrace_recognises(path) ? input_open_recording(path, error)
+                                    : input_open_trace(path, error);
     if (trace && !rtrace_recognises(path) && !last_states_from_events(trace, error)) {
         trace_close(trace);
         return NULL;

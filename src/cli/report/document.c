@@ -360,6 +360,7 @@ json_t *report_json(const struct figures *figures)
     json_put(report, "causes", causes_json(figures));
     json_put(report, "clock", clock_json(study));
     json_put(report, "regions", regions_json(figures));
+    annotations_json(report, study);
     json_put(report, "sites", sites_json(figures));
     json_put(report, "messages", messages_json(&figures->messages));
     json_put(report, "message_sizes", sizes_json(study->analysis));

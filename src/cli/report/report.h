@@ -17,6 +17,9 @@ json_t *report_json(const struct figures *figures);
 json_t *threads_json(const struct figures *figures);
 json_t *tasks_json(const struct figures *figures);
 
+/* Adds "throttled", "counters" and "paused_s". */
+void annotations_json(json_t *report, const struct study *study);
+
 /* The parts of the text, for the functions above. `rows` is the most that a table may have. */
 
 /* What ran, and whether anything of it is missing. */
@@ -32,6 +35,8 @@ void say_tasks(struct page *page, const struct study *study);
 void say_clocks(struct page *page, const struct study *study);
 
 /* These return whether they left out any rows. */
+bool say_omissions(struct page *page, const struct study *study, bool in_full);
+bool tabulate_counters(struct page *page, const struct study *study, size_t rows);
 bool say_components(struct page *page, const struct study *study, size_t rows);
 bool tabulate_calls(struct page *page, const struct figures *figures, size_t rows);
 bool tabulate_places(struct page *page, const struct figures *figures, size_t rows);

@@ -44,10 +44,12 @@ static void compose(struct page *page, const struct figures *figures, struct for
     say_tasks(page, figures->study);
     say_clocks(page, figures->study);
     bool cut = form.findings < figures->study->findings.list.count;
+    cut |= say_omissions(page, figures->study, form.calls == SIZE_MAX);
     cut |= figures->uses_mpi && say_components(page, figures->study, form.components);
     cut |= tabulate_task_types(page, figures->study, form.places);
     cut |= tabulate_calls(page, figures, form.calls);
     cut |= tabulate_places(page, figures, form.places);
+    cut |= tabulate_counters(page, figures->study, MAX(form.places, FEWEST_ROWS));
     cut |= tabulate_messages(page, figures, form.messages);
     if (form.calls == SIZE_MAX)
         tabulate_details(page, figures);
@@ -99,6 +101,7 @@ static void compose_brief(struct page *page, const struct figures *figures, size
     }
     say_time(page, figures);
     say_tasks(page, figures->study);
+    say_omissions(page, figures->study, false);
     tabulate_task_types(page, figures->study, rows);
     tabulate_calls(page, figures, rows);
     if (!figures->study->analysis || (!figures->uses_mpi && !figures->study->tasks.all.count))

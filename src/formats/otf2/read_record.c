@@ -92,7 +92,7 @@ bool read_noted_event(struct reader *reader)
 {
     uint64_t kind = read_note(reader, NOTE_EVENT, EVENT_KINDS);
     uint64_t operation = read_note(reader, NOTE_OPERATION, 0);
-    if (kind >= EVENT_KINDS || kind <= EVENT_LEAVE || kind == EVENT_GAP ||
+    if (kind >= EVENT_KINDS || kind <= EVENT_LEAVE || kind == EVENT_GAP || kind == EVENT_COUNTER ||
         operation >= event_operation_count((enum event_kind)kind))
         return false;
     struct event event = {

@@ -48,6 +48,17 @@ void write_basics(struct writer *writer)
                                             write_string(writer, otf2_notes[note].description),
                                             otf2_notes[note].type);
     }
+    for (uint32_t id = 0; id < trace->counters.count; id++) {
+        const struct counter *counter = &trace->counters.items[id];
+        OTF2_StringRef name = write_string(writer, counter->name);
+        OTF2_StringRef unit = write_string(writer, counter->unit);
+        OTF2_GlobalDefWriter_WriteMetricMember(
+            writer->definitions, id, name, write_string(writer, ""), OTF2_METRIC_TYPE_USER,
+            OTF2_METRIC_ABSOLUTE_POINT, otf2_from_counter(counter->type), OTF2_BASE_DECIMAL, 0,
+            unit);
+        OTF2_GlobalDefWriter_WriteMetricClass(writer->definitions, id, 1, &id,
+                                              OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
+    }
 }
 
 OTF2_ParameterRef write_task_parameter(struct writer *writer, enum event_kind kind)

@@ -202,6 +202,13 @@ static void put_task_event(struct scribe *scribe, const struct event *event)
         write_task_parameter(scribe->writer, event->kind), event->request);
 }
 
+static void put_counter(struct scribe *scribe, const struct event *event)
+{
+    OTF2_Type type = otf2_from_counter(scribe->writer->trace->counters.items[event->tag].type);
+    PUT(scribe, Metric, event->time, (OTF2_MetricRef)event->tag, 1, &type,
+        &(OTF2_MetricValue){.unsigned_int = event->count});
+}
+
 static void (*const putters[EVENT_KINDS])(struct scribe *, const struct event *) = {
     [EVENT_ENTER] = put_enter,
     [EVENT_LEAVE] = put_leave,
@@ -224,6 +231,7 @@ static void (*const putters[EVENT_KINDS])(struct scribe *, const struct event *)
     [EVENT_OVERHEAD] = put_overhead,
     [EVENT_GAP] = put_gap,
     [EVENT_PENDING] = put_post,
+    [EVENT_COUNTER] = put_counter,
     [EVENT_TASK_CREATE] = put_task_event,
     [EVENT_TASK_DEPEND] = put_task_event,
     [EVENT_TASK_RUN] = put_task_event,

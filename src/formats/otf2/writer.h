@@ -40,6 +40,13 @@ static inline OTF2_LocationRef location_ref(const struct location *location)
     return (uint64_t)location->thread << 32 | location->rank;
 }
 
+static inline OTF2_Type otf2_from_counter(enum counter_type type)
+{
+    return type == COUNTER_INT64    ? OTF2_TYPE_INT64
+           : type == COUNTER_UINT64 ? OTF2_TYPE_UINT64
+                                    : OTF2_TYPE_DOUBLE;
+}
+
 /* write_definitions.c. These two define what they are asked for at its first use. */
 OTF2_StringRef write_string(struct writer *writer, const char *text);
 const struct site_refs *write_site(struct writer *writer, uint32_t site);
@@ -47,7 +54,7 @@ const struct site_refs *write_site(struct writer *writer, uint32_t site);
 /* The parameter whose values are the ids in task or team events of this kind. */
 OTF2_ParameterRef write_task_parameter(struct writer *writer, enum event_kind kind);
 
-/* The clock and the attributes, whose ids are those of enum note. */
+/* The clock; the attributes, whose ids are those of enum note; and a metric for each counter. */
 void write_basics(struct writer *writer);
 
 /* Needs `record_counts`. */

@@ -22,6 +22,7 @@ struct description {
     struct map sites; /* its own ids, by the trace's */
     struct map comms;
     struct map regions;
+    struct map counters;
     ARRAY(struct seat) seats; /* by ascending comm */
 };
 
@@ -55,6 +56,7 @@ static void free_description(struct description *description)
     map_free(&description->sites);
     map_free(&description->comms);
     map_free(&description->regions);
+    map_free(&description->counters);
     free(description->seats.items);
     *description = (struct description){0};
 }
@@ -124,6 +126,17 @@ uint32_t describer_site(struct describer *describer, uint32_t rank, uint32_t id)
     return local;
 }
 
+void describer_counter(struct describer *describer, uint32_t rank, uint32_t id)
+{
+    struct description *own = &describer->ranks[rank];
+    const struct counter *counter = &describer->trace->counters.items[id];
+    if (map_get(&own->counters, id) != NONE)
+        return;
+    number(&own->counters, id);
+    definition_write(&own->definitions, DEFINITION(COUNTER, counter, id, counter->name,
+                                                   counter->unit, counter->type));
+}
+
 static void define_point(struct buffer *out, const struct topology *topology, const int32_t *point)
 {
     for (uint32_t d = 0; d < topology->dimension_count; d++) {
@@ -153,7 +166,7 @@ static void define_places(const struct trace *trace, const struct rank *rank, st
         for (uint32_t thread = 0; topology->place_count && thread < rank->location_count;
              thread++) {
             const int32_t *point = grid_place_find(topology->places, topology->place_count,
-                                               rank->first_location + thread);
+                                                   rank->first_location + thread);
             if (!point)
                 continue;
             definition_write(out, DEFINITION(PLACE, place, thread, topology->name));
@@ -259,6 +272,43 @@ static void describe_activity(struct describer *describer, const struct location
     }
 }
 
+/* A tally's time includes all below it, and an open one's lacks the thread's end. */
+static struct site_tally *make_tallies(struct describer *describer,
+                                       const struct location *location, struct state *state)
+{
+    uint32_t count = location->total_count;
+    struct site_tally *tallies =
+        NEW(struct site_tally, 2 * ((size_t)count + location->counter_count) + 1);
+    for (uint32_t i = 0; i < location->total_count; i++) {
+        const struct site_total *total = &location->totals[i];
+        uint32_t site = describer_site(describer, location->rank, total->site);
+        tallies[i] = (struct site_tally){total->calls - total->untimed, (uint64_t)total->time,
+                                         site, total->caller & 0xffffff, TALLY_VISITS};
+        if (total->untimed)
+            tallies[count++] =
+                (struct site_tally){total->untimed, 0, site, (i + 1) & 0xffffff, TALLY_UNTIMED};
+    }
+    for (uint32_t i = location->total_count; i--;) {
+        if (tallies[i].link)
+            tallies[tallies[i].link - 1].ticks += tallies[i].ticks;
+        if (location->totals[i].open && tallies[i].ticks < state->last_time)
+            tallies[i].ticks -= state->last_time;
+    }
+    for (uint32_t i = 0; i < location->counter_count; i++) {
+        const struct counter_total *total = &location->counters[i];
+        describer_counter(describer, location->rank, total->counter);
+        tallies[count++] = (struct site_tally){total->samples, counter_bits(total->sum),
+                                               total->counter, 0, TALLY_SAMPLES};
+        tallies[count++] =
+            (struct site_tally){counter_bits(total->least), counter_bits(total->most),
+                                total->counter, 0, TALLY_BOUNDS};
+    }
+    if (location->paused)
+        tallies[count++] = (struct site_tally){0, (uint64_t)location->paused, 0, 0, TALLY_PAUSES};
+    state->tally_count = count;
+    return tallies;
+}
+
 bool describer_pack_thread(struct describer *describer, uint32_t id, const struct journal *journal,
                            struct packer *packer)
 {
@@ -269,14 +319,8 @@ bool describer_pack_thread(struct describer *describer, uint32_t id, const struc
     state.sent = location->messages.sent;
     state.received = location->messages.received;
     state.bytes_sent = location->messages.bytes;
-    state.tally_count = location->total_count;
     describe_activity(describer, location, &state);
-    struct site_tally *tallies = NEW(struct site_tally, location->total_count);
-    for (uint32_t i = 0; i < location->total_count; i++) {
-        const struct site_total *total = &location->totals[i];
-        tallies[i] = (struct site_tally){total->calls, (uint64_t)total->time,
-                                         describer_site(describer, location->rank, total->site)};
-    }
+    struct site_tally *tallies = make_tallies(describer, location, &state);
     definition_write(&describer->ranks[location->rank].definitions,
                      DEFINITION(THREAD, thread, location->thread, location->kind, location->name));
     struct block_header header = {.process = journal->process, .thread = journal->thread};

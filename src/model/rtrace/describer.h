@@ -30,3 +30,6 @@ MUST_CHECK bool describer_pack_thread(struct describer *describer, uint32_t loca
 /* The definitions and the state of a rank, after those of its locations. */
 MUST_CHECK bool describer_pack_process(struct describer *describer, uint32_t rank,
                                        struct packer *packer);
+
+/* Defines a counter for a rank, under the trace's own id. */
+void describer_counter(struct describer *describer, uint32_t rank, uint32_t counter);

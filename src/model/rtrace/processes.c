@@ -129,9 +129,10 @@ static void name_threads(struct reader *reader, const struct process *process)
     struct scanner in = definitions_of(&process->definitions);
     for (struct definition definition; definition_read(&in, &definition);) {
         const struct thread_definition *thread = &definition.thread;
-        if (definition.type != DEFINE_THREAD || (uint64_t)thread->thread >= rank->location_count)
+        if (definition.type != DEFINE_THREAD || reader_thread(process, thread->thread) == NONE)
             continue;
-        struct location *location = &trace->locations.items[rank->first_location + thread->thread];
+        struct location *location =
+            &trace->locations.items[rank->first_location + reader_thread(process, thread->thread)];
         location->name = arena_string(&trace->arena, thread->name);
         if (thread->kind == LOCATION_ACCELERATOR || thread->kind == LOCATION_METRIC)
             location->kind = (enum location_kind)thread->kind;

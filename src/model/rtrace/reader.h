@@ -10,6 +10,10 @@ enum {
     MAX_RANKS = 1 << 24
 };
 
+/* In place of the site of a function that the filter excludes. It may have events from before its
+ * process knew that, which are left out. */
+#define SITE_FILTERED (NONE - 1)
+
 /* A communicator as one process knows it. */
 struct local_comm {
     uint32_t comm; /* the trace's id, or NONE */
@@ -30,6 +34,7 @@ struct process {
     uint32_t node;
     ARRAY(uint32_t) sites; /* the trace's id for each of its own, or NONE */
     ARRAY(struct local_comm) comms;
+    struct map counters; /* the trace's ids, by its own */
 };
 
 struct world {
@@ -45,7 +50,8 @@ struct strand {
     uint32_t blocks;     /* how many there should be */
     uint64_t first_time; /* ticks */
     uint64_t last_time;
-    bool counts_only;
+    bool counts_only; /* from its last block on */
+    bool has_no_events;
     struct poll_run *polls; /* that are not yet in a block, or NULL */
     uint32_t open_site;     /* the process's own id, or NONE */
     uint64_t open_time;
@@ -84,6 +90,14 @@ void reader_gather_properties(struct reader *reader);
 /* states.c: times, fates, last states and totals. */
 void reader_apply_states(struct reader *reader);
 
+/* tallies.c, for states.c: a location's totals, once its strand is known. */
+void reader_apply_tallies(struct reader *reader, const struct strand *strand,
+                          const struct site_tally *tallies, uint32_t count,
+                          struct location *location);
+
+/* The length of so many of the strand's ticks. */
+nanoseconds reader_span(const struct reader *reader, const struct strand *strand, uint64_t ticks);
+
 /* health.c: what is damaged or missing, as warnings too. */
 void reader_judge_health(struct reader *reader);
 
@@ -97,11 +111,29 @@ static inline struct scanner definitions_of(const struct buffer *definitions)
     return scanner_over(definitions->data, definitions->size);
 }
 
-static inline uint32_t reader_site(const struct reader *reader, const struct process *process,
-                                   uint32_t site)
+/* It may be SITE_FILTERED. */
+static inline uint32_t reader_event_site(const struct reader *reader,
+                                         const struct process *process, uint32_t site)
 {
     uint32_t known = site < process->sites.count ? process->sites.items[site] : NONE;
     return known == NONE ? reader->unknown_site : known;
+}
+
+static inline uint32_t reader_site(const struct reader *reader, const struct process *process,
+                                   uint32_t site)
+{
+    uint32_t known = reader_event_site(reader, process, site);
+    return known == SITE_FILTERED ? reader->unknown_site : known;
+}
+
+/* A thread's place among its rank's locations, or NONE. Number 0 is missing where the main thread
+ * had no event. */
+static inline uint32_t reader_thread(const struct process *process, int64_t thread)
+{
+    size_t count = process->stored->threads.count;
+    bool lacks_main = count && process->stored->threads.items[0].thread == 1;
+    uint64_t place = (uint64_t)thread - lacks_main;
+    return place < MAX(count, 1) ? (uint32_t)place : NONE;
 }
 
 static inline const struct local_comm *local_comm(const struct process *process, int64_t id)

@@ -76,6 +76,7 @@ void reader_free(void *state)
     for (size_t i = 0; i < reader->processes.count; i++) {
         free(reader->processes.items[i].sites.items);
         free(reader->processes.items[i].comms.items);
+        map_free(&reader->processes.items[i].counters);
     }
     for (size_t i = 0; i < reader->timelines.count; i++)
         free(reader->timelines.items[i].knots.items);

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "model/rtrace/reader.h"
-#include "store/symbols.h"
+#include "store/functions.h"
 
 enum {
     /* A process counts its ids up from 0, so only lost definitions make them jump. */
@@ -15,6 +15,15 @@ struct unifier {
     struct reader *reader;
     struct dictionary symbol_ids;
     ARRAY(struct definition) symbols; /* each SYMBOL, followed by its INLINED */
+    struct dictionary function_ids;
+    ARRAY(struct function_site {
+        struct function_definition name;
+        uint32_t site; /* NONE until a process has it */
+    })
+    functions;
+    struct filter *filter;
+    bool filter_sought;
+    struct dictionary counter_ids;
     struct dictionary region_ids;
     struct dictionary site_ids;
     struct symbolizer *symbolizer;
@@ -34,11 +43,27 @@ static void set_symbol_key(struct buffer *key, const char *module, int64_t offse
     buffer_put_signed(key, offset);
 }
 
+/* A new one is yet to be named. */
+static struct function_site *function_at(struct unifier *unifier, const char *module,
+                                         int64_t offset)
+{
+    set_symbol_key(&unifier->key, module, offset);
+    uint32_t *id = dictionary_at(&unifier->function_ids, unifier->key.data, unifier->key.size);
+    if (*id == NONE) {
+        *id = (uint32_t)unifier->functions.count;
+        ARRAY_PUSH(unifier->functions, (struct function_site){.site = NONE});
+    }
+    return &unifier->functions.items[*id];
+}
+
 static void collect_symbols(struct unifier *unifier, const struct buffer *definitions)
 {
     struct scanner in = definitions_of(definitions);
     bool is_new = false;
     for (struct definition definition; definition_read(&in, &definition);) {
+        if (definition.type == DEFINE_FUNCTION_NAME)
+            function_at(unifier, definition.function.module, definition.function.offset)->name =
+                definition.function;
         if (definition.type == DEFINE_INLINED && is_new)
             ARRAY_PUSH(unifier->symbols, definition);
         if (definition.type != DEFINE_SYMBOL)
@@ -177,8 +202,71 @@ static uint32_t unify_site(struct unifier *unifier, const struct site_definition
     if (*id == NONE) {
         struct site site = make_site(unifier, definition);
         site.region = region;
+        /* An annotation says itself where it is. */
+        if (definition->module < 0 && definition->label < 0) {
+            site.file = trace->regions.items[region].file;
+            site.line = trace->regions.items[region].first_line;
+        }
         *id = (uint32_t)trace->sites.count;
         ARRAY_PUSH(trace->sites, site);
+    }
+    return *id;
+}
+
+/* For a function that the keeper never got to. Without a build id, the file may be another. */
+static void name_function(struct unifier *unifier, const struct module_definition *module,
+                          int64_t offset, struct function_definition *name)
+{
+    if (!unifier->symbolizer)
+        unifier->symbolizer = symbolizer_new();
+    if (!unifier->filter_sought && unifier->reader->inventory.settings.filtered)
+        unifier->filter = functions_load_filter(unifier->reader->trace->path);
+    unifier->filter_sought = true;
+    struct module_definition unknown = {0, path_name(module->path), "unknown"};
+    functions_describe(unifier->symbolizer, unifier->filter,
+                       module->build_id[0] ? module : &unknown, 0, offset, name);
+}
+
+static uint32_t unify_function(struct unifier *unifier, const struct site_definition *definition)
+{
+    struct trace *trace = unifier->reader->trace;
+    const struct module_definition *module = module_of(unifier, definition);
+    struct function_site *function =
+        function_at(unifier, module_identity(module), definition->offset);
+    const struct function_definition *name = &function->name;
+    if (!name->name)
+        name_function(unifier, module, definition->offset, &function->name);
+    if (name->filtered || function->site != NONE)
+        return name->filtered ? SITE_FILTERED : function->site;
+    uint32_t id =
+        unify_region(unifier, *DEFINITION(REGION, region, 0, name->name, name->mangled, name->file,
+                                          name->line, 0, PARADIGM_COMPILER, ROLE_FUNCTION));
+    const struct region *region = &trace->regions.items[id];
+    function->site = (uint32_t)trace->sites.count;
+    ARRAY_PUSH(trace->sites, (struct site){.region = id,
+                                           .function = region->name,
+                                           .file = region->file,
+                                           .line = region->first_line,
+                                           .module = arena_string(&trace->arena, module->path),
+                                           .offset = (uint64_t)definition->offset});
+    return function->site;
+}
+
+static uint32_t unify_counter(struct unifier *unifier, struct definition definition)
+{
+    struct trace *trace = unifier->reader->trace;
+    const struct counter_definition *counter = &definition.counter;
+    definition.counter.id = 0;
+    unifier->key.size = 0;
+    definition_write(&unifier->key, &definition);
+    uint32_t *id = dictionary_at(&unifier->counter_ids, unifier->key.data, unifier->key.size);
+    if (*id == NONE) {
+        *id = (uint32_t)trace->counters.count;
+        ARRAY_PUSH(trace->counters, (struct counter){arena_string(&trace->arena, counter->name),
+                                                     arena_string(&trace->arena, counter->unit),
+                                                     (uint64_t)counter->type < COUNTER_TYPES
+                                                         ? (enum counter_type)counter->type
+                                                         : COUNTER_UINT64});
     }
     return *id;
 }
@@ -196,11 +284,16 @@ static void unify_process(struct unifier *unifier, struct process *process)
             ARRAY_PUSH(unifier->modules, definition.module);
         } else if (definition.type == DEFINE_CALLER && unifier->callers.count < LONGEST_CHAIN) {
             ARRAY_PUSH(unifier->callers, definition.site);
-        } else if (definition.type == DEFINE_SITE &&
+        } else if (definition.type == DEFINE_COUNTER) {
+            map_put(&process->counters, (uint64_t)definition.counter.id,
+                    unify_counter(unifier, definition));
+        } else if ((definition.type == DEFINE_SITE || definition.type == DEFINE_FUNCTION) &&
                    (uint64_t)definition.site.id < process->sites.count + LARGEST_JUMP) {
             while (process->sites.count <= (size_t)definition.site.id)
                 ARRAY_PUSH(process->sites, NONE);
-            process->sites.items[definition.site.id] = unify_site(unifier, &definition.site);
+            process->sites.items[definition.site.id] =
+                definition.type == DEFINE_SITE ? unify_site(unifier, &definition.site)
+                                               : unify_function(unifier, &definition.site);
             unifier->callers.count = 0;
         }
     }
@@ -219,6 +312,10 @@ void reader_unify_sites(struct reader *reader)
     reader->unknown_site = trace_add_site(
         reader->trace, trace_add_region(reader->trace, "(unknown)", PARADIGM_MPI, ROLE_FUNCTION));
     dictionary_free(&unifier.symbol_ids);
+    dictionary_free(&unifier.function_ids);
+    dictionary_free(&unifier.counter_ids);
+    filter_free(unifier.filter);
+    free(unifier.functions.items);
     dictionary_free(&unifier.region_ids);
     dictionary_free(&unifier.site_ids);
     symbolizer_free(unifier.symbolizer);

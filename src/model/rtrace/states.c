@@ -23,8 +23,7 @@ static nanoseconds time_at(const struct reader *reader, const struct process *pr
     return MAX(time, 0);
 }
 
-static nanoseconds span_of(const struct reader *reader, const struct strand *strand,
-                           uint64_t ticks)
+nanoseconds reader_span(const struct reader *reader, const struct strand *strand, uint64_t ticks)
 {
     const struct timeline *timeline = &reader->timelines.items[strand->process->node];
     struct segment segment = timeline_segment(timeline, strand->last_time);
@@ -90,7 +89,7 @@ static void apply_activity(struct reader *reader, struct strand *strand, const s
         last->last_poll = time_at(reader, process, polls->last_exit);
         for (uint32_t i = 0; i < polls->site_count; i++) {
             last->polls += polls->sites[i].count;
-            last->poll_inside += span_of(reader, strand, polls->sites[i].inside);
+            last->poll_inside += reader_span(reader, strand, polls->sites[i].inside);
         }
         location->end = MAX(location->end, last->last_poll);
     }
@@ -116,13 +115,7 @@ static void apply_totals(struct reader *reader, const struct strand *strand,
                          struct location *location)
 {
     struct arena *arena = &reader->trace->arena;
-    struct site_total *totals = ARENA_NEW(arena, struct site_total, state->tally_count);
-    location->totals = totals;
-    for (uint32_t i = 0; tallies && i < state->tally_count; i++)
-        if (tallies[i].calls)
-            totals[location->total_count++] =
-                (struct site_total){reader_site(reader, strand->process, tallies[i].site),
-                                    tallies[i].calls, span_of(reader, strand, tallies[i].ticks)};
+    reader_apply_tallies(reader, strand, tallies, tallies ? state->tally_count : 0, location);
     location->messages = (struct message_totals){state->sent, state->received, state->bytes_sent};
     struct collective_total recent[RECENT_COMMS];
     for (uint32_t i = 0; i < RECENT_COMMS; i++) {
@@ -140,7 +133,8 @@ static void apply_totals(struct reader *reader, const struct strand *strand,
 /* The earliest limit of the process and its threads counts. */
 static void apply_limit(struct rank *rank, const struct state *state, nanoseconds time)
 {
-    if (state->limit == LIMITED_NOT || (rank->limit != LIMIT_NONE && rank->limit_time <= time))
+    if (state->limit == LIMITED_NOT || state->limit > LIMITED_KEPT_LAST ||
+        (rank->limit != LIMIT_NONE && rank->limit_time <= time))
         return;
     rank->limit = (enum rank_limit)state->limit;
     rank->limit_time = time;
@@ -154,7 +148,9 @@ static void apply_thread(struct reader *reader, uint32_t id)
     struct state state;
     struct site_tally *tallies;
     merge_with_blocks(strand, &state, load_state(strand->stored, &state, &tallies));
-    strand->counts_only = state.limit == LIMITED_COUNTS;
+    strand->counts_only = limit_drops_events(state.limit);
+    strand->has_no_events = state.limit == LIMITED_PROFILE;
+    reader->trace->only_totals |= strand->has_no_events;
     location->begin = time_at(reader, strand->process, strand->first_time);
     location->end = MAX(location->begin, time_at(reader, strand->process, strand->last_time));
     apply_activity(reader, strand, &state, location);

@@ -1,7 +1,6 @@
 /* Streams a location: its blocks in order, a gap wherever one is missing, and at the end what its
  * state says was going on. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "model/rtrace/reader.h"
 #include "store/codes.h"
@@ -32,7 +31,8 @@ static void *stream_open(const struct trace *trace, uint32_t location, struct er
     struct stream *stream = NEW(struct stream, 1);
     stream->reader = trace->source_state;
     stream->strand = &stream->reader->strands.items[location];
-    stream->finished = !stream->strand->stored || !stream->reader->with_events;
+    stream->finished =
+        !stream->strand->stored || !stream->reader->with_events || stream->strand->has_no_events;
     stream->ticks = stream->strand->first_time;
     stream->time = trace->locations.items[location].begin;
     stream->end = trace->locations.items[location].end;
@@ -146,7 +146,7 @@ static ALWAYS_INLINE bool translate(struct stream *stream, const struct reader *
     if (UNLIKELY(event->duration))
         translate_duration(stream, event, ticks);
     if (event->kind == EVENT_ENTER) {
-        event->site = reader_site(reader, process, event->site);
+        event->site = reader_event_site(reader, process, event->site);
         ARRAY_PUSH(stream->open_sites, event->site);
     } else if (event->kind == EVENT_LEAVE) {
         if (UNLIKELY(!stream->open_sites.count))
@@ -158,9 +158,14 @@ static ALWAYS_INLINE bool translate(struct stream *stream, const struct reader *
         return event->comm != NONE || event->kind == EVENT_RECV_POST ||
                event->kind == EVENT_PENDING || event->kind == EVENT_CANCELLED ||
                event->kind == EVENT_RELEASED;
+    } else if (UNLIKELY(event->kind == EVENT_COUNTER)) {
+        event->tag = (int32_t)map_get(&process->counters, (uint32_t)event->tag);
+        return event->tag >= 0;
     } else {
         return true;
     }
+    if (UNLIKELY(event->site == SITE_FILTERED))
+        return false;
     event->region = reader->trace->sites.items[event->site].region;
     return true;
 }
@@ -171,14 +176,15 @@ static size_t translate_all(struct stream *restrict stream, struct event *restri
 {
     const struct reader *reader = stream->reader;
     const struct process *process = stream->strand->process;
-    struct event *end = events + count;
-    for (struct event *event = events; event < end;) {
-        if (LIKELY(translate(stream, reader, process, event)))
-            event++;
-        else
-            memmove(event, event + 1, (size_t)(--end - event) * sizeof *event);
+    struct event *kept = events;
+    for (struct event *event = events; event < events + count; event++) {
+        if (UNLIKELY(!translate(stream, reader, process, event)))
+            continue;
+        if (UNLIKELY(kept != event))
+            *kept = *event;
+        kept++;
     }
-    return (size_t)(end - events);
+    return (size_t)(kept - events);
 }
 
 static size_t take_queued(struct stream *stream, struct event *events, size_t capacity)

@@ -105,10 +105,11 @@ static void place_thread(struct collector *collector, const struct process *proc
                                           .dimensions = keep_dimensions(trace, shape),
                                           .dimension_count = shape->count});
     }
-    if (*id < collector->plans.count && (uint64_t)place->thread < rank->location_count &&
+    if (*id < collector->plans.count && reader_thread(process, place->thread) != NONE &&
         collector->plans.items[*id].dimension_count == shape->count)
         topology_plan_place(&collector->plans.items[*id], trace,
-                            rank->first_location + (uint32_t)place->thread, shape->point);
+                            rank->first_location + reader_thread(process, place->thread),
+                            shape->point);
 }
 
 void reader_unify_topologies(struct reader *reader)

@@ -85,6 +85,15 @@ static void *find_next(const char *name, const void *caller)
     return found;
 }
 
+any_function *binding_find_next(const char *name, const void *caller)
+{
+    struct guard guard = guard_begin();
+    any_function *found = (any_function *)find_next(name, caller);
+    dlerror();
+    guard_end(guard);
+    return found;
+}
+
 /* The executable may hold the copy of one of MPI's variables that counts. */
 static void *find_in_mpi(const char *name)
 {

@@ -32,6 +32,9 @@ struct abi {
 /* Where the wrappers go on to, for calls that came in as MPI_ and as PMPI_. */
 extern any_function *next_functions[2][MPI_CALL_COUNT] HIDDEN;
 
+/* The definition that the program would have reached without us, or NULL. */
+any_function *binding_find_next(const char *name, const void *caller);
+
 /* Whether an address lies in the MPI library. */
 bool binding_is_in_mpi(const void *address);
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "store/encoder.h"
+#include "record/thread.h"
 
 enum {
     CHUNK_REQUESTS = 64,
@@ -102,6 +102,9 @@ static int by_request(const void *left, const void *right)
 struct pending requests_pending(const struct thread *thread)
 {
     struct pending pending = {0};
+    /* The tables may be another thread's alone. */
+    if (!thread->site_count)
+        return pending;
     tables_lock();
     size_t capacity = MIN(request_table.count, ENCODER_MOST_PENDING);
     pending.events = capacity ? malloc(capacity * sizeof *pending.events) : NULL;

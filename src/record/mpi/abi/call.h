@@ -132,6 +132,7 @@ static ALWAYS_INLINE void count_event(struct thread *thread, enum event_kind kin
         state->bytes_sent += bytes;
     } else if (kind == EVENT_RECV) {
         state->received++;
+        thread->bytes_received += bytes;
     } else if (kind == EVENT_COLLECTIVE || kind == EVENT_COLLECTIVE_START) {
         struct recent_comm *recent = &state->recent[comm % RECENT_COMMS];
         if (LIKELY(recent->comm == comm))

@@ -38,8 +38,7 @@ static ALWAYS_INLINE uint64_t stamp_of(const struct thread *thread)
 
 static ALWAYS_INLINE bool is_ready(const struct thread *thread)
 {
-    return thread && !((uintptr_t)thread->active | thread->polls |
-                       __atomic_load_n(thread->stopped, __ATOMIC_RELAXED));
+    return thread && !((uintptr_t)thread->active | thread->polls | thread_needs_care(thread));
 }
 
 static ALWAYS_INLINE bool trip_find(struct trip *trip, struct signature wanted)
@@ -48,9 +47,13 @@ static ALWAYS_INLINE bool trip_find(struct trip *trip, struct signature wanted)
     if (UNLIKELY(!is_ready(thread)))
         return false;
     const struct shortcut *found = trip->shortcut = place_of(thread, wanted);
-    return LIKELY(found->signature.site == wanted.site && found->signature.comm == wanted.comm &&
-                  found->signature.type == wanted.type &&
-                  found->signature.address == wanted.address && found->stamp == stamp_of(thread));
+    if (UNLIKELY(found->signature.site != wanted.site || found->signature.comm != wanted.comm ||
+                 found->signature.type != wanted.type ||
+                 found->signature.address != wanted.address || found->stamp != stamp_of(thread)))
+        return false;
+    trip->visit.tally = found->tally;
+    return LIKELY(!stack_is_in_region(&thread->stack)) ||
+           stack_find_call(&thread->stack, &thread->paths, found->site, &trip->visit.tally);
 }
 
 static ALWAYS_INLINE void trip_open(struct trip *trip, enum mpi_call_id id, uintptr_t *mark,
@@ -77,7 +80,6 @@ static ALWAYS_INLINE bool trip_close(struct trip *trip, int result)
     struct visit *visit = &trip->visit;
     visit->left = clock_ticks(visit->thread->counts_cycles);
     visit->site = trip->shortcut->site;
-    visit->tally = trip->shortcut->tally;
     return LIKELY(result == MPI_SUCCESS &&
                   stencil_fits(&visit->thread->encoder, visit->entered, visit->left));
 }
@@ -94,18 +96,18 @@ static ALWAYS_INLINE int trip_end(struct trip *trip, enum event_kind kind, struc
 
 /* The call as its wrapper would have it after call_record. */
 static COLD void resume(struct call *call, struct thread *thread, const struct shortcut *shortcut,
-                        uint64_t entered, uint64_t left, int result)
+                        uint32_t tally, uint64_t entered, uint64_t left, int result)
 {
     *call = (struct call){
-        .visit = {thread, entered, MAX(left, entered), shortcut->site, .tally = shortcut->tally},
+        .visit = {thread, entered, MAX(left, entered), shortcut->site, .tally = tally},
         .result = result};
     visit_record(&call->visit);
 }
 
 static ALWAYS_INLINE void trip_resume(const struct trip *trip, struct call *call, int result)
 {
-    resume(call, trip->visit.thread, trip->shortcut, trip->visit.entered, trip->visit.left,
-           result);
+    resume(call, trip->visit.thread, trip->shortcut, trip->visit.tally, trip->visit.entered,
+           trip->visit.left, result);
 }
 
 static ALWAYS_INLINE struct operation operation_of(const struct shortcut *shortcut,

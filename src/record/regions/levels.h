@@ -1,0 +1,93 @@
+/* The steps that all ways into and out of a region share. But for levels_push and levels_begin,
+ * they are taken between levels_begin and levels_end. */
+#pragma once
+
+#include "record/thread.h"
+
+/* Puts a level on the stack, which has room. A signal handler may use the same place
+ * until the top has moved. */
+static ALWAYS_INLINE void levels_push(struct stack *stack, struct level *top, uint64_t key,
+                                      struct path *path, const struct path *scope,
+                                      struct origin origin)
+{
+    struct level *level = top + 1;
+    do {
+        JOURNAL_STORE(level->key, key);
+        level->path = path;
+        level->scope = scope;
+        level->origin = origin;
+        JOURNAL_STORE(stack->top, level);
+    } while (UNLIKELY(level->key != key));
+}
+
+/* The calling thread, marked at this word of the stack; NULL if it is not recorded, or is inside
+ * the recorder or an MPI call. */
+struct thread *levels_begin(uintptr_t *mark);
+
+/* The time of an event that happens now. */
+static ALWAYS_INLINE uint64_t levels_now(const struct thread *thread)
+{
+    uint64_t now = clock_ticks(thread->counts_cycles);
+    return MAX(now, thread->encoder.time);
+}
+
+static ALWAYS_INLINE void levels_end(struct thread *thread)
+{
+    encoder_commit(&thread->encoder);
+    thread->active = NULL;
+    if (UNLIKELY(thread->chores || encoder_is_full(&thread->encoder)))
+        thread_do_chores(thread, thread->encoder.time);
+}
+
+static ALWAYS_INLINE void level_open(struct thread *thread, struct level *level, uint64_t now)
+{
+    const struct path *path = level->path;
+    level->entered = now;
+    level->calls = thread->stack.calls;
+    level->open = true;
+    level->carried = false;
+    thread->tallies[path->timer].ticks -= now;
+    encoder_put(&thread->encoder, EVENT_ENTER,
+                &(struct event){.time = (nanoseconds)now, .site = path->site});
+}
+
+/* `count` and `inside` are those of an EVENT_LEAVE. */
+static ALWAYS_INLINE void level_close(struct thread *thread, struct level *level, uint64_t now,
+                                      uint64_t count, uint64_t inside)
+{
+    const struct path *path = level->path;
+    level->open = false;
+    thread->tallies[path->timer].ticks += count > 1 ? level->entered + inside : now;
+    thread->tallies[path->tally].calls += count;
+    encoder_put(&thread->encoder, EVENT_LEAVE,
+                &(struct event){
+                    .time = (nanoseconds)now, .count = count, .duration = (nanoseconds)inside});
+    struct subject *subject = path->subject;
+    subject->ticks += now - level->entered;
+    if (UNLIKELY(level->calls != thread->stack.calls) &&
+        (!subject->communicated || subject->throttled))
+        subject_communicates(subject);
+    if (UNLIKELY(!--subject->countdown))
+        subject_review(thread, subject);
+}
+
+/* Makes the journal ready for one more event of a list. */
+void levels_make_room(struct thread *thread);
+
+/* Adds a level, on a path that may be new, and gives it no ENTER yet. */
+void levels_add(struct thread *thread, uint64_t key, struct origin origin);
+
+/* Takes the top level off, and counts it. */
+void levels_pop(struct thread *thread, uint64_t now, uint64_t count, uint64_t inside);
+
+/* The long ways in and out, which also mend what does not nest (repair.c). They need no
+ * levels_begin. The key that leaves a region need not have its address. */
+void levels_enter(uint64_t key, uintptr_t stack, uintptr_t caller, uintptr_t place);
+void levels_leave(uint64_t key, uint64_t ticks, uint64_t count, uint64_t inside);
+
+/* Ends the functions that longjmp or an exception has left without a word. `origin` is that of
+ * the code that runs now, and needs only its stack. */
+void levels_drop_dead(struct thread *thread, struct origin origin);
+
+/* Complains once a node, taking the lock. The format's strings are `first` and `second`. */
+void levels_complain(int trouble, const char *format, const char *first, const char *second);
