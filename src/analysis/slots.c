@@ -7,10 +7,15 @@ static const struct {
     const char *name;
     uint8_t traits;
 } named_traits[] = {
-    {"MPI_Send", TRAIT_HOLDS_SEND},  {"MPI_Send_c", TRAIT_HOLDS_SEND},
-    {"MPI_Ssend", TRAIT_HOLDS_SEND}, {"MPI_Ssend_c", TRAIT_HOLDS_SEND},
-    {"MPI_Iprobe", TRAIT_POLLS},     {"MPI_Improbe", TRAIT_POLLS},
+    {"MPI_Send", TRAIT_HOLDS_SEND},
+    {"MPI_Send_c", TRAIT_HOLDS_SEND},
+    {"MPI_Ssend", TRAIT_HOLDS_SEND},
+    {"MPI_Ssend_c", TRAIT_HOLDS_SEND},
+    {"MPI_Iprobe", TRAIT_POLLS},
+    {"MPI_Improbe", TRAIT_POLLS},
     {"MPI_Cancel", TRAIT_CANCELS},
+    {"MPI_Sendrecv", TRAIT_EXCHANGES},
+    {"MPI_Sendrecv_replace", TRAIT_EXCHANGES},
 };
 
 static const uint8_t role_traits[ROLE_KINDS] = {

@@ -12,7 +12,8 @@ enum trait {
     TRAIT_INIT = 1 << 3,
     TRAIT_FINALIZE = 1 << 4,
     TRAIT_CANCELS = 1 << 5,
-    TRAIT_TEAM = 1 << 6 /* an OpenMP parallel region, barrier or task */
+    TRAIT_TEAM = 1 << 6,     /* an OpenMP parallel region, barrier or task */
+    TRAIT_EXCHANGES = 1 << 7 /* it sends, and then waits to receive */
 };
 
 /* A further kind of slot: an OpenMP worker's time outside parallel regions. In the profile it is a

@@ -3,6 +3,7 @@
 #include "analysis/remap.h"
 #include "cli/viewing.h"
 #include "formats/cube/write.h"
+#include "formats/paraver/write.h"
 #include "formats/perfetto/write.h"
 #include "model/save.h"
 
@@ -19,6 +20,11 @@ static bool write_otf2(const struct export_job *job, struct error *error)
     return FAIL(error, "this ranktrace was built without the OTF2 library; install that (Debian: "
                        "libotf2-trace-dev) and build again");
 #endif
+}
+
+static bool write_paraver(const struct export_job *job, struct error *error)
+{
+    return paraver_write(job->trace, job->path, job->progress, error);
 }
 
 static bool write_rtrace(const struct export_job *job, struct error *error)
@@ -57,6 +63,12 @@ const struct export_format export_formats[] = {
      .help = "OUT is a Cube 4 report with Scalasca's metrics and all topologies",
      .needs = NEEDS_SUMS,
      .write = write_cubex},
+    {.name = "paraver",
+     .help = "OUT ends in .prv; its .pcf, its .row and some views are written beside it",
+     .needs = NEEDS_EVENTS,
+     .ending = ".prv",
+     .companions = paraver_companions,
+     .write = write_paraver},
     {.name = "perfetto",
      .help = "OUT is one file for ui.perfetto.dev, with messages as flows",
      .needs = NEEDS_EVENTS,

@@ -40,23 +40,29 @@ bool input_part_is_whole(const struct input_part *part)
     return part->from == 0 && part->to == INT64_MAX && !part->ranks;
 }
 
+void input_check_part(const struct command *command, const struct input_part *part,
+                      const char *path, nanoseconds duration, uint32_t rank_count,
+                      struct rank_set *ranks)
+{
+    if (part->to <= part->from)
+        cli_usage_error(command, "--to (%s) must be later than --from (%s)",
+                        units_time(part->to).text, units_time(part->from).text);
+    if (part->from > duration)
+        cli_usage_error(command, "--from %s is past the end of %s, which lasts %s",
+                        units_time(part->from).text, path, units_time(duration).text);
+    struct error error;
+    if (part->ranks && !rank_set_parse(ranks, part->ranks, rank_count, &error))
+        cli_usage_error(command, "--ranks: %s", error.message);
+}
+
 struct trace *input_select(const struct command *command, struct trace *trace,
                            const struct input_part *part)
 {
     if (input_part_is_whole(part))
         return trace;
-    if (part->to <= part->from)
-        cli_usage_error(command, "--to (%s) must be later than --from (%s)",
-                        units_time(part->to).text, units_time(part->from).text);
-    if (part->from > trace->duration)
-        cli_usage_error(command, "--from %s is past the end of %s, which lasts %s",
-                        units_time(part->from).text, trace->path,
-                        units_time(trace->duration).text);
     struct selection selection = {.from = part->from, .to = part->to};
-    struct error error;
-    if (part->ranks &&
-        !rank_set_parse(&selection.ranks, part->ranks, (uint32_t)trace->ranks.count, &error))
-        cli_usage_error(command, "--ranks: %s", error.message);
+    input_check_part(command, part, trace->path, trace->duration, (uint32_t)trace->ranks.count,
+                     &selection.ranks);
     struct trace *view = selection_open(trace, &selection);
     rank_set_free(&selection.ranks);
     return view;

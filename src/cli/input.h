@@ -1,6 +1,7 @@
 /* How a command opens its input and narrows it with --from, --to and --ranks. */
 #pragma once
 
+#include "base/rank_set.h"
 #include "cli/cli.h"
 #include "formats/open.h"
 
@@ -29,6 +30,11 @@ struct input_part {
 /* clang-format on */
 
 bool input_part_is_whole(const struct input_part *part);
+
+/* Fills `ranks`, or exits with STATUS_USAGE if the part is malformed or not in the input. */
+void input_check_part(const struct command *command, const struct input_part *part,
+                      const char *path, nanoseconds duration, uint32_t rank_count,
+                      struct rank_set *ranks);
 
 /* Returns the view of model/selection.h, which then owns `trace`, or `trace` itself if nothing is
  * left out. Exits with STATUS_USAGE if the part is malformed or not in the trace. */

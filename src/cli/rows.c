@@ -95,6 +95,14 @@ static void put_csv_cell(struct buffer *output, const struct buffer *cell, bool 
     put_repeated(output, '"', quoted);
 }
 
+void rows_csv_text(struct buffer *output, const char *text)
+{
+    struct buffer cell = {0};
+    put_valid(&cell, text, false);
+    put_csv_cell(output, &cell, true);
+    buffer_free(&cell);
+}
+
 static void put_aligned(struct buffer *output, const void *text, size_t size, int width)
 {
     size_t padding = (size_t)abs(width) > size ? (size_t)abs(width) - size : 0;

@@ -56,3 +56,6 @@ void rows_end_nested(struct rows *rows);
 bool rows_end_row(struct rows *rows);
 
 void rows_close(struct rows *rows);
+
+/* Appends one CSV cell, for tables whose columns are not known beforehand. */
+void rows_csv_text(struct buffer *output, const char *text);

@@ -8,6 +8,9 @@
 #include "base/file.h"
 #include "formats/cube/read.h"
 #include "formats/otf2_files.h"
+#include "formats/paraver/file.h"
+#include "formats/paraver/read.h"
+#include "formats/unmerged.h"
 #include "model/rtrace/rtrace.h"
 #include "model/totals.h"
 
@@ -33,6 +36,7 @@ static const struct format {
 } formats[] = {
     {"a recording (.rtrace)", rtrace_recognises, rtrace_open, NULL},
     {"an OTF2 archive", otf2_recognises, otf2_open, NULL},
+    {"a Paraver trace (.prv)", paraver_recognises, paraver_open, NULL},
     {"a Cube 4 profile (.cubex)", cube_recognises, NULL, cube_open},
 };
 
@@ -57,6 +61,8 @@ static const struct format *find_format(const char *path, struct error *error)
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (formats[i].recognises(path))
             return &formats[i];
+    if (unmerged_explain(path, error))
+        return NULL;
     struct buffer known = {0};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         const char *separator = i + 1 == COUNT_OF(formats) ? " or " : ", ";
@@ -126,8 +132,17 @@ static bool paths_overlap(const char *one, const char *other)
            (lies_within(first, second) || lies_within(second, first));
 }
 
+static bool is_paraver_companion(const char *path, const char *ending, const char *other)
+{
+    char companion[PATH_MAX];
+    return prv_file_companion(path, ending, companion) && paths_overlap(companion, other);
+}
+
 bool formats_input_overlaps(const char *path, const char *other)
 {
+    if (prv_file_recognises(path))
+        return paths_overlap(path, other) || is_paraver_companion(path, ".pcf", other) ||
+               is_paraver_companion(path, ".row", other);
     struct otf2_files files;
     struct error not_otf2;
     char definitions[PATH_MAX];

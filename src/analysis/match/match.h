@@ -20,6 +20,7 @@ struct send {
     uint64_t bytes;
     uint32_t sender; /* a rank */
     bool blocks;     /* the call that completed it may have waited for the receiver */
+    bool exchanges;  /* `start` is an MPI_Sendrecv, whose end says nothing about the send */
 };
 
 struct receive {
@@ -28,8 +29,8 @@ struct receive {
     nanoseconds time;
     uint32_t receiver; /* a rank */
     int32_t tag;
-    bool blocks;       /* the call that completed it is no test */
-    bool is_probe;     /* it saw the message and left it */
+    bool blocks;   /* the call that completed it is no test */
+    bool is_probe; /* it saw the message and left it */
 };
 
 /* Beside those of enum collective. */

@@ -100,6 +100,7 @@ static ALWAYS_INLINE void describe(struct send_record *record, const struct scen
     record->send.time = event->time;
     record->send.bytes = event->bytes;
     record->send.sender = scene->rank->id;
+    record->send.exchanges = scene->slot->traits & TRAIT_EXCHANGES;
     record->send.blocks = !event->request && scene->slot->traits & TRAIT_HOLDS_SEND;
 }
 

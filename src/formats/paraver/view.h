@@ -2,6 +2,7 @@
  * and perhaps a table over them. docs/paraver.md lists the functions that are understood. */
 #pragma once
 
+#include "base/rank_set.h"
 #include "model/trace.h"
 
 enum {
@@ -27,20 +28,30 @@ struct prv_timeline;
 struct prv_timeline *prv_timeline_open(const struct prv_view *view, const struct trace *trace,
                                        struct error *error);
 
+/* The same for a .prv that is not open. */
+struct prv_timeline *prv_timeline_load(const struct prv_view *view, const char *path,
+                                       struct error *error);
+
 /* Accepts NULL. */
 void prv_timeline_close(struct prv_timeline *timeline);
 
 struct prv_outline {
     const char *name;
-    uint32_t objects; /* threads, ranks or applications, by the view's level */
-    bool gradient;    /* values are amounts, such as durations; else they are codes */
-    const char *unit; /* of values that are durations, such as "us"; else "" */
+    uint32_t objects;      /* threads, ranks or applications, by the view's level */
+    bool gradient;         /* values are amounts, such as durations; else they are codes */
+    const char *unit;      /* of values that are durations, such as "us"; else "" */
+    nanoseconds time_unit; /* in which the view gives times */
+    nanoseconds end;
+    uint32_t ranks;
+    bool has_table;
+    const char *warning; /* a sentence for the user, or NULL */
 };
 
 struct prv_outline prv_timeline_outline(const struct prv_timeline *timeline);
 
 struct prv_object {
     char label[256];
+    struct label path;       /* "1.4.2": application, task and thread, from 1 */
     uint32_t first_location; /* it stands for these consecutive locations of the trace */
     uint32_t location_count;
 };
@@ -65,3 +76,55 @@ struct prv_legend {
 };
 
 struct prv_legend prv_timeline_legend(const struct prv_timeline *timeline, double value);
+
+/* What is left of a trace by --from, --to and --ranks. */
+struct prv_part {
+    nanoseconds from;
+    nanoseconds to;
+    const struct rank_set *ranks;
+};
+
+/* Whether the object has any of the part's ranks. */
+bool prv_timeline_picks(const struct prv_timeline *timeline, const struct prv_part *part,
+                        uint32_t object);
+
+/* Like prv_timeline_walk within the part's times, and with the empty steps that Paraver lists. */
+MUST_CHECK bool prv_timeline_list(const struct prv_timeline *timeline, const struct prv_part *part,
+                                  uint32_t object,
+                                  bool (*put)(void *context, const struct prv_step *step),
+                                  void *context, struct error *error);
+
+enum prv_total {
+    TOTAL_SUM,
+    TOTAL_AVERAGE,
+    TOTAL_MAXIMUM,
+    TOTAL_MINIMUM,
+    TOTAL_DEVIATION,
+    TOTAL_BALANCE, /* the average over the maximum; NaN for an empty column */
+    TOTAL_KINDS
+};
+
+/* "Total", "Average", ... */
+extern const char *const prv_total_names[TOTAL_KINDS];
+
+struct prv_table {
+    ARRAY(const char *) rows;
+    ARRAY(struct prv_column {
+        const char *label;
+        double totals[TOTAL_KINDS]; /* over the cells that are there */
+    })
+    columns;
+    ARRAY(struct prv_cell {
+        uint32_t row;
+        uint32_t column;
+        double value;
+    })
+    cells; /* by row, then column; the others are 0 */
+    struct arena arena;
+};
+
+/* For a view that has a table. Free the result even after a failure. */
+MUST_CHECK bool prv_table_compute(struct prv_table *table, const struct prv_timeline *timeline,
+                                  const struct prv_part *part, struct error *error);
+
+void prv_table_free(struct prv_table *table);

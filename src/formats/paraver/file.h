@@ -1,0 +1,48 @@
+/* A .prv, plain or gzipped, with the .pcf and .row beside it, as records. */
+#pragma once
+
+#include <limits.h>
+
+#include "formats/paraver/lines.h"
+#include "formats/paraver/records.h"
+
+enum {
+    PRV_MOST_THREADS = 1 << 22,
+    PRV_MOST_MEMBERS = 1 << 27 /* of all communicators together */
+};
+
+/* About 36 years. */
+#define PRV_MOST_TIME ((nanoseconds)1 << 60)
+
+struct prv_file {
+    struct prv_heading heading;
+    /* Its nodes, ranks, locations, communicators and warnings. The caller may take it. */
+    struct trace *trace;
+    struct map comms; /* by application << 32 | the id in the file */
+
+    struct lines lines;
+    uint64_t members;
+    int64_t most_time; /* in the file's unit */
+    nanoseconds latest;
+    nanoseconds reach; /* as `latest`, but with the ends of states */
+    bool has_begun;    /* some thread has the event with which Extrae begins */
+};
+
+bool prv_file_recognises(const char *path);
+
+/* The path of the file with another ending, such as ".pcf", that belongs to a trace. */
+MUST_CHECK bool prv_file_companion(const char *path, const char *ending, char companion[PATH_MAX]);
+
+/* Reads the header, the .pcf and the .row. Close the file even after a failure. */
+MUST_CHECK bool prv_file_open(struct prv_file *file, const char *path, struct error *error);
+
+/* Reads the records and the communicators, once. */
+MUST_CHECK bool prv_file_read(struct prv_file *file, const struct prv_sink *sink,
+                              struct error *error);
+
+void prv_file_close(struct prv_file *file);
+
+/* For the parts of the parser. Each takes the line at `file->lines.at`, and returns the place of
+ * its ending, or NULL. */
+const char *prv_parse_header(struct prv_file *file, struct error *error);
+const char *prv_parse_comm(struct prv_file *file, struct error *error);

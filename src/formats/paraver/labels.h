@@ -1,0 +1,57 @@
+/* The names of a trace's states, event types and their values: what a .pcf holds. All zero is an
+ * empty set. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/memory.h"
+
+/* Stands for the states, where a call takes an event type. */
+#define LABELS_OF_STATES INT64_MIN
+
+struct prv_labels {
+    ARRAY(struct prv_type {
+        int64_t number;
+        const char *label;
+        uint32_t list; /* types may share their values; list 0 is that of the states */
+    })
+    types;
+    ARRAY(struct prv_value {
+        uint32_t list;
+        int64_t number;
+        const char *label;
+    })
+    values;
+    struct map by_type;
+    struct dictionary by_value;
+    struct map colours; /* by state */
+    struct arena arena;
+};
+
+/* A label becomes valid UTF-8 of one line: a control character turns into its picture, U+2400 and
+ * up. The result lives in `arena`. */
+const char *labels_clean(struct arena *arena, const char *text);
+
+/* The reverse. */
+const char *labels_restore(struct arena *arena, const char *label);
+
+/* Defines a type. It has the values of `sharing`, which was defined just before, unless that is
+ * the type itself. */
+void labels_add_type(struct prv_labels *labels, int64_t type, const char *label, int64_t sharing);
+
+/* The type is defined already. The first label of a value holds. */
+void labels_add_value(struct prv_labels *labels, int64_t type, int64_t value, const char *label);
+
+/* NULL where there is none. */
+const char *labels_of_type(const struct prv_labels *labels, int64_t type);
+const char *labels_of_value(const struct prv_labels *labels, int64_t type, int64_t value);
+
+/* Adds what a .pcf defines. The error names the line, but not the file. */
+struct text;
+MUST_CHECK bool labels_parse(struct prv_labels *labels, struct text *text, struct error *error);
+
+/* Appends a .pcf. */
+void labels_print(const struct prv_labels *labels, struct buffer *out);
+
+void labels_free(struct prv_labels *labels);

@@ -1,0 +1,63 @@
+/* The records of a Paraver trace: states, events and messages. They come from a .prv (file.h) or
+ * from any other trace (translate.h), and go to a sink. A thread is numbered over the whole trace,
+ * from 0, as the model's locations are, and times are nanoseconds. */
+#pragma once
+
+#include "formats/paraver/labels.h"
+#include "model/trace.h"
+
+enum prv_level {
+    LEVEL_THREAD,
+    LEVEL_TASK,
+    LEVEL_APPLICATION,
+    LEVEL_WORKLOAD,
+    LEVEL_KINDS
+};
+
+/* What is known before the first record. All zero is empty. */
+struct prv_heading {
+    nanoseconds end;
+    nanoseconds unit; /* of the times in its file */
+    /* For each level above the threads: the first member of each object, on the level below, and
+     * then the number of all members. */
+    ARRAY(uint32_t) firsts[LEVEL_KINDS];
+    ARRAY(const char *) rows[LEVEL_KINDS]; /* labels of the first objects, if a .row gives them */
+    struct prv_labels labels;
+};
+
+uint32_t prv_heading_count(const struct prv_heading *heading, enum prv_level level);
+
+/* The object on the next level up. */
+uint32_t prv_heading_parent(const struct prv_heading *heading, enum prv_level level,
+                            uint32_t object);
+
+/* As Paraver writes it: "1.4.2" for a thread, "1.4" for a task. */
+struct label prv_heading_path(const struct prv_heading *heading, enum prv_level level,
+                              uint32_t object);
+
+/* Its label in the .row, or "THREAD 1.4.2". */
+struct site_label prv_heading_label(const struct prv_heading *heading, enum prv_level level,
+                                    uint32_t object);
+
+void prv_heading_free(struct prv_heading *heading);
+
+struct prv_message {
+    uint32_t sender;
+    uint32_t receiver;
+    nanoseconds logical_send;
+    nanoseconds physical_send;
+    nanoseconds logical_receive;
+    nanoseconds physical_receive;
+    int64_t bytes;
+    int64_t tag;
+};
+
+/* Records come in any order, but a thread's events of one time as they take effect. `message` may
+ * be NULL, and may be called on one thread while the other two are called on another. */
+struct prv_sink {
+    void *context;
+    void (*state)(void *context, uint32_t thread, nanoseconds begin, nanoseconds end,
+                  int64_t state);
+    void (*event)(void *context, uint32_t thread, nanoseconds time, int64_t type, int64_t value);
+    void (*message)(void *context, const struct prv_message *message);
+};

@@ -1,0 +1,65 @@
+#include "formats/unmerged.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "formats/probe.h"
+
+static bool is_named(const char *path, const char *wildcard)
+{
+    return fnmatch(wildcard, path_name(path), 0) == 0;
+}
+
+static bool is_compss_piece(const char *path)
+{
+    return is_named(path, "*_compss_trace.tar.gz");
+}
+
+static bool is_mpit(const char *path)
+{
+    return is_named(path, "*.mpit") || is_named(path, "*.mpits");
+}
+
+/* Extrae keeps its pieces in the folders set-0, set-1 and so on. */
+static bool is_extrae_piece(const char *path)
+{
+    char first[PATH_MAX];
+    return is_mpit(path) || (is_named(path, "set-[0-9]*") && probe_folder(path, is_mpit, first));
+}
+
+static bool is_stf(const char *path)
+{
+    return is_named(path, "*.stf") || is_named(path, "*.stf.*");
+}
+
+static const struct {
+    bool (*is_piece)(const char *path);
+    const char *what;
+    const char *advice;
+} kinds[] = {
+    {is_compss_piece, "a COMPSs trace that is not merged yet",
+     "run COMPSs's compss_gentrace in the folder of the *_compss_trace.tar.gz files, which merges "
+     "them with mpi2prv, and give the .prv"},
+    {is_extrae_piece, "an Extrae trace that is not merged yet",
+     "merge its .mpit files with Extrae's 'mpi2prv -f TRACE.mpits -o trace.prv', and give the "
+     ".prv"},
+    {is_stf, "a trace of Intel Trace Analyzer (.stf), whose format is not public",
+     "open it in traceanalyzer and convert it with Project > Save as OTF2, then give the .otf2; "
+     "or "
+     "record the program again with 'ranktrace record', which works with Intel MPI"},
+};
+
+bool unmerged_explain(const char *path, struct error *error)
+{
+    char first[PATH_MAX];
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        bool is_piece = kinds[i].is_piece(path);
+        if (!is_piece && !probe_folder(path, kinds[i].is_piece, first))
+            continue;
+        error_set(error, "cannot read %s: it %s %s; %s", path,
+                  probe_is_file(path) ? "is" : "holds", kinds[i].what, kinds[i].advice);
+        return true;
+    }
+    return false;
+}
