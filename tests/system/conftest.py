@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("harness", "recording", "actor", "nodes")
+pytest.register_assert_rewrite("cubex", "perfetto", "harness", "recording", "actor", "nodes")
 
 from actor import Job  # noqa: E402
 from nodes import Cluster  # noqa: E402

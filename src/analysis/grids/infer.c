@@ -17,11 +17,12 @@ struct search {
     double best_score;
 };
 
-static void consider(struct search *search)
+/* Of grids that explain the same, one in rank order wins, and then the one with fewer axes. */
+static void consider(struct search *search, bool in_rank_order)
 {
     const double margin = 1e-9;
     double score = traffic_judge(&search->traffic, &search->candidate);
-    bool simpler = score > search->best_score - margin &&
+    bool simpler = in_rank_order && score > search->best_score - margin &&
                    search->candidate.dimension_count < search->best.dimension_count;
     if (score > search->best_score + margin || simpler) {
         int32_t *spare = search->best.points;
@@ -44,7 +45,7 @@ static void try_rows(struct search *search, const uint32_t *sizes, uint32_t coun
             grid->points[(rank + 1) * count - 1 - i] =
                 search->places[rank] == NONE ? -1 : (int32_t)(rest % sizes[i]);
     }
-    consider(search);
+    consider(search, true);
 }
 
 static void try_factors(struct search *search, uint32_t *sizes, uint32_t count, uint32_t stride)
@@ -91,7 +92,7 @@ static void try_all(struct search *search)
         try_rank_order(search, aside[i]);
     for (size_t i = 0; i < COUNT_OF(faint) && search->best_score < 0.999; i++)
         if (traffic_unfold(&search->traffic, faint[i], &search->candidate))
-            consider(search);
+            consider(search, false);
 }
 
 bool infer_grid(struct inference *inference, uint32_t ranks, const struct pair *pairs,
