@@ -1,6 +1,7 @@
 #include "cli/export_formats.h"
 
 #include "analysis/remap.h"
+#include "base/file.h"
 #include "cli/viewing.h"
 #include "formats/cube/write.h"
 #include "formats/paraver/write.h"
@@ -32,6 +33,12 @@ static bool write_rtrace(const struct export_job *job, struct error *error)
     return trace_save(job->trace, job->path, LAYOUT_FILE, job->progress, error);
 }
 
+void export_check_cube_name(const char *path)
+{
+    if (!text_ends_with(path, ".cubex"))
+        cli_say("warning: Cube opens %s only once its name ends in .cubex", path_name(path));
+}
+
 static bool write_cubex(const struct export_job *job, struct error *error)
 {
     const struct study *study = job->study;
@@ -42,6 +49,8 @@ static bool write_cubex(const struct export_job *job, struct error *error)
         cube_write(remapped ? remapped : study->profile, &grids, &study->picked, job->path, error);
     grids_free(&grids);
     profile_free(remapped);
+    if (written)
+        export_check_cube_name(job->path);
     return written;
 }
 

@@ -36,3 +36,6 @@ struct export_format {
 
 /* Ends with a row that has no name. */
 extern const struct export_format export_formats[];
+
+/* Warns if Cube would refuse a report for its name. */
+void export_check_cube_name(const char *path);

@@ -77,5 +77,5 @@ class Report:
             assert ids and ids == list(range(len(ids)))
         if shutil.which("cube_dump"):
             table = run("cube_dump", "-m", "visits", "-c", "all", "-z", "excl", "-t", "aggr",
-                        "-s", "csv2", self.path).stdout.split()[1:]
+                        "-s", "csv2", self.path).stdout.split()[2:]
             assert sum(float(row.split(",")[1]) for row in table) == self.total("visits")

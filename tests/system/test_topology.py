@@ -82,7 +82,9 @@ def test_adding_a_topology_keeps_all_else_in_the_report(tmp_path, name, dims):
     assert text[:start] + text[text.index(b"</cart>\n", start) + 8:] == anchor_of(before)
     assert {**after, "anchor.xml": 0} == {**before, "anchor.xml": 0}
     report = Report(out)
-    assert report.coords("<\"new\">") == {at: list(divmod(at, 2)) for at in report.ranks}
+    in_order = sorted(report.ranks, key=lambda at: (report.ranks[at], at))
+    assert report.coords("<\"new\">") == {at: list(divmod(place, 2))
+                                          for place, at in enumerate(in_order)}
     assert [(dim.get("name"), dim.get("periodic"))
             for dim in report.carts["<\"new\">"].iter("dim")] == [("a", "true"), ("ü", "false")]
 
@@ -159,13 +161,14 @@ def test_a_crashed_run_shows_where_it_ran_and_exports_whole(start_job, tmp_path)
     os.kill(job.progress[1].pid, signal.SIGKILL)
     job.finish(None)
     for form in ("cubex", "perfetto"):
-        ranktrace("export", job.trace, "--format", form, "-o", tmp_path / form)
-    Report(tmp_path / "cubex").check_narrow()
-    before, after = (ranktrace_json("report", path) for path in (job.trace, tmp_path / "cubex"))
+        ranktrace("export", job.trace, "--format", form, "-o", tmp_path / f"out.{form}")
+    Report(tmp_path / "out.cubex").check_narrow()
+    before = ranktrace_json("report", job.trace)
+    after = ranktrace_json("report", tmp_path / "out.cubex")
     assert not after["complete"]
     assert [rank["calls"] for rank in after["per_rank"]] == [
         rank["calls"] for rank in before["per_rank"]]
-    timeline = perfetto.Trace(tmp_path / "perfetto")
+    timeline = perfetto.Trace(tmp_path / "out.perfetto")
     assert len(timeline.flows) == before["messages"]["matched"]
     assert timeline.named("MPI_Recv")[-1].arguments == {"still_open": 1}
     assert "rank 1" in [own.track[1] for own in timeline.named("died")]

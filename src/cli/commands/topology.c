@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/remap.h"
+#include "cli/export_formats.h"
 #include "cli/output.h"
 #include "cli/topology/survey.h"
 #include "formats/cube/write.h"
@@ -95,7 +96,9 @@ static bool save(const struct survey *survey, struct output *output, struct erro
             ? cube_write(study->profile, grids, &study->picked, output->temporary, error)
             : cube_add_topology(study->path, &grids->list.items[grids->list.count - 1],
                                 output->temporary, error);
-    if (!written)
+    if (written)
+        export_check_cube_name(output->path);
+    else
         output_explain(output, error);
     return written && output_commit(output, error);
 }

@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/json.h"
 #include "cli/topology/survey.h"
@@ -11,19 +12,27 @@ static json_t *json_point(const struct grid *grid, const int32_t *point)
     return list;
 }
 
-/* Only where some thread stands apart from its rank. */
+static bool has_threads_apart(const struct grid *grid, const struct trace *definitions)
+{
+    for (uint32_t i = 0; i < grid->place_count; i++) {
+        const struct grid_place *place = &grid->places[i];
+        uint32_t id = definitions->locations.items[place->location].rank;
+        const struct rank *rank = &definitions->ranks.items[id];
+        if (i && definitions->locations.items[place[-1].location].rank == id)
+            continue;
+        for (uint32_t at = rank->first_location; at < rank->first_location + rank->location_count;
+             at++) {
+            const int32_t *point = grid_point(grid, at);
+            if (point ? memcmp(point, place->point, grid->dimension_count * sizeof *point) != 0
+                      : definitions->locations.items[at].kind == LOCATION_THREAD)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void put_threads(json_t *object, const struct grid *grid, const struct trace *definitions)
 {
-    bool apart = false;
-    for (uint32_t i = 1; i < grid->place_count; i++) {
-        const struct grid_place *place = &grid->places[i];
-        bool same_rank = definitions->locations.items[place->location].rank ==
-                         definitions->locations.items[place[-1].location].rank;
-        for (uint32_t d = 0; same_rank && d < grid->dimension_count; d++)
-            apart |= place->point[d] != place[-1].point[d];
-    }
-    if (!apart)
-        return;
     json_t *ranks = json_array();
     for (size_t id = 0; id < definitions->ranks.count; id++) {
         const struct rank *rank = &definitions->ranks.items[id];
@@ -72,7 +81,8 @@ static void put_grid(json_t *object, const struct survey *survey, const struct g
     json_put(object, "dim_names", names);
     json_put(object, "periodic", periodic);
     json_put(object, "coords", coords);
-    put_threads(object, grid, definitions);
+    if (has_threads_apart(grid, definitions))
+        put_threads(object, grid, definitions);
     if (survey->metric)
         json_put(object, "values", json_values(survey, grid));
 }
