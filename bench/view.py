@@ -8,6 +8,7 @@ import json
 import random
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -49,13 +50,18 @@ class Server:
         self.run = json.loads(self.get("run"))
 
     def get(self, request: str) -> bytes:
+        """By hand, since http.client would take a third as long as the server does."""
         address = urlsplit(self.url)
-        if not hasattr(self.local, "connection"):
-            self.local.connection = HTTPConnection(address.netloc)
-        self.local.connection.request("GET", f"{address.path}api/{request}")
-        response = self.local.connection.getresponse()
-        body: bytes = response.read()
-        if response.status != 200:
+        if not hasattr(self.local, "stream"):
+            self.local.stream = socket.create_connection(("127.0.0.1", address.port or 0)
+                                                         ).makefile("rwb")
+        stream = self.local.stream
+        stream.write(f"GET {address.path}api/{request} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+                     .encode())
+        stream.flush()
+        head = b"".join(takewhile(bytes.strip, stream))
+        body: bytes = stream.read(int(re.findall(rb"Content-Length: (\d+)", head)[0]))
+        if not head.startswith(b"HTTP/1.1 200"):
             sys.exit(f"{request} failed: {body.decode()}")
         return body
 
@@ -141,6 +147,8 @@ def picture(bench: Bench) -> Iterator[Row]:
         page = json.loads(subprocess.check_output(["node", PAGE_BENCH, server.url], cwd=ROOT))
         yield Row("Starting the server, and the page's first picture", "s",
                   server.startup_s + page["first_picture_s"], 1, "limit", 1)
+        yield Row("A zoom or pan drawn in the page, 95th percentile", "ms",
+                  1000 * page["step_p95_s"], 100, "limit", 1)
         yield Row("Page's memory", "MB", page["page_bytes"] / 1e6, 300, "limit", 1)
 
 

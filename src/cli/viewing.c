@@ -17,10 +17,6 @@
 #include "view/html/html.h"
 #include "view/index/build.h"
 
-enum {
-    LISTED = 1000 /* causes and pairs, as in `report --json` */
-};
-
 enum place_of_index {
     BESIDE_INPUT,
     IN_CACHE_FOLDER,
@@ -136,6 +132,7 @@ static struct index *build(struct job *job, int file, struct error *error)
     struct index_builder *builder = index_builder_new(file);
     struct study_options options = *job->options;
     options.analysis.observer = index_builder_observer(builder);
+    options.most_replayed = REPLAYED;
     options.quiet = job->tried;
     job->tried = true;
     struct study study;

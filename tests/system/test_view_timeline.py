@@ -224,7 +224,8 @@ def test_many_ranks_merge_without_losing_the_slow_one(tmp_path):
         rows = view.tile(12, merge=6)
         assert [row[column].work_share for row in rows] == [
             round(255 / 64) if row == slow // 64 else 0 for row in range(64)]
-        assert {lane for lane, _, _ in view.overlay(13, merge=6)["critical"][:steps]} == {slow}
+        assert [lane for lane, begin, end in view.overlay(13, merge=6)["critical"]
+                if end - begin > 20_000] == [slow]
         strip = view.get("strip")
         assert sum(strip["waiting"]) * strip["column_ns"] == pytest.approx(steps * 100_000,
                                                                            rel=0.01)

@@ -1,13 +1,6 @@
 #include "cli/report/report.h"
 #include "analysis/transport.h"
 
-/* Without --all, the lists of causes and pairs end here. */
-enum {
-    LISTED = 1000,
-    /* Without --pop, a trace with more visits than this is not read a second time. */
-    REPLAYED = 500000
-};
-
 struct request {
     bool json;
     bool all;

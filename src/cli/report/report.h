@@ -5,6 +5,13 @@
 #include "cli/page.h"
 #include "cli/report/figures.h"
 
+/* Without --all, the lists of causes and pairs end here. */
+enum {
+    LISTED = 1000,
+    /* Without --pop, a trace with more visits than this is not read a second time. */
+    REPLAYED = 500000
+};
+
 /* Text that fits a screen, or has every row. */
 void report_print(FILE *out, const struct figures *figures, bool all_rows);
 
