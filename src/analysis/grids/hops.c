@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct counter {
+struct hop_counter {
     struct hops *hops;
     const struct grid *machine;
     struct map classes; /* by hops */
 };
 
-static void count_way(struct counter *counter, const int32_t *from, const int32_t *to,
+static void count_way(struct hop_counter *counter, const int32_t *from, const int32_t *to,
                       uint64_t count, uint64_t bytes)
 {
     struct hops *hops = counter->hops;
@@ -38,7 +38,7 @@ static int by_hops(const void *one, const void *other)
     return COMPARE(((const struct hop_class *)one)->hops, ((const struct hop_class *)other)->hops);
 }
 
-static void sum_up(struct counter *counter)
+static void sum_up(struct hop_counter *counter)
 {
     struct hops *hops = counter->hops;
     double bytes = 0;
@@ -60,7 +60,7 @@ void hops_of_messages(struct hops *hops, const struct grid *machine,
                       const struct analysis *analysis, const struct rank_set *picked)
 {
     *hops = (struct hops){0};
-    struct counter counter = {.hops = hops, .machine = machine};
+    struct hop_counter counter = {.hops = hops, .machine = machine};
     const struct trace *definitions = analysis->profile->definitions;
     for (size_t i = 0; i < analysis->pairs.count; i++) {
         const struct pair *pair = &analysis->pairs.items[i];
@@ -86,7 +86,7 @@ void hops_of_neighbours(struct hops *hops, const struct grid *machine,
                         const struct grid *application, const struct trace *definitions)
 {
     *hops = (struct hops){0};
-    struct counter counter = {.hops = hops, .machine = machine};
+    struct hop_counter counter = {.hops = hops, .machine = machine};
     size_t size = application->dimension_count * sizeof(int32_t);
     struct dictionary first = {0};
     for (uint32_t i = application->place_count; i-- > 0;)
