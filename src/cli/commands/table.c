@@ -70,11 +70,16 @@ struct listing {
     const char *format;
     struct label path;
     double unit;
+    struct prv_outline outline;
 };
 
 static bool print_step(void *context, const struct prv_step *step)
 {
     const struct listing *listing = context;
+    /* paramedir stops with the view's zoom. We go on, but for a last step that says nothing. */
+    if (step->value == 0 && step->end == listing->outline.end && step->begin > 0 &&
+        (double)step->begin >= listing->outline.zoom_end * (double)step->end)
+        return true;
     return printf(listing->format, listing->path.text, (double)step->begin / listing->unit,
                   (double)(step->end - step->begin) / listing->unit, step->value) >= 0;
 }
@@ -85,7 +90,8 @@ static bool print_timeline(const struct request *request, const struct prv_timel
     struct prv_outline outline = prv_timeline_outline(timeline);
     struct listing listing = {.format = request->csv ? "%s,%.15g,%.15g,%.15g\n"
                                                      : "%s\t%.2f\t%.2f\t%.2f\n",
-                              .unit = (double)outline.time_unit};
+                              .unit = (double)outline.time_unit,
+                              .outline = outline};
     if (request->csv)
         puts("object,begin,duration,value");
     for (uint32_t object = 0; object < outline.objects && !ferror(stdout); object++) {

@@ -65,10 +65,13 @@ enum prv_event_type {
     TYPE_FATE = 93000006, /* an enum prv_fate, where a rank did not run to its end */
     /* In the .pcf only: "PARADIGM ROLE" of regions, as numbers, under extrae_kind_value. */
     TYPE_REGION_KIND = 93000007,
+    TYPE_COUNTER = 94000000, /* plus the id of one of the program's own counters */
 };
 
 enum {
-    MOST_CALLER_LEVELS = 99
+    MOST_CALLER_LEVELS = 99,
+    COUNTER_DECIMALS = 6, /* of a counter that is no whole number */
+    COUNTER_SCALE = 1000000
 };
 
 static inline int64_t extrae_kind_value(int64_t type, int64_t value)

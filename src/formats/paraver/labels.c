@@ -41,12 +41,18 @@ const char *labels_restore(struct arena *arena, const char *label)
     return text;
 }
 
+struct prv_type *labels_find_type(const struct prv_labels *labels, int64_t type)
+{
+    uint32_t at = map_get(&labels->by_type, (uint64_t)type);
+    return at == NONE ? NULL : &labels->types.items[at];
+}
+
 static uint32_t list_of(const struct prv_labels *labels, int64_t type)
 {
     if (type == LABELS_OF_STATES)
         return 0;
-    uint32_t at = map_get(&labels->by_type, (uint64_t)type);
-    return at == NONE ? NONE : labels->types.items[at].list;
+    const struct prv_type *found = labels_find_type(labels, type);
+    return found ? found->list : NONE;
 }
 
 void labels_add_type(struct prv_labels *labels, int64_t type, const char *label, int64_t sharing)
@@ -54,7 +60,7 @@ void labels_add_type(struct prv_labels *labels, int64_t type, const char *label,
     if (list_of(labels, type) != NONE)
         return;
     uint32_t at = (uint32_t)labels->types.count;
-    struct prv_type added = {type, labels_clean(&labels->arena, label),
+    struct prv_type added = {type, labels_clean(&labels->arena, label), 0,
                              sharing == type ? at + 1 : list_of(labels, sharing)};
     ARRAY_PUSH(labels->types, added);
     map_put(&labels->by_type, (uint64_t)type, at);
@@ -74,8 +80,8 @@ void labels_add_value(struct prv_labels *labels, int64_t type, int64_t value, co
 
 const char *labels_of_type(const struct prv_labels *labels, int64_t type)
 {
-    uint32_t at = map_get(&labels->by_type, (uint64_t)type);
-    return at == NONE ? NULL : labels->types.items[at].label;
+    const struct prv_type *found = labels_find_type(labels, type);
+    return found ? found->label : NULL;
 }
 
 const char *labels_of_value(const struct prv_labels *labels, int64_t type, int64_t value)
@@ -84,6 +90,10 @@ const char *labels_of_value(const struct prv_labels *labels, int64_t type, int64
     uint32_t at = dictionary_get(&labels->by_value, key, sizeof key);
     return at == NONE ? NULL : labels->values.items[at].label;
 }
+
+enum {
+    MOST_DECIMALS = 18
+};
 
 enum block {
     BLOCK_UNKNOWN,
@@ -99,15 +109,20 @@ struct pcf_parser {
     ARRAY(int64_t) types; /* those of the latest EVENT_TYPE */
 };
 
-static void open_block(struct pcf_parser *parser, const char *keyword)
+static void open_block(struct pcf_parser *parser, char *rest)
 {
+    const char *keyword = text_word(&rest);
     static const char *const keywords[] = {[BLOCK_STATES] = "STATES",
                                            [BLOCK_COLOURS] = "STATES_COLOR",
                                            [BLOCK_TYPES] = "EVENT_TYPE",
                                            [BLOCK_VALUES] = "VALUES"};
-    /* It stands between a type and its values. */
-    if (strcmp(keyword, "PRECISION") == 0)
+    if (strcmp(keyword, "PRECISION") == 0) {
+        unsigned long decimals = strtoul(rest, NULL, 10);
+        for (size_t i = 0; i < parser->types.count && decimals <= MOST_DECIMALS; i++)
+            labels_find_type(parser->labels, parser->types.items[i])->decimals =
+                (uint32_t)decimals;
         return;
+    }
     parser->block = BLOCK_VALUES;
     while (parser->block && strcmp(keyword, keywords[parser->block]) != 0)
         parser->block--;
@@ -168,7 +183,7 @@ bool labels_parse(struct prv_labels *labels, struct text *text, struct error *er
         if (!*line || *line == '#')
             continue;
         if (!isdigit((uint8_t)*line) && *line != '-')
-            open_block(&parser, text_word(&line));
+            open_block(&parser, line);
         else if (parser.block != BLOCK_UNKNOWN)
             fine = parse_entry(&parser, line, error);
     }
@@ -212,6 +227,8 @@ void labels_print(const struct prv_labels *labels, struct buffer *out)
         if (type->list == i + 1)
             buffer_print(out, "\n\nEVENT_TYPE\n");
         buffer_print(out, "0   %" PRId64 "    %s\n", type->number, type->label);
+        if (type->decimals)
+            buffer_print(out, "PRECISION %u\n", type->decimals);
         bool is_last = i + 1 == labels->types.count || type[1].list != type->list;
         if (is_last && value->list == type->list) {
             buffer_print(out, "VALUES\n");

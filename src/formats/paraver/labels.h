@@ -14,7 +14,8 @@ struct prv_labels {
     ARRAY(struct prv_type {
         int64_t number;
         const char *label;
-        uint32_t list; /* types may share their values; list 0 is that of the states */
+        uint32_t decimals; /* its values count in units of ten to the minus this */
+        uint32_t list;     /* types may share their values; list 0 is that of the states */
     })
     types;
     ARRAY(struct prv_value {
@@ -46,6 +47,9 @@ void labels_add_value(struct prv_labels *labels, int64_t type, int64_t value, co
 /* NULL where there is none. */
 const char *labels_of_type(const struct prv_labels *labels, int64_t type);
 const char *labels_of_value(const struct prv_labels *labels, int64_t type, int64_t value);
+
+/* NULL for a type that is not defined. */
+struct prv_type *labels_find_type(const struct prv_labels *labels, int64_t type);
 
 /* Adds what a .pcf defines. The error names the line, but not the file. */
 struct text;

@@ -110,6 +110,7 @@ static bool sort_records(struct reader *reader, struct error *error)
 {
     size_t threads = reader->trace->locations.count;
     reader->is_ours = labels_of_type(&reader->file.heading.labels, TYPE_REGION_KIND) != NULL;
+    reader_define_counters(reader);
     reader->spans = NEW(struct thread_span, threads);
     for (size_t i = 0; i < threads; i++)
         reader->spans[i].first = INT64_MAX;

@@ -135,6 +135,25 @@ uint32_t reader_region(struct reader *reader, enum family family, int64_t type, 
     return known;
 }
 
+void reader_define_counters(struct reader *reader)
+{
+    struct trace *trace = reader->trace;
+    for (const struct prv_type *type;
+         reader->is_ours &&
+         (type = labels_find_type(&reader->file.heading.labels,
+                                  TYPE_COUNTER + (int64_t)trace->counters.count));) {
+        char *name = arena_string(&trace->arena, labels_restore(&trace->arena, type->label));
+        char *bracket = strrchr(name, '[');
+        const char *unit = "";
+        if (bracket && bracket > name) {
+            unit = arena_copy(&trace->arena, bracket + 1, strcspn(bracket + 1, "]"));
+            bracket[-1] = 0;
+        }
+        ARRAY_PUSH(trace->counters,
+                   (struct counter){name, unit, type->decimals ? COUNTER_DOUBLE : COUNTER_INT64});
+    }
+}
+
 static const char *resolved(const char *name)
 {
     return !name || strcmp(name, "Unresolved") == 0 || strcmp(name, "_NOT_Found") == 0 ? "" : name;

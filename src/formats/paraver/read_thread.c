@@ -114,6 +114,23 @@ static void name_task(struct player *player, nanoseconds time, int64_t id)
                                       .request = (uint64_t)id});
 }
 
+static bool is_counter(const struct player *player, int64_t type)
+{
+    return (uint64_t)type - TYPE_COUNTER < player->reader->trace->counters.count;
+}
+
+static void put_counter(struct player *player, nanoseconds time, int32_t id, int64_t value)
+{
+    bool is_whole = player->reader->trace->counters.items[id].type != COUNTER_DOUBLE;
+    transcript_put(&player->transcript,
+                   (struct event){.kind = EVENT_COUNTER,
+                                  .time = time,
+                                  .tag = id,
+                                  .count = is_whole
+                                               ? (uint64_t)value
+                                               : counter_bits((double)value / COUNTER_SCALE)});
+}
+
 static void switch_tracing(struct player *player, nanoseconds time, bool on)
 {
     if (on) {
@@ -127,7 +144,8 @@ static void switch_tracing(struct player *player, nanoseconds time, bool on)
 
 static void follow_rare(struct player *player, nanoseconds time, int64_t type, int64_t value)
 {
-    bool acts = type == TYPE_TRACING || type == TYPE_TASK_ID || type == TYPE_COLLECTIVE_DONE;
+    bool acts = type == TYPE_TRACING || type == TYPE_TASK_ID || type == TYPE_COLLECTIVE_DONE ||
+                is_counter(player, type);
     if (acts && player->entering != FAMILY_KINDS)
         finish_entry(player);
     if (type == TYPE_FLUSH || type == TYPE_TRACER_START)
@@ -140,6 +158,8 @@ static void follow_rare(struct player *player, nanoseconds time, int64_t type, i
         player->reader->trace->ranks.items[player->rank].pid = (uint32_t)value;
     else if (!player->reader->is_ours)
         return;
+    else if (is_counter(player, type))
+        put_counter(player, time, (int32_t)(type - TYPE_COUNTER), value);
     else if (type == TYPE_VISITS)
         player->visits = (uint64_t)MAX(value, 0);
     else if (type == TYPE_INSIDE)

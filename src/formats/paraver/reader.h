@@ -95,6 +95,9 @@ uint32_t reader_region(struct reader *reader, enum family family, int64_t type, 
 
 uint32_t reader_site(struct reader *reader, uint32_t known, struct chain *chain);
 
+/* Those of our own exports. */
+void reader_define_counters(struct reader *reader);
+
 /* What the events at a collective's entry say. */
 struct collective_facts {
     struct collective_sizes sizes;

@@ -1,5 +1,6 @@
 #include "formats/paraver/translate.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/match/match.h"
@@ -184,6 +185,16 @@ static void name_task(struct translator *translator, const struct event *event)
     }
 }
 
+/* A value that no whole number of millionths can hold is left out. */
+static void put_counter(struct translator *translator, const struct event *event)
+{
+    enum counter_type type = translator->translation->trace->counters.items[event->tag].type;
+    double scaled = counter_value(type, event->count) * COUNTER_SCALE;
+    if (type != COUNTER_DOUBLE || fabs(scaled) < (double)INT64_MAX)
+        put(translator, event->time, (int64_t)TYPE_COUNTER + event->tag,
+            type == COUNTER_DOUBLE ? (uint64_t)llround(scaled) : event->count);
+}
+
 static void begin_pause(struct translator *translator, nanoseconds time, nanoseconds end,
                         enum prv_event_type pause)
 {
@@ -216,6 +227,9 @@ static void follow_rare(struct translator *translator, const struct event *event
         break;
     case EVENT_TOTAL:
         translator->number = event->operation == REQUEST_COLLECTIVE ? event->count + 1 : 0;
+        break;
+    case EVENT_COUNTER:
+        put_counter(translator, event);
         break;
     case EVENT_TASK_RUN:
         name_task(translator, event);

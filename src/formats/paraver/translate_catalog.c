@@ -212,6 +212,19 @@ static void number_sites(struct catalog *catalog)
     }
 }
 
+static void define_counters(struct prv_labels *labels, const struct trace *trace)
+{
+    for (uint32_t id = 0; id < trace->counters.count; id++) {
+        const struct counter *counter = &trace->counters.items[id];
+        int64_t type = (int64_t)TYPE_COUNTER + id;
+        labels_add_type(labels, type,
+                        arena_format(&labels->arena, "%s [%s]", counter->name, counter->unit),
+                        type);
+        labels_find_type(labels, type)->decimals =
+            counter->type == COUNTER_DOUBLE ? COUNTER_DECIMALS : 0;
+    }
+}
+
 static void define_objects(struct prv_heading *heading, const struct trace *trace)
 {
     heading->unit = 1;
@@ -239,6 +252,7 @@ void translation_open(struct translation *translation, const struct trace *trace
     define_fixed(catalog.labels);
     number_regions(&catalog);
     number_sites(&catalog);
+    define_counters(catalog.labels, trace);
     dictionary_free(&catalog.numbers);
     map_free(&catalog.latest);
     map_free(&catalog.taken_calls);

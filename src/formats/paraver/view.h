@@ -42,6 +42,7 @@ struct prv_outline {
     const char *unit;      /* of values that are durations, such as "us"; else "" */
     nanoseconds time_unit; /* in which the view gives times */
     nanoseconds end;
+    double zoom_end; /* where the view's first zoom ends, as a fraction of that */
     uint32_t ranks;
     bool has_table;
     const char *warning; /* a sentence for the user, or NULL */

@@ -56,7 +56,7 @@ static void print_timeline(const struct own_view *view, struct buffer *out)
                  "window_comm_tagsize true\nwindow_comm_typeval true\nwindow_units Microseconds\n"
                  "window_compute_y_max true\nwindow_level %s\n"
                  "window_scale_relative 1.000000000000\nwindow_end_time_relative 1.000000000000\n"
-                 "window_object appl { 1, { All } }\nwindow_begin_time_relative 0.000000000000\n"
+                 "window_begin_time_relative 0.000000000000\n"
                  "window_open true\nwindow_drawmode draw_maximum\n"
                  "window_drawmode_rows draw_maximum\n",
                  view->name, view->name, view->level);

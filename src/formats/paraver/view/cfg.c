@@ -108,7 +108,8 @@ static bool open_block(struct prv_view *view, const char *heading, unsigned line
                                                   .line = line,
                                                   .logical = true,
                                                   .parts = {NONE, NONE},
-                                                  .factors = {1, 1}});
+                                                  .factors = {1, 1},
+                                                  .zoom_end = 1});
     } else if (strstr(heading, "ANALYZER2D")) {
         view->has_table = true;
         view->table = (struct table_settings){.line = line,

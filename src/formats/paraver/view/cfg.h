@@ -41,7 +41,7 @@ enum function_kind {
 struct mark {
     bool exists; /* false before the first and after the last */
     nanoseconds time;
-    int64_t value;
+    double value;
     int64_t detail;
 };
 
@@ -140,7 +140,8 @@ struct window {
     bool either_event_filter; /* one of type and value is enough */
     uint32_t parts[2];
     double factors[2];
-    uint32_t size; /* see MOST_COMPOSED */
+    double zoom_end; /* as a fraction of the trace */
+    uint32_t size;   /* see MOST_COMPOSED */
     /* A setting that cannot be followed, and the same where it concerns messages only. */
     struct use refused;
     struct use refused_for_messages;

@@ -199,6 +199,11 @@ static bool parse_factors(const struct parser *parser, char *rest)
     return cfg_take_number(&rest, &factors[0]) && cfg_take_number(&rest, &factors[1]);
 }
 
+static bool parse_zoom_end(const struct parser *parser, char *rest)
+{
+    return cfg_take_number(&rest, &parser->window->zoom_end);
+}
+
 static bool parse_shifts(const struct parser *parser, char *rest)
 {
     if (strpbrk(rest, "123456789"))
@@ -258,6 +263,7 @@ static const struct {
     {"identifiers", parse_parts},
     {"factors", parse_factors},
     {"shifts", parse_shifts},
+    {"end_time_relative", parse_zoom_end},
     {"operation", parse_operation},
     {"logical_filtered", parse_logical},
     {"physical_filtered", parse_physical},

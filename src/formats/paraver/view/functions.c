@@ -20,7 +20,7 @@ static double first_parameter(const struct arguments *in)
 
 static double state_as_is(struct arguments *in)
 {
-    return in->latest.exists && in->latest.value != STATE_ENDS ? (double)in->latest.value : 0;
+    return in->latest.exists && in->latest.value != STATE_ENDS ? in->latest.value : 0;
 }
 
 static double useful(struct arguments *in)
@@ -57,7 +57,7 @@ static double state_length(struct arguments *in)
 
 static double last_value(struct arguments *in)
 {
-    return in->latest.exists ? (double)in->latest.value : 0;
+    return in->latest.exists ? in->latest.value : 0;
 }
 
 static double last_type(struct arguments *in)
@@ -72,7 +72,7 @@ static double between_events(struct arguments *in)
 
 static double next_value(struct arguments *in)
 {
-    return in->next.exists ? (double)in->next.value : 0;
+    return in->next.exists ? in->next.value : 0;
 }
 
 static double next_rate(struct arguments *in)

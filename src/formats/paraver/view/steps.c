@@ -22,6 +22,7 @@ struct stepper {
     struct arguments arguments;
     nanoseconds last; /* the trace's end */
     struct lane_reader marks;
+    const struct prv_labels *scaling; /* for events, whose types may have decimals */
     struct stepper **members;
     double *values;
     uint32_t count;
@@ -53,16 +54,28 @@ static struct stepper *new_stepper(const struct prv_timeline *timeline, const st
     return stepper;
 }
 
+static double scale_of(const struct prv_labels *labels, int64_t number)
+{
+    const struct prv_type *type = labels_find_type(labels, number);
+    return type && type->decimals ? pow(10, -(double)type->decimals) : 1;
+}
+
 static void read_mark(struct stepper *stepper)
 {
     struct arguments *arguments = &stepper->arguments;
-    const struct lane_row *row = lane_peek(&stepper->marks);
-    arguments->next = (struct mark){.time = stepper->last};
-    if (row) {
-        arguments->next = (struct mark){true, row->time, row->field[0], row->field[1]};
+    struct mark *next = &arguments->next;
+    *next = (struct mark){.time = stepper->last};
+    for (const struct lane_row *row; (row = lane_peek(&stepper->marks));) {
+        *next = (struct mark){true, row->time, (double)row->field[0], row->field[1]};
+        if (stepper->scaling)
+            next->value *= scale_of(stepper->scaling, next->detail);
         stepper->marks.next++;
+        /* A state's end is a step only where no other state follows at once. */
+        if (stepper->function->kind != FUNCTION_OF_STATES || next->value != STATE_ENDS ||
+            lane_time(&stepper->marks) != next->time)
+            break;
     }
-    stepper->step = (struct prv_step){stepper->step.end, MIN(arguments->next.time, stepper->last),
+    stepper->step = (struct prv_step){stepper->step.end, MIN(next->time, stepper->last),
                                       stepper->function->apply(arguments)};
 }
 
@@ -79,6 +92,7 @@ static struct stepper *open_thread(const struct prv_timeline *timeline, uint32_t
     struct stepper *stepper =
         new_stepper(timeline, &sieve->window->uses[SLOT_FUNCTION], next_of_thread, 0);
     stepper->marks = lane_read(&sieve->marks, thread);
+    stepper->scaling = sieve->kind == FUNCTION_OF_EVENTS ? &timeline->heading.labels : NULL;
     stepper->arguments.unit = (double)timeline_unit(timeline, id);
     read_mark(stepper);
     while (stepper->arguments.next.exists && stepper->step.end <= 0)

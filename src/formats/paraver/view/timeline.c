@@ -81,6 +81,7 @@ struct prv_outline prv_timeline_outline(const struct prv_timeline *timeline)
                                 .unit = is_time ? unit_name(timeline_unit(timeline, source)) : "",
                                 .time_unit = timeline_unit(timeline, timeline->view->result),
                                 .end = timeline->heading.end,
+                                .zoom_end = window->zoom_end,
                                 .ranks = prv_heading_count(&timeline->heading, LEVEL_TASK),
                                 .has_table = timeline->view->has_table,
                                 .warning = timeline->warning};
