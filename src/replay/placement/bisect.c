@@ -12,7 +12,7 @@ struct part {
     uint32_t ranks;
     uint32_t first_seat;
     uint32_t seats;
-    uint32_t centre; /* a node */
+    uint32_t centre[2]; /* nodes; on a grid, those on either side of it */
 };
 
 struct bisection {
@@ -59,12 +59,14 @@ static struct axis measure(const struct bisection *bisection, struct part *part)
     uint32_t extent[2];
     uint32_t longest = 0;
     uint32_t stride = network->router_nodes;
-    part->centre = network->side_count ? node_at(bisection, part->first_seat) % stride
-                                       : node_at(bisection, part->first_seat + part->seats / 2);
+    part->centre[0] = part->centre[1] =
+        network->side_count ? node_at(bisection, part->first_seat) % stride
+                            : node_at(bisection, part->first_seat + part->seats / 2);
     for (uint32_t i = 0; i < network->side_count; stride *= network->sides[i++]) {
         struct axis axis = {stride, network->sides[i]};
         extent_of(bisection, part, axis, extent);
-        part->centre += (extent[0] + extent[1]) / 2 * stride;
+        part->centre[0] += (extent[0] + extent[1]) / 2 * stride;
+        part->centre[1] += (extent[0] + extent[1] + 1) / 2 * stride;
         if (extent[1] - extent[0] >= MAX(longest, 1)) {
             longest = extent[1] - extent[0];
             best = axis;
@@ -95,6 +97,14 @@ static uint32_t halve_seats(struct bisection *bisection, const struct part *part
     return best;
 }
 
+static double distance_between(struct search *search, const struct part *one,
+                               const struct part *other)
+{
+    return (search_distance(search, one->centre[0], other->centre[0]) +
+            search_distance(search, one->centre[1], other->centre[1])) /
+           2.0;
+}
+
 static void halve_ranks(struct bisection *bisection, const struct part *part,
                         const struct part halves[2])
 {
@@ -104,15 +114,14 @@ static void halve_ranks(struct bisection *bisection, const struct part *part,
         double pull = 0;
         for (size_t j = search->first_edge[ranks[i]]; j < search->first_edge[ranks[i] + 1]; j++) {
             uint32_t other = bisection->part_of[search->edges[j].rank];
-            uint32_t there = bisection->parts.items[other].centre;
+            const struct part *there = &bisection->parts.items[other];
             if (other != bisection->part_of[ranks[i]])
-                pull += search->edges[j].weight *
-                        ((double)search_distance(search, halves[0].centre, there) -
-                         search_distance(search, halves[1].centre, there));
+                pull += search->edges[j].weight * (distance_between(search, &halves[0], there) -
+                                                   distance_between(search, &halves[1], there));
         }
         bisection->pull[ranks[i]] = pull;
     }
-    double apart = MAX(search_distance(search, halves[0].centre, halves[1].centre), 1);
+    double apart = MAX(distance_between(search, &halves[0], &halves[1]), 1);
     cutter_cut(bisection->cutter,
                &(struct cut){ranks, part->ranks, halves[0].ranks, apart, bisection->part_of,
                              bisection->pull, bisection->sides});
@@ -135,9 +144,12 @@ static void split(struct bisection *bisection, struct part part, uint32_t *seats
     }
     uint32_t border = halve_seats(bisection, &part, axis);
     uint32_t filled = MIN(border, part.ranks);
-    struct part halves[2] = {{part.first_rank, filled, part.first_seat, border, 0},
-                             {part.first_rank + filled, part.ranks - filled,
-                              part.first_seat + border, part.seats - border, 0}};
+    struct part halves[2] = {{part.first_rank, filled, part.first_seat, border, {0}},
+                             {part.first_rank + filled,
+                              part.ranks - filled,
+                              part.first_seat + border,
+                              part.seats - border,
+                              {0}}};
     measure(bisection, &halves[0]);
     measure(bisection, &halves[1]);
     if (halves[1].ranks)
@@ -162,7 +174,7 @@ void search_bisect(struct search *search, uint32_t *seats)
         bisection.ranks[i] = i;
     for (uint32_t i = 0; i < search->seat_count; i++)
         bisection.seats[i].item = i;
-    ARRAY_PUSH(bisection.parts, (struct part){0, search->ranks, 0, search->seat_count, 0});
+    ARRAY_PUSH(bisection.parts, (struct part){0, search->ranks, 0, search->seat_count, {0}});
     /* Level by level, so that the partners' places are known as closely as can be. */
     for (size_t i = 0; i < bisection.parts.count; i++)
         split(&bisection, bisection.parts.items[i], seats);
