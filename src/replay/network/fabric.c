@@ -38,11 +38,21 @@ struct fabric *fabric_open(const struct network *network, const struct fabric_pl
 
 void fabric_close(struct fabric *fabric)
 {
-    void *const arrays[] = {fabric->node_owners, fabric->router_owners,  fabric->slots,
-                            fabric->nodes,       fabric->copy_free,      fabric->sender_free,
-                            fabric->outboxes,    fabric->receiver_free,  fabric->ports,
-                            fabric->loads,       fabric->held.all.items, fabric->used,
-                            fabric->lanes};
+    void *const arrays[] = {fabric->node_owners,
+                            fabric->router_owners,
+                            fabric->slots,
+                            fabric->nodes,
+                            fabric->copy_free,
+                            fabric->sender_free,
+                            fabric->outboxes,
+                            fabric->receiver_free,
+                            fabric->ports,
+                            fabric->loads,
+                            fabric->held.all.items,
+                            fabric->used,
+                            fabric->lanes,
+                            fabric->credits[0].list.items,
+                            fabric->credits[1].list.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     map_free(&fabric->expected);
@@ -149,7 +159,11 @@ static bool happen(struct fabric *fabric, struct occurrence *event, struct signa
         router_forward(fabric, event);
         break;
     case AT_CREDIT:
-        router_credit(fabric, &event->chunk);
+        router_credit(fabric, &event->credit);
+        break;
+    case AT_FAR_CREDIT:
+        fabric->usage.events--;
+        router_greet(fabric, &event->credit);
         break;
     case AT_RECEIVER:
         interface_receive(fabric, event);
@@ -180,7 +194,8 @@ static bool open_window(struct fabric *fabric)
 {
     struct worker *worker = fabric->worker;
     picoseconds first = queue_first_time(fabric->queue);
-    first = MIN(first, fabric->first_posted);
+    picoseconds credit = router_next_credit(fabric);
+    first = MIN(MIN(first, credit), fabric->first_posted);
     fabric->first_posted = NEVER;
     for (uint32_t i = 0; i < worker->count; i++)
         memcpy(worker_post(worker, i, sizeof first), &first, sizeof first);
@@ -197,11 +212,18 @@ static bool open_window(struct fabric *fabric)
     return true;
 }
 
+static bool take_event(struct fabric *fabric, struct occurrence *event)
+{
+    if (fabric->ports)
+        router_greet_due(fabric, fabric->window_end);
+    return queue_take(fabric->queue, fabric->window_end, event);
+}
+
 bool fabric_next(struct fabric *fabric, struct signal *signal)
 {
     do {
         struct occurrence event;
-        while (queue_take(fabric->queue, fabric->window_end, &event)) {
+        while (take_event(fabric, &event)) {
             fabric->now = event.time;
             fabric->usage.events++;
             if (happen(fabric, &event, signal))

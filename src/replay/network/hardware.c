@@ -88,7 +88,7 @@ void hardware_read_class(struct hardware *hardware, struct settings *settings, e
             (struct link_class){"ejection", class->per_byte, 0, 0, class->room};
     } else {
         /* A credit passes through part of the router too. This is what lets workers run apart. */
-        class->credit = MAX(class->credit, router_delay / 2);
+        class->credit = MAX(class->credit, MAX(router_delay / 2, 1));
     }
 }
 

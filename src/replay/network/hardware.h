@@ -42,7 +42,7 @@ struct link {
 
 /* The unit that moves: a packet, or a part of one. */
 struct chunk {
-    uint64_t message;
+    uint64_t message; /* its key, or if `near` its place in the worker's list */
     picoseconds born;
     uint32_t dice; /* a hash of its packet's identity */
     uint32_t to;   /* the node, as its rail numbers it */
@@ -53,7 +53,8 @@ struct chunk {
     uint8_t stage;
     uint8_t channel;
     uint8_t rail;
-    bool ends_packet;
+    bool ends_packet : 1;
+    bool near : 1; /* sender and receiver are on one worker */
     uint32_t hops; /* routers visited before the present one */
 };
 
@@ -131,6 +132,7 @@ struct hardware {
 
     uint64_t packet_size; /* UINT64_MAX if messages are not cut into packets */
     uint32_t chunk_size;
+    uint32_t empty_size; /* what a message without data takes on a link */
     bool round_robin;
     picoseconds sequence_delay;
     uint32_t injection_queues;
@@ -204,9 +206,9 @@ static inline picoseconds time_of(double time)
     return time < (double)TIME_LIMIT ? (picoseconds)(time + 0.5) : TIME_LIMIT;
 }
 
-static inline picoseconds wire_time(const struct link_class *class, uint32_t bytes)
+static inline uint64_t wire_bytes(const struct hardware *hardware, uint64_t bytes)
 {
-    return time_of(class->per_byte * MAX(bytes, MIN_WIRE_BYTES));
+    return bytes ? MAX(bytes, MIN_WIRE_BYTES) : hardware->empty_size;
 }
 
 static inline uint32_t hardware_router_of(const struct hardware *hardware, uint32_t node)

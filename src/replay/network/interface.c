@@ -12,9 +12,7 @@ void interface_send(struct fabric *fabric, const struct occurrence *event)
     const struct letter *letter = &event->letter;
     uint32_t from = fabric->slots[letter->from].node;
     uint32_t owner = fabric->node_owners[fabric->slots[letter->to].node];
-    if (owner == fabric->worker->index)
-        interface_expect(fabric, event);
-    else
+    if (owner != fabric->worker->index)
         schedule(fabric, owner, NEVER, event->key, AT_ANNOUNCE)->letter = *letter;
 
     uint32_t position = hold(fabric, event);
@@ -59,22 +57,27 @@ static uint8_t choose_rail(const struct fabric *fabric, uint32_t node, const str
 }
 
 /* Without routers, a packet is not cut further. */
-static struct chunk next_chunk(const struct fabric *fabric, const struct held *message)
+static struct chunk next_chunk(const struct fabric *fabric, uint32_t position)
 {
     const struct hardware *hardware = fabric->hardware;
+    struct held *message = held_at(fabric, position);
     const struct letter *letter = &message->event.letter;
-    uint64_t packet = message->bytes / hardware->packet_size;
-    uint64_t left = MIN(letter->bytes - message->bytes,
-                        hardware->packet_size - message->bytes % hardware->packet_size);
-    uint32_t bytes = (uint32_t)MIN(left, hardware->routers ? hardware->chunk_size : UINT32_MAX);
+    if (!message->packet_left)
+        message->packet_left = MIN(letter->bytes - message->sent, hardware->packet_size);
+    uint32_t bytes =
+        (uint32_t)MIN(message->packet_left, hardware->routers ? hardware->chunk_size : UINT32_MAX);
     uint64_t key = key_as(message->event.key, AT_ARRIVED);
-    return (struct chunk){.message = key,
-                          .dice = (uint32_t)hash_mix(hash_mix(key) + packet),
-                          .to = fabric->slots[letter->to].node,
-                          .bytes = bytes,
-                          .via = NONE,
-                          .gate = NONE,
-                          .ends_packet = bytes == left};
+    uint32_t to = fabric->slots[letter->to].node;
+    bool near = fabric->node_owners[to] == fabric->worker->index;
+    return (struct chunk){
+        .message = near ? position : key,
+        .dice = (uint32_t)hash_mix(hash_mix(key) + message->sent + message->packet_left),
+        .to = to,
+        .bytes = bytes,
+        .via = NONE,
+        .gate = NONE,
+        .ends_packet = bytes == message->packet_left,
+        .near = near};
 }
 
 /* Both of these send a chunk not before `*time`, and set that to its start. They return when the
@@ -114,7 +117,7 @@ static picoseconds send_next(struct fabric *fabric, uint32_t node, struct outbox
     const struct hardware *hardware = fabric->hardware;
     struct held *message = held_at(fabric, box->messages.first - 1);
     const struct letter *letter = &message->event.letter;
-    struct chunk chunk = next_chunk(fabric, message);
+    struct chunk chunk = next_chunk(fabric, box->messages.first - 1);
     chunk.rail = choose_rail(fabric, node, letter, &chunk);
     uint64_t key = (uint64_t)node << KEY_ORIGIN_SHIFT | fabric->nodes[node].chunks
                                                             << KEY_TYPE_BITS;
@@ -127,12 +130,14 @@ static picoseconds send_next(struct fabric *fabric, uint32_t node, struct outbox
     /* The queue makes chunks at its own pace, whether or not the link takes them at once. */
     box->free = time_sum(MAX(fabric->now, MAX(message->event.time, box->free)),
                          time_of(hardware->pace_per_byte * chunk.bytes));
-    message->bytes += chunk.bytes;
-    if (message->bytes == letter->bytes) {
+    message->sent += chunk.bytes;
+    message->packet_left -= chunk.bytes;
+    if (message->sent == letter->bytes) {
         if (letter->tell_left)
             schedule_here(fabric, *start, message->event.key, AT_LEFT)->letter = *letter;
         uint32_t position = line_take(fabric, &box->messages);
-        POOL_RETURN(fabric->held, position);
+        if (!chunk.near)
+            POOL_RETURN(fabric->held, position);
         fabric->nodes[node].messages--;
     } else if (hardware->round_robin && chunk.ends_packet) {
         line_append(fabric, &box->messages, line_take(fabric, &box->messages));
@@ -161,6 +166,24 @@ void interface_serve(struct fabric *fabric, uint32_t node)
     }
 }
 
+/* Node and router are simulated together, so this needs no event: the link just stays closed until
+ * the credit would be there. */
+void interface_credit(struct fabric *fabric, uint32_t rail, uint32_t link)
+{
+    const struct hardware *hardware = fabric->hardware;
+    const struct link_class *class = &hardware->classes[LINK_INJECTION];
+    size_t index = port_of(fabric, rail, link);
+    struct port *port = &fabric->ports[index];
+    fabric->used[index * hardware->channels]--;
+    if (fabric->loads[index]-- < class->room)
+        return;
+    port->free = MAX(port->free, time_sum(fabric->now, class->credit));
+    if (port->waiting)
+        port_unblock(fabric, port);
+    uint32_t node = link - hardware->first_link[hardware->routers];
+    interface_serve(fabric, hardware_on_rail(hardware, node, rail));
+}
+
 void interface_receive(struct fabric *fabric, const struct occurrence *event)
 {
     struct flat_cost cost = fabric->hardware->topology->cost(fabric->hardware, event->chunk.bytes);
@@ -176,19 +199,21 @@ bool interface_collect(struct fabric *fabric, struct occurrence *event)
     const struct hardware *hardware = fabric->hardware;
     const struct chunk *chunk = &event->chunk;
     if (hardware->routers)
-        router_credit(fabric, chunk);
+        router_credit(fabric, &(struct credit){.link = chunk->link, .rail = chunk->rail});
     struct node *node = &fabric->nodes[hardware_on_rail(hardware, chunk->to, chunk->rail)];
     if (chunk->ends_packet)
         count_packets(&node->usage, 1, chunk->hops - hardware->node_is_router,
                       fabric->now - chunk->born);
-    uint32_t position = map_get(&fabric->expected, chunk->message);
+    uint32_t position =
+        chunk->near ? (uint32_t)chunk->message : map_get(&fabric->expected, chunk->message);
     struct held *message = held_at(fabric, position);
-    message->bytes += chunk->bytes;
-    if (message->bytes < message->event.letter.bytes)
+    message->arrived += chunk->bytes;
+    if (message->arrived < message->event.letter.bytes)
         return false;
-    map_take(&fabric->expected, chunk->message);
+    if (!chunk->near)
+        map_take(&fabric->expected, chunk->message);
     node->usage.messages++;
-    node->usage.bytes += message->bytes;
+    node->usage.bytes += message->arrived;
     event->letter = message->event.letter;
     POOL_RETURN(fabric->held, position);
     return true;

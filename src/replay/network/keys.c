@@ -24,6 +24,7 @@ static const char *const parameters[] = {
     "routing", "router_delay", "link_bandwidth", "vc_size", "cn_vc_size", "num_vcs", "credit_size",
     "credit_delay", "local_credit_delay", "global_credit_delay", "cn_credit_delay",
     "auto_credit_delay", "num_rails", "rail_select", "rail_select_limit",
+    "empty_message_size",
     /* Torus and express mesh. */
     "n_dims", "dim_length", "buffer_size", "gap", "num_cn",
     /* Dragonflies. */

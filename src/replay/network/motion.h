@@ -32,7 +32,9 @@
 /* An event that waits in a line, or a message whose chunks are being counted. */
 struct held {
     struct occurrence event;
-    uint64_t bytes; /* of a message: how many are sent, or have arrived */
+    uint64_t sent; /* these three are a message's */
+    uint64_t arrived;
+    uint64_t packet_left; /* bytes, of the packet that is being sent */
     uint32_t next;
 };
 
@@ -91,7 +93,13 @@ struct fabric {
     /* The packet model's. Ports are by rail and link, lanes by port and channel. */
     struct outbox *outboxes;
     POOL(struct held) held;
-    struct map expected; /* a message's position in `held`, by its key */
+    struct map expected; /* the position in `held` of another worker's message, by its key */
+    /* Credits on their way over local and over global links. All of a kind take equally long, so
+     * they need no sorting. */
+    struct credit_line {
+        ARRAY(struct credit) list;
+        size_t first;
+    } credits[2];
     struct port *ports;
     uint32_t *loads;
     uint32_t *used;
@@ -131,7 +139,7 @@ static inline uint32_t hold(struct fabric *fabric, const struct occurrence *even
 {
     uint32_t position;
     POOL_TAKE(fabric->held, position);
-    *held_at(fabric, position) = (struct held){*event, 0, 0};
+    *held_at(fabric, position) = (struct held){.event = *event};
     return position;
 }
 
@@ -185,13 +193,23 @@ void quick_receive(struct fabric *fabric, const struct occurrence *event);
 void interface_send(struct fabric *fabric, const struct occurrence *event);
 void interface_expect(struct fabric *fabric, const struct occurrence *event);
 void interface_serve(struct fabric *fabric, uint32_t node);
+/* A chunk has left the buffer of its injection link. */
+void interface_credit(struct fabric *fabric, uint32_t rail, uint32_t link);
 void interface_receive(struct fabric *fabric, const struct occurrence *event);
 /* Whether the chunk completes a message, which then replaces the event. */
 bool interface_collect(struct fabric *fabric, struct occurrence *event);
 
 /* routers.c: the packet model between them. */
 void router_forward(struct fabric *fabric, struct occurrence *event);
-void router_credit(struct fabric *fabric, const struct chunk *chunk);
+/* Frees the room, and gives it to a chunk that waits. */
+void router_credit(struct fabric *fabric, const struct credit *credit);
+/* A credit arrives before all else at its time. If no chunk waits for it, order cannot matter, and
+ * it is spared being an event. */
+void router_greet(struct fabric *fabric, const struct credit *credit);
+/* Greets the credits that come before `limit` and no later than the queue's first event. */
+void router_greet_due(struct fabric *fabric, picoseconds limit);
+/* When the next credit on its way arrives, or NEVER. */
+picoseconds router_next_credit(const struct fabric *fabric);
 /* Sends a chunk for which its link has room, not before `ready`. Returns when it starts. */
 picoseconds port_send(struct fabric *fabric, uint64_t key, const struct chunk *chunk,
                       picoseconds ready);

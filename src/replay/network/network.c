@@ -69,6 +69,8 @@ static void read_interface(struct hardware *hardware, struct settings *settings)
     uint64_t chunk = settings_size(settings, "chunk_size", hardware->topology->chunk_size, 1, GIB);
     hardware->packet_size = scheduler == FCFS_FULL ? UINT64_MAX : packet;
     hardware->chunk_size = (uint32_t)MIN(chunk, hardware->packet_size);
+    hardware->empty_size = (uint32_t)settings_size(settings, "empty_message_size", MIN_WIRE_BYTES,
+                                                   MIN_WIRE_BYTES, GIB);
     hardware->round_robin = scheduler == ROUND_ROBIN;
     hardware->sequence_delay = settings_delay(settings, "nic_seq_delay", 10);
     hardware->injection_queues =

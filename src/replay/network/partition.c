@@ -14,7 +14,8 @@ static picoseconds shortest_delay(const struct network *network)
     for (enum link_kind kind = LINK_LOCAL; kind <= LINK_GLOBAL; kind++) {
         const struct link_class *class = &hardware->classes[kind];
         if (class->name && network->model == MODEL_PACKET)
-            least = MIN(least, MIN(class->credit, class->delay + wire_time(class, 0)));
+            least = MIN(least, MIN(class->credit,
+                                   class->delay + time_of(class->per_byte * MIN_WIRE_BYTES)));
         else if (class->name)
             least = MIN(least, class->delay);
     }

@@ -20,8 +20,8 @@ enum {
 __extension__ typedef unsigned __int128 ticket;
 
 struct page {
-    struct occurrence events[PAGE_EVENTS];
     struct page *next;
+    _Alignas(sizeof(struct occurrence)) struct occurrence events[PAGE_EVENTS];
 };
 
 struct bucket {
@@ -119,7 +119,10 @@ static void add_page(struct queue *queue, uint32_t index)
     if (page)
         queue->spare = page->next;
     else
-        page = memory_resize(NULL, 1, sizeof *page);
+        page = aligned_alloc(_Alignof(struct page), sizeof *page);
+    if (!page)
+        memory_exhausted(1, sizeof *page);
+    __builtin_prefetch(queue->spare, 1);
     page->next = NULL;
     if (bucket->first) {
         bucket->last->next = page;
@@ -144,6 +147,7 @@ static ALWAYS_INLINE struct occurrence *add_to_wheel(struct queue *queue, picose
     if (UNLIKELY(!bucket->first || bucket->last_count == PAGE_EVENTS))
         add_page(queue, index);
     bucket->earliest = MIN(bucket->earliest, time);
+    __builtin_prefetch(&bucket->last->events[bucket->last_count + 1], 1);
     return &bucket->last->events[bucket->last_count++];
 }
 
@@ -211,6 +215,13 @@ static void order_present(struct queue *queue)
     sort(queue->sorted, queue->scratch, queue->count);
 }
 
+static ALWAYS_INLINE void fetch_page(const struct page *page, uint32_t count)
+{
+    __builtin_prefetch(page);
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(&page->events[i]);
+}
+
 /* Moves on to the tick of a bucket's first event. Its later events go to lower levels. */
 static void open_bucket(struct queue *queue, uint32_t index)
 {
@@ -222,6 +233,8 @@ static void open_bucket(struct queue *queue, uint32_t index)
     queue->present.count = queue->vacant.count = 0;
     for (struct page *page = bucket.first, *next; page; page = next) {
         next = page->next;
+        if (next)
+            fetch_page(next, next == bucket.last ? bucket.last_count : PAGE_EVENTS);
         const struct occurrence *end = page->events + (next ? PAGE_EVENTS : bucket.last_count);
         for (const struct occurrence *event = page->events; event < end; event++) {
             if ((uint64_t)event->time >> TICK_BITS == queue->tick)
@@ -232,6 +245,10 @@ static void open_bucket(struct queue *queue, uint32_t index)
         page->next = queue->spare;
         queue->spare = page;
     }
+    const struct bucket *coming = &queue->buckets[(index + 1) % BUCKETS];
+    if (coming->first)
+        fetch_page(coming->first,
+                   coming->first == coming->last ? coming->last_count : PAGE_EVENTS);
     order_present(queue);
 }
 

@@ -5,17 +5,18 @@
 #include "replay/network/hardware.h"
 
 enum event_type {
-    AT_WAKE,     /* with a letter */
-    AT_SEND,     /* the message reaches its interface */
-    AT_LEFT,     /* its last chunk starts to leave */
-    AT_HEAD,     /* its first byte reaches the receiver, in the loggp model */
-    AT_ARRIVED,  /* all of it is there */
-    AT_ANNOUNCE, /* never queued: it tells another worker what chunks to expect */
-    AT_SERVE,    /* the sender's interface is free for the next packet */
-    AT_ROUTER,   /* with a chunk */
-    AT_CREDIT,   /* room is free on the chunk's link */
-    AT_RECEIVER, /* its first byte reaches the node, where there is no topology */
-    AT_NODE      /* all of it is there */
+    AT_FAR_CREDIT, /* from another worker; its key is 0, so that it comes first */
+    AT_WAKE,       /* with a letter */
+    AT_SEND,       /* the message reaches its interface */
+    AT_LEFT,       /* its last chunk starts to leave */
+    AT_HEAD,       /* its first byte reaches the receiver, in the loggp model */
+    AT_ARRIVED,    /* all of it is there */
+    AT_ANNOUNCE,   /* never queued: it tells another worker what chunks to expect */
+    AT_SERVE,      /* the sender's interface is free for the next packet */
+    AT_ROUTER,     /* with a chunk */
+    AT_CREDIT,     /* with a credit for which a chunk waits */
+    AT_RECEIVER,   /* its first byte reaches the node, where there is no topology */
+    AT_NODE        /* all of it is there */
 };
 
 /* A key holds, from the top: the slot or node that caused the event, that one's count of such
@@ -33,12 +34,22 @@ struct letter {
     struct envelope envelope;
 };
 
+/* Room has come free in a buffer. */
+struct credit {
+    picoseconds time;
+    uint64_t key;
+    uint32_t link;
+    uint8_t rail;
+    uint8_t channel;
+};
+
 struct occurrence {
     picoseconds time;
     uint64_t key;
     union {
         struct letter letter;
         struct chunk chunk;
+        struct credit credit;
     };
 };
 

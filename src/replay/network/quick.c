@@ -42,7 +42,7 @@ static void pass_routed(const struct fabric *fabric, const struct letter *letter
         hardware, hardware_router_of(hardware, fabric->slots[letter->from].node),
         hardware_router_of(hardware, fabric->slots[letter->to].node));
     const uint32_t counts[LINK_CLASSES] = {1, 1, span.local, span.global};
-    uint64_t bytes = MAX(letter->bytes, MIN_WIRE_BYTES);
+    uint64_t bytes = wire_bytes(hardware, letter->bytes);
     double first = (double)MIN(bytes, hardware->chunk_size);
     double rest = (double)bytes - first;
     double stored = 0;

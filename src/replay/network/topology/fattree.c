@@ -147,7 +147,7 @@ struct port_range fattree_ports(const struct fattree *tree, uint32_t router, uin
     return (struct port_range){tree->pod_leaves, tree->pod_leaves};
 }
 
-/* From a random port on, the first of the least loaded. */
+/* From `start` on, the first of the least loaded. */
 static uint32_t emptiest(const uint32_t *loads, uint32_t count, uint32_t start)
 {
     uint32_t best = start;
@@ -172,13 +172,12 @@ static struct hop route(const struct hardware *hardware, const struct gauges *ga
     link += ports.first;
     if (ports.count == 1)
         return (struct hop){.link = link};
-    if (tree->adaptive)
-        return (struct hop){.link = link + emptiest(&gauges->loads[link], ports.count,
-                                                    chunk_draw(chunk, router, ports.count))};
     /* By the digits of the destination, so that each has a way down of its own. */
     bool middle = router >= tree->leaves && router < tree->first_top;
-    return (struct hop){.link =
-                            link + (middle ? chunk->to / tree->uplinks : chunk->to) % ports.count};
+    uint32_t port = (middle ? chunk->to / tree->uplinks : chunk->to) % ports.count;
+    if (tree->adaptive)
+        port = emptiest(&gauges->loads[link], ports.count, port);
+    return (struct hop){.link = link + port};
 }
 
 static struct span span(const struct hardware *hardware, uint32_t from, uint32_t to)
