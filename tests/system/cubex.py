@@ -71,6 +71,7 @@ class Report:
         text = self.members["anchor.xml"].decode()
         assert "<!" not in text and "&#" not in text and "'" not in text
         assert set(re.findall(r"<(\w+)[^<>]*/>", text)) <= {"attr", "dim"}
+        assert len(self.root.findall("program/cnode")) == 1  # for pycubexr
         for tag, key in [("metric", "id"), ("region", "id"), ("cnode", "id"), ("location", "Id"),
                          ("locationgroup", "Id"), ("systemtreenode", "Id")]:
             ids = [int(element.get(key)) for element in self.root.iter(tag)]

@@ -67,8 +67,7 @@ class Trace:
         [kind], [track] = event[9], event[11]
         stack = self.stacks[track]
         if kind == COUNTER:
-            value = struct.unpack("<d", event[44][0])[0] if event[44] else event[30][0]
-            self.counters[self.tracks[track]].append(value)
+            self.counters[self.tracks[track]] += struct.unpack("<d", event[44][0])
             return
         if kind == END:
             own = stack.pop()

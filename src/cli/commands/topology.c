@@ -92,7 +92,7 @@ static bool save(const struct survey *survey, struct output *output, struct erro
     const struct study *study = survey->study;
     const struct grids *grids = &survey->grids;
     bool written =
-        study->analysis
+        study->analysis || study->definitions->only_totals
             ? cube_write(study->profile, grids, &study->picked, output->temporary, error)
             : cube_add_topology(study->path, &grids->list.items[grids->list.count - 1],
                                 output->temporary, error);

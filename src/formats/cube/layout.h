@@ -24,6 +24,9 @@ struct layout {
     const struct trace *definitions;
     struct tree_order metrics;
     struct tree_order paths;
+    /* 1 if a root without values is put above the call paths, else 0. Readers such as Extra-P's
+     * need exactly one. */
+    uint32_t added_roots;
     enum stored_type *types;   /* by the profile's metric */
     ARRAY(uint32_t) ranks;     /* those to write, node by node */
     ARRAY(uint32_t) locations; /* the profile's, by the file's id */

@@ -41,8 +41,12 @@ static void order_trees(struct layout *layout)
         parents[i] = profile->metrics.items[i].parent;
     layout->metrics = order_tree(parents, (uint32_t)profile->metrics.count);
     parents = NEW(uint32_t, profile->paths.count);
-    for (size_t i = 0; i < profile->paths.count; i++)
+    size_t roots = 0;
+    for (size_t i = 0; i < profile->paths.count; i++) {
         parents[i] = profile->paths.items[i].parent;
+        roots += parents[i] == NONE;
+    }
+    layout->added_roots = roots != 1;
     layout->paths = order_tree(parents, (uint32_t)profile->paths.count);
 }
 
@@ -96,7 +100,7 @@ static enum stored_type survey(const struct layout *layout, uint32_t metric, str
             most = MAX(most, value);
         }
         if (used)
-            buffer_put(rows, &number, sizeof number);
+            buffer_put(rows, &(uint32_t){layout->added_roots + number}, sizeof number);
     }
     if (whole && least >= 0 && most < 0x1p64)
         return STORED_UNSIGNED;
@@ -136,7 +140,8 @@ static void write_data(struct tar *tar, const struct layout *layout, uint32_t id
     tar_begin(tar, name, strlen(CUBE_PLAIN_MAGIC) + row_count * width * sizeof *stored);
     tar_put(tar, CUBE_PLAIN_MAGIC, strlen(CUBE_PLAIN_MAGIC));
     for (size_t at = 0; at < row_count; at++) {
-        uint32_t path = layout->paths.steps[((const uint32_t *)rows->data)[at]].id;
+        uint32_t number = ((const uint32_t *)rows->data)[at] - layout->added_roots;
+        uint32_t path = layout->paths.steps[number].id;
         const double *row = profile_row(layout->profile, metric, path);
         for (size_t i = 0; i < width; i++) {
             double value = row[layout->locations.items[i]];

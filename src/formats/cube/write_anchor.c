@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "formats/cube/layout.h"
 #include "formats/cube/words.h"
 #include "formats/cube/xml.h"
@@ -80,36 +81,44 @@ static void begin_cnode(struct buffer *xml, uint32_t id, uint32_t callee, enum p
                      site->offset);
 }
 
-/* Cube opens no report without a call path. */
-static void describe_empty_program(struct buffer *xml)
+/* Score-P names its own after the executable too. */
+static void describe_added_root(const struct trace *definitions, struct buffer *xml)
 {
-    static const char name[] = "no recorded call";
-    describe_region(
-        xml, 0,
-        &(struct region){.name = name, .mangled = name, .file = "", .role = ROLE_ARTIFICIAL});
-    buffer_print(xml, "<cnode id=\"0\" calleeId=\"0\">\n</cnode>\n");
+    const char *program = rank_property(definitions->ranks.items, "executable");
+    const char *name = program && program[0] ? path_name(program) : "program";
+    describe_region(xml, 0,
+                    &(struct region){.name = name,
+                                     .mangled = name,
+                                     .file = "",
+                                     .paradigm = PARADIGM_MEASUREMENT,
+                                     .role = ROLE_ARTIFICIAL});
 }
 
 static void describe_program(const struct layout *layout, struct buffer *xml)
 {
     const struct call_path *paths = layout->profile->paths.items;
     struct map callees = {0};
+    uint32_t first = layout->added_roots;
     buffer_print(xml, "<program>\n");
+    if (first)
+        describe_added_root(layout->definitions, xml);
     for (uint32_t i = 0; i < layout->paths.count; i++) {
         uint32_t region = paths[layout->paths.steps[i].id].region;
         if (map_get(&callees, region) != NONE)
             continue;
-        describe_region(xml, (uint32_t)callees.count, &layout->definitions->regions.items[region]);
-        map_put(&callees, region, (uint32_t)callees.count);
+        describe_region(xml, first + (uint32_t)callees.count,
+                        &layout->definitions->regions.items[region]);
+        map_put(&callees, region, first + (uint32_t)callees.count);
     }
+    if (first)
+        buffer_print(xml, "<cnode id=\"0\" calleeId=\"0\">\n");
     for (uint32_t i = 0; i < layout->paths.count; i++) {
         const struct call_path *path = &paths[layout->paths.steps[i].id];
-        begin_cnode(xml, i, map_get(&callees, path->region), path->kind,
+        begin_cnode(xml, first + i, map_get(&callees, path->region), path->kind,
                     &layout->definitions->sites.items[path->site]);
         close_elements(xml, "cnode", layout->paths.steps[i].closes);
     }
-    if (!layout->paths.count)
-        describe_empty_program(xml);
+    close_elements(xml, "cnode", first);
     buffer_print(xml, "</program>\n");
     map_free(&callees);
 }

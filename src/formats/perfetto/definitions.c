@@ -64,9 +64,9 @@ static void define_names(const struct trace *trace, struct buffer *out)
     proto_end(out, packet);
 }
 
-/* Takes over the name. */
+/* Takes over the name. Only a counter has a unit. */
 static void define_track(struct buffer *out, enum track_kind kind, uint32_t id, uint64_t parent,
-                         char *name)
+                         char *name, const char *unit)
 {
     size_t packet = packet_begin(out, 0);
     size_t track = proto_begin(out, PACKET_TRACK_DESCRIPTOR);
@@ -74,9 +74,15 @@ static void define_track(struct buffer *out, enum track_kind kind, uint32_t id, 
     proto_text(out, TRACK_NAME, name);
     if (parent)
         proto_number(out, TRACK_PARENT_UUID, parent);
-    if (kind != TRACK_OF_THREAD)
+    if (unit) {
+        size_t counter = proto_begin(out, TRACK_COUNTER);
+        if (unit[0])
+            proto_text(out, COUNTER_UNIT_NAME, unit);
+        proto_end(out, counter);
+    }
+    if (kind == TRACK_OF_NODE || kind == TRACK_OF_RANK)
         proto_number(out, TRACK_CHILD_ORDERING, ORDERING_EXPLICIT);
-    proto_number(out, TRACK_SIBLING_ORDER_RANK, id);
+    proto_number(out, TRACK_SIBLING_ORDER_RANK, unit ? INT32_MAX : MIN(id, INT32_MAX));
     proto_end(out, track);
     proto_end(out, packet);
     free(name);
@@ -86,12 +92,14 @@ static void define_rank(const struct trace *trace, uint32_t id, struct buffer *o
 {
     const struct rank *rank = &trace->ranks.items[id];
     define_track(out, TRACK_OF_RANK, id, track_uuid(TRACK_OF_NODE, rank->node),
-                 memory_format("rank %u%s", id, rank->fate == RANK_MISSING ? " (missing)" : ""));
+                 memory_format("rank %u%s", id, rank->fate == RANK_MISSING ? " (missing)" : ""),
+                 NULL);
     for (uint32_t thread = 0; thread < rank->location_count; thread++) {
         uint32_t location = rank->first_location + thread;
         /* Perfetto merges tracks that have one name and one parent. */
         define_track(out, TRACK_OF_THREAD, location, track_uuid(TRACK_OF_RANK, id),
-                     memory_format("%u.%u %s", id, thread, trace->locations.items[location].name));
+                     memory_format("%u.%u %s", id, thread, trace->locations.items[location].name),
+                     NULL);
     }
 }
 
@@ -107,11 +115,27 @@ void perfetto_define(struct perfetto *writer)
         if (map_get(&nodes, node) == NONE) {
             const char *name = node < trace->nodes.count ? trace->nodes.items[node].name : "";
             define_track(&writer->out, TRACK_OF_NODE, node, 0,
-                         memory_format("node %s", name[0] ? name : "unknown"));
+                         memory_format("node %s", name[0] ? name : "unknown"), NULL);
             map_put(&nodes, node, 0);
         }
         define_rank(trace, id, &writer->out);
         perfetto_drain(writer);
     }
     map_free(&nodes);
+}
+
+uint64_t perfetto_counter_track(struct perfetto *writer, uint32_t location, uint32_t counter)
+{
+    uint64_t key = (uint64_t)location << 32 | counter;
+    uint32_t id = map_get(&writer->counter_tracks, key);
+    if (id == NONE) {
+        const struct location *owner = &writer->trace->locations.items[location];
+        const struct counter *described = &writer->trace->counters.items[counter];
+        id = (uint32_t)writer->counter_tracks.count;
+        map_put(&writer->counter_tracks, key, id);
+        define_track(&writer->out, TRACK_OF_COUNTER, id, track_uuid(TRACK_OF_RANK, owner->rank),
+                     memory_format("%u.%u %s", owner->rank, owner->thread, described->name),
+                     described->unit);
+    }
+    return track_uuid(TRACK_OF_COUNTER, id);
 }

@@ -1,5 +1,6 @@
 /* A visit is a slice. A send or a receive is an instant inside it, so that its flow runs between
  * the very times, and what else a call did becomes arguments of the slice. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "formats/perfetto/writer.h"
@@ -24,8 +25,7 @@ struct mark {
 static ALWAYS_INLINE struct mark mark_begin(struct buffer *out, uint64_t track,
                                             enum mark_type type, nanoseconds time)
 {
-    bool named = type == MARK_BEGIN || type == MARK_INSTANT;
-    struct mark mark = {out, packet_begin(out, named ? SEQUENCE_NEEDS_STATE : 0), 0};
+    struct mark mark = {out, packet_begin(out, SEQUENCE_NEEDS_STATE), 0};
     proto_number(out, PACKET_TIMESTAMP, (uint64_t)time);
     mark.event = proto_begin(out, PACKET_TRACK_EVENT);
     proto_number(out, MARK_TYPE, type);
@@ -66,18 +66,21 @@ static void put_flow(struct buffer *out, const struct flow_end *end)
                end->id);
 }
 
-static void enter(struct thread *thread, const struct event *event)
+static void enter(struct thread *thread, struct event event, struct cursor *cursor)
 {
     const struct trace *trace = thread->writer->trace;
-    const struct region *region = &trace->regions.items[event->region];
+    const struct region *region = &trace->regions.items[event.region];
     struct mark mark = mark_thread(thread, MARK_BEGIN);
     proto_number(mark.out, MARK_CATEGORY_IID, region->paradigm + 1);
-    proto_number(mark.out, MARK_NAME_IID, FIRST_REGION_NAME + (uint64_t)event->region);
-    if (site_has_source(&trace->sites.items[event->site]))
-        proto_number(mark.out, MARK_SOURCE_LOCATION_IID, (uint64_t)event->site + 1);
+    proto_number(mark.out, MARK_NAME_IID, FIRST_REGION_NAME + (uint64_t)event.region);
+    if (site_has_source(&trace->sites.items[event.site]))
+        proto_number(mark.out, MARK_SOURCE_LOCATION_IID, (uint64_t)event.site + 1);
     struct flow_end end;
-    while (region->role == ROLE_TASK && flows_take(&thread->writer->flows, event, &end))
+    while (region->role == ROLE_TASK && flows_take(&thread->writer->flows, &event, &end))
         put_flow(mark.out, &end);
+    const struct event *next = region->role == ROLE_TASK ? cursor_peek(cursor) : NULL;
+    if (next && next->kind == EVENT_TASK_RUN)
+        put_argument(mark.out, ARGUMENT_TASK, ANNOTATION_UINT, next->request);
     mark_end(mark);
     thread->depth++;
 }
@@ -116,6 +119,19 @@ static void pass_message(struct thread *thread, const struct event *event)
     put_id(mark.out, ARGUMENT_COMM, event->comm);
     if (flows)
         put_flow(mark.out, &end);
+    mark_end(mark);
+}
+
+/* Perfetto keeps every counter as a double. */
+static void count(struct thread *thread, const struct event *event)
+{
+    struct perfetto *writer = thread->writer;
+    double value = counter_value(writer->trace->counters.items[event->tag].type, event->count);
+    if (!isfinite(value))
+        return;
+    uint64_t track = perfetto_counter_track(writer, thread->location, (uint32_t)event->tag);
+    struct mark mark = mark_begin(&writer->out, track, MARK_COUNTER, thread->now);
+    proto_pair(mark.out, MARK_DOUBLE_COUNTER_VALUE, WIRE_FIXED64, counter_bits(value));
     mark_end(mark);
 }
 
@@ -163,7 +179,7 @@ static void take_event(struct thread *thread, const struct event *event, struct 
     thread->now = MAX(thread->now, event->time);
     switch (event->kind) {
     case EVENT_ENTER:
-        enter(thread, event);
+        enter(thread, *event, cursor);
         break;
     case EVENT_LEAVE:
         leave(thread, event);
@@ -179,6 +195,9 @@ static void take_event(struct thread *thread, const struct event *event, struct 
     case EVENT_FAILED:
         if (thread->depth)
             note_operation(thread, event);
+        break;
+    case EVENT_COUNTER:
+        count(thread, event);
         break;
     case EVENT_OVERHEAD:
     case EVENT_GAP:

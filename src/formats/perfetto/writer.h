@@ -75,6 +75,9 @@ void perfetto_drain(struct perfetto *writer);
 /* definitions.c: the names, and the tracks of nodes, ranks and threads. */
 void perfetto_define(struct perfetto *writer);
 
+/* The track of a thread's counter, which is defined when it is first asked for. */
+uint64_t perfetto_counter_track(struct perfetto *writer, uint32_t location, uint32_t counter);
+
 /* Whether perfetto_define gave the site a source location, whose number is then one more. */
 static inline bool site_has_source(const struct site *site)
 {
