@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/record_scorep.h"
 #include "keeper/stop.h"
 #include "store/filter.h"
 
@@ -28,6 +29,7 @@ struct flags {
     bool force;
     bool profile;
     bool no_throttle;
+    bool moves_aside;
 };
 
 static const char *setting(const char *variable)
@@ -75,6 +77,19 @@ static void parse_flags(struct record_plan *plan, struct flags *flags,
     if (plan->hang_timeout == 0)
         cli_usage_error(command, "--hang-timeout must be longer than 0");
     plan->hang_timeout = MAX(plan->hang_timeout, 0);
+}
+
+static bool adopt_scorep_wishes(struct record_plan *plan, struct flags *flags, struct error *error)
+{
+    struct scorep_wishes wishes;
+    if (!scorep_wishes_read(&wishes, error))
+        return false;
+    plan->unrecorded = wishes.nothing && !flags->profile;
+    flags->profile |= wishes.profile_only;
+    flags->filter = flags->filter ? flags->filter : wishes.filter;
+    flags->moves_aside = !flags->output && wishes.directory;
+    flags->output = flags->output ? flags->output : wishes.directory;
+    return true;
 }
 
 static const char *job_id(void)
@@ -134,7 +149,7 @@ static bool choose_trace(struct record_plan *plan, const struct flags *flags, st
         buffer_print(&name, "-restart%s%s", restarts, has_extension ? EXTENSION : "");
     }
     bool named = flags->output || setting("VT_LOGFILE_NAME");
-    plan->rule = flags->force ? FOLDER_MAY_REPLACE : named ? FOLDER_MUST_BE_NEW : FOLDER_NEXT_FREE;
+    plan->rule = flags->force ? FOLDER_MAY_REPLACE : flags->moves_aside ? FOLDER_MOVE_ASIDE : named ? FOLDER_MUST_BE_NEW : FOLDER_NEXT_FREE;
     bool chosen = path_absolute(plan->trace, buffer_text(&name)) ||
                   FAIL_SYSTEM(error, "cannot use %s", buffer_text(&name));
     buffer_free(&name);
@@ -195,6 +210,8 @@ bool record_plan_make(struct record_plan *plan, const struct command *command, c
     struct flags flags = {.max_size = UINT64_MAX, .on_stop = UNSET};
     struct settings *settings = &plan->settings;
     parse_flags(plan, &flags, command, arguments);
+    if (!adopt_scorep_wishes(plan, &flags, error))
+        return false;
     plan->command = arguments;
     plan->placement = launcher_placement();
     /* The only task of a step, such as an interactive shell, has nobody to share a trace with. */

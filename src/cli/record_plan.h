@@ -16,6 +16,7 @@ struct record_plan {
     nanoseconds hang_timeout;   /* 0 for none */
     struct buffer filter;       /* its text, if the settings say that there is one */
     bool no_report;
+    bool unrecorded; /* the environment asks for no recording at all */
 };
 
 /* Exits on wrong usage. */

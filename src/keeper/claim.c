@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,7 +102,7 @@ static enum outcome judge_earlier_trace(const char *path, enum folder_rule rule,
                                         const struct settings *old, const struct settings *wanted,
                                         struct error *error)
 {
-    if (rule != FOLDER_MAY_REPLACE) {
+    if (rule != FOLDER_MAY_REPLACE && rule != FOLDER_MOVE_ASIDE) {
         error_set(error,
                   "%s already holds a trace; name another with -o, or replace it with --force",
                   path);
@@ -111,7 +112,12 @@ static enum outcome judge_earlier_trace(const char *path, enum folder_rule rule,
         error_set(error, "%s is still being recorded; name another trace with -o", path);
         return TAKEN;
     }
-    replace(path, old, wanted);
+    /* A rank that comes second finds the new name taken, and so cannot move the new trace. */
+    char aside[PATH_MAX];
+    if (rule == FOLDER_MAY_REPLACE)
+        replace(path, old, wanted);
+    else if (path_format(aside, "%s-%08" PRIx32, path, (uint32_t)old->id))
+        rename(path, aside);
     error_set(error, "cannot replace the trace in %s", path);
     return RETRY;
 }

@@ -140,12 +140,25 @@ static int supervise(const struct record_plan *plan)
     return hung ? STATUS_HUNG : job_status(&job);
 }
 
+static int become(char **program)
+{
+    struct error error;
+    execvp(program[0], program);
+    error_set_system(&error, "cannot run %s", program[0]);
+    return cli_fail(&error);
+}
+
 static int run(const struct command *command, char **arguments)
 {
     static struct record_plan plan;
     struct error error;
-    if (!record_plan_make(&plan, command, arguments, &error) ||
-        !claim_folder(plan.trace, plan.rule, &plan.settings, &error))
+    if (!record_plan_make(&plan, command, arguments, &error))
+        return cli_fail(&error);
+    if (plan.unrecorded && plan.placement.rank <= 0)
+        cli_say("not recording: SCOREP_ENABLE_TRACING and SCOREP_ENABLE_PROFILING are both false");
+    if (plan.unrecorded)
+        return become(arguments);
+    if (        !claim_folder(plan.trace, plan.rule, &plan.settings, &error))
         return cli_fail(&error);
     if (plan.settings.filtered && !filtering_prepare(plan.trace, &plan.filter, arguments, &error))
         return cli_fail(&error);
@@ -162,9 +175,7 @@ static int run(const struct command *command, char **arguments)
     /* A rank's program takes this process's place, unless something is left to do after it. */
     if (plan.placement.rank < 0 || plan.hang_timeout || has_aftermath(&plan))
         return supervise(&plan);
-    execvp(arguments[0], arguments);
-    error_set_system(&error, "cannot run %s", arguments[0]);
-    return cli_fail(&error);
+    return become(arguments);
 }
 
 const struct command command_record = {

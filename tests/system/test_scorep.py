@@ -1,0 +1,93 @@
+"""Sources, build lines and variables that were written for Score-P; and the Fortran module."""
+
+import pytest
+from harness import BUILD, ROOT, mpirun, ranktrace, ranktrace_json, record, run
+from recording import Recording, region_calls
+
+SOURCES = ROOT / "tests" / "programs" / "scorep"
+SHIM = BUILD / "lib" / "ranktrace" / "scorep"
+USER = [SHIM / "scorep", "--user", "--nocompiler", "--mpp=mpi"]
+STRICT = ["-O2", "-Wall", "-Wextra", "-Werror", "-DOMPI_SKIP_MPICXX"]
+BUILD_LINES = {
+    "c": [*USER, "mpicc.openmpi", *STRICT, "-no-pie", SOURCES / "annotated.c"],
+    "c++": [*USER, "mpicxx.openmpi", *STRICT, "-xc++", SOURCES / "annotated.c"],
+    "fortran": [*USER, "mpif90.openmpi", SOURCES / "annotated.F90"],
+    "module": ["mpif90.openmpi", "-DOWN_MODULE", f"-I{ROOT}/include",
+               ROOT / "include" / "ranktrace.f90", SOURCES / "annotated.F90"],
+}
+VISITS = {"TRACER_WallTime_all": 2, "TRACER_Loop": 6, "sweep": 6, "update": 6, "MPI_Barrier": 6}
+
+
+def build(folder, *line):
+    run(*line, "-o", "app", cwd=folder)
+    return folder / "app"
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("scorep"), *BUILD_LINES["c"])
+
+
+@pytest.mark.parametrize("language", BUILD_LINES)
+def test_annotations_are_recorded(tmp_path, language):
+    program, trace = build(tmp_path, *BUILD_LINES[language]), tmp_path / "run"
+    assert "ranktrace" not in run("ldd", program).stdout
+    assert run(*mpirun(1), program).stdout.split() == ["paused=1", "on=0"]
+    assert record(trace, *mpirun(2), program).stdout.split() == ["paused=1", "on=1"] * 2
+    recording = Recording(trace)
+    calls = region_calls(recording.report)
+    assert {name: calls[name] for name in VISITS} == VISITS
+    assert calls.get("scope") == (2 if language == "c++" else None)
+    assert [(event["counter"], event["value"])
+            for event in recording.of_kind("counter", rank=0)] == [
+        pair for step in range(3)
+        for pair in [("step", step), ("residual", step / 2), ("cells", -step)]]
+    [mesh] = [each for each in ranktrace_json("topology", trace)["topologies"]
+              if each["name"] == "mesh"]
+    assert (mesh["dims"], mesh["periodic"], mesh["coords"]) == (
+        [3, 2], [False, True], [[2, 0], [1, 1]])
+
+
+def test_without_user_the_macros_are_nothing_and_functions_are_recorded(tmp_path):
+    program = build(tmp_path, SHIM / "scorep", "mpicc.openmpi", *STRICT, SOURCES / "annotated.c")
+    record(tmp_path / "run", *mpirun(1), program)
+    calls = region_calls(ranktrace_json("report", tmp_path / "run"))
+    assert (calls["main"], calls["sweep"], calls.get("TRACER_Loop")) == (1, 4, None)
+
+
+def test_a_named_wrapper_can_be_switched_off():
+    defines = [SHIM / "scorep-gcc", "-E", "-dM", "-xc", "/dev/null"]
+    flags = {"SCOREP_WRAPPER_INSTRUMENTER_FLAGS": "--user"}
+    assert "SCOREP_USER_ENABLE" in run(*defines, env=flags).stdout
+    assert "SCOREP_USER_ENABLE" not in run(*defines, env={**flags, "SCOREP_WRAPPER": "off"}).stdout
+
+
+def test_the_variables_name_the_trace_and_the_filter_and_an_earlier_trace_is_kept(tmp_path, app):
+    (tmp_path / "filter").write_text("SCOREP_REGION_NAMES_BEGIN EXCLUDE sweep")
+    env = {"SCOREP_EXPERIMENT_DIRECTORY": "exp", "SCOREP_TOTAL_MEMORY": "1", "SCOREP_TIMER": "?"}
+    ranktrace("record", "--", *mpirun(1), app, cwd=tmp_path, env=env)
+    run(*mpirun(2), BUILD / "bin" / "ranktrace", "record", "--", app, cwd=tmp_path,
+        env={**env, "SCOREP_FILTERING_FILE": "filter"})
+    [earlier] = tmp_path.glob("exp-*")
+    assert region_calls(ranktrace_json("report", earlier))["sweep"] == 3
+    calls = region_calls(ranktrace_json("report", tmp_path / "exp"))
+    assert (calls.get("sweep"), calls["MPI_Barrier"]) == (None, 6)
+
+
+@pytest.mark.parametrize("tracing, profiling, has_events", [
+    ("true", "false", True), ("1", "", True), ("", "0", True), ("No", "", False),
+    ("", "on", False)])
+def test_the_variables_choose_a_trace_or_a_profile(tmp_path, app, tracing, profiling, has_events):
+    record(tmp_path / "run", *mpirun(1), app,
+           env={"SCOREP_ENABLE_TRACING": tracing, "SCOREP_ENABLE_PROFILING": profiling})
+    assert region_calls(ranktrace_json("report", tmp_path / "run"))["update"] == 3
+    ranktrace("dump", tmp_path / "run", status=0 if has_events else 1)
+
+
+def test_with_both_off_the_job_runs_unrecorded(tmp_path):
+    env = {"SCOREP_ENABLE_TRACING": "false", "SCOREP_ENABLE_PROFILING": "false"}
+    assert "not recording" in record(tmp_path / "run", "sh", "-c", "exit 7", env=env,
+                                     status=7).stderr
+    assert not list(tmp_path.iterdir())
+    assert "true or false" in record(tmp_path / "run", "true", status=1,
+                                     env={"SCOREP_ENABLE_TRACING": "ture"}).stderr
