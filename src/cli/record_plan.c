@@ -149,7 +149,10 @@ static bool choose_trace(struct record_plan *plan, const struct flags *flags, st
         buffer_print(&name, "-restart%s%s", restarts, has_extension ? EXTENSION : "");
     }
     bool named = flags->output || setting("VT_LOGFILE_NAME");
-    plan->rule = flags->force ? FOLDER_MAY_REPLACE : flags->moves_aside ? FOLDER_MOVE_ASIDE : named ? FOLDER_MUST_BE_NEW : FOLDER_NEXT_FREE;
+    plan->rule = flags->force         ? FOLDER_MAY_REPLACE
+                 : flags->moves_aside ? FOLDER_MOVE_ASIDE
+                 : named              ? FOLDER_MUST_BE_NEW
+                                      : FOLDER_NEXT_FREE;
     bool chosen = path_absolute(plan->trace, buffer_text(&name)) ||
                   FAIL_SYSTEM(error, "cannot use %s", buffer_text(&name));
     buffer_free(&name);

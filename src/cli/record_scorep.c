@@ -38,10 +38,11 @@ bool scorep_wishes_read(struct scorep_wishes *wishes, struct error *error)
     if (!read_answer("SCOREP_ENABLE_TRACING", &tracing, error) ||
         !read_answer("SCOREP_ENABLE_PROFILING", &profiling, error))
         return false;
-    *wishes = (struct scorep_wishes){
-        .filter = text_of("SCOREP_FILTERING_FILE"),
-        .directory = text_of("SCOREP_EXPERIMENT_DIRECTORY"),
-        .profile_only = tracing == ANSWER_NO || (tracing == ANSWER_NONE && profiling == ANSWER_YES),
-        .nothing = tracing == ANSWER_NO && profiling == ANSWER_NO};
+    *wishes =
+        (struct scorep_wishes){.filter = text_of("SCOREP_FILTERING_FILE"),
+                               .directory = text_of("SCOREP_EXPERIMENT_DIRECTORY"),
+                               .profile_only = tracing == ANSWER_NO ||
+                                               (tracing == ANSWER_NONE && profiling == ANSWER_YES),
+                               .nothing = tracing == ANSWER_NO && profiling == ANSWER_NO};
     return true;
 }

@@ -6,7 +6,7 @@
 enum folder_rule {
     FOLDER_MUST_BE_NEW,
     FOLDER_MAY_REPLACE, /* an earlier trace, and nothing else */
-    FOLDER_MOVE_ASIDE, /* an earlier trace gets its id as a suffix */
+    FOLDER_MOVE_ASIDE,  /* an earlier trace gets its id as a suffix */
     FOLDER_NEXT_FREE    /* adds -2, -3, ... to the name */
 };
 

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import BUILD, ROOT, mpirun, ranktrace, ranktrace_json, record, run
-from recording import Recording, region_calls
+from recording import Recording
 
 SOURCES = ROOT / "tests" / "programs" / "scorep"
 SHIM = BUILD / "lib" / "ranktrace" / "scorep"
@@ -16,6 +16,10 @@ BUILD_LINES = {
                ROOT / "include" / "ranktrace.f90", SOURCES / "annotated.F90"],
 }
 VISITS = {"TRACER_WallTime_all": 2, "TRACER_Loop": 6, "sweep": 6, "update": 6, "MPI_Barrier": 6}
+
+
+def region_calls(report):
+    return {row["name"]: row["calls"] for row in report["regions"]}
 
 
 def build(folder, *line):

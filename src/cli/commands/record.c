@@ -158,7 +158,7 @@ static int run(const struct command *command, char **arguments)
         cli_say("not recording: SCOREP_ENABLE_TRACING and SCOREP_ENABLE_PROFILING are both false");
     if (plan.unrecorded)
         return become(arguments);
-    if (        !claim_folder(plan.trace, plan.rule, &plan.settings, &error))
+    if (!claim_folder(plan.trace, plan.rule, &plan.settings, &error))
         return cli_fail(&error);
     if (plan.settings.filtered && !filtering_prepare(plan.trace, &plan.filter, arguments, &error))
         return cli_fail(&error);
