@@ -18,7 +18,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -59,7 +58,9 @@ class Server:
         stream.write(f"GET {address.path}api/{request} HTTP/1.1\r\nHost: localhost\r\n\r\n"
                      .encode())
         stream.flush()
-        head = b"".join(takewhile(bytes.strip, stream))
+        head = b""
+        while (line := stream.readline()).strip():
+            head += line
         body: bytes = stream.read(int(re.findall(rb"Content-Length: (\d+)", head)[0]))
         if not head.startswith(b"HTTP/1.1 200"):
             sys.exit(f"{request} failed: {body.decode()}")

@@ -117,6 +117,7 @@ static bool finish_index(struct job *job, struct index_builder *builder, const s
                                     .report = report_json(&figures),
                                     .begin = study->begin,
                                     .end = study->begin + study->duration,
+                                    .cut = study->cut,
                                     .corrected = study->clock.violations && !study->raw_clocks,
                                     .progress = job->options->analysis.progress};
     figures_free(&figures);

@@ -11,15 +11,6 @@
 #include "formats/paraver/view.h"
 #include "view/api/routes.h"
 
-#pragma weak prv_view_parse
-#pragma weak prv_view_free
-#pragma weak prv_timeline_open
-#pragma weak prv_timeline_outline
-#pragma weak prv_timeline_walk
-#pragma weak prv_timeline_object
-#pragma weak prv_timeline_close
-#pragma weak prv_timeline_legend
-
 enum {
     LAYERS_KEPT = 4,
     /* So many values keep all their digits. Later ones keep ROUNDED_BITS, and after MOST_VALUES
@@ -126,6 +117,7 @@ static bool draw_layer(struct layer *layer, const struct prv_timeline *timeline,
     layer->description = json_pack("{sIsososbso}", "layer", (json_int_t)layer->id, "name",
                                    json_text(outline.name), "unit", json_text(outline.unit),
                                    "categorical", !outline.gradient, "values", drawing.values);
+    json_put(layer->description, "warning", json_text(outline.warning));
     fine = fine && file_writer_finish(&writer, &(struct file_head){0}, error) &&
            (file_reader_init(&layer->file, file) || FAIL(error, "cannot read a temporary file"));
     grower_free(drawing.grower);
@@ -188,10 +180,6 @@ void route_cfg(struct request *request)
     struct layers *layers = request->viewer->layers;
     uint32_t id =
         (uint32_t)(XXH3_64bits(buffer_text(request->body), request->body->size) % LAYER_IDS);
-    if (!prv_view_parse) {
-        request_fail(request, HTTP_UNPROCESSABLE, "this build cannot evaluate Paraver views");
-        return;
-    }
     pthread_mutex_lock(&layers->loading);
     struct layer *layer = find(layers, id);
     if (!layer && (layer = load(request, id))) {

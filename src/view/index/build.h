@@ -16,7 +16,8 @@ struct index_sources {
     json_t *report;    /* its findings gain their worst instances */
     nanoseconds begin; /* of the part that was analysed */
     nanoseconds end;
-    bool corrected; /* the clocks were */
+    nanoseconds cut; /* where that part was cut off from the rest of the run, or 0 */
+    bool corrected;  /* the clocks were */
     bool progress;
 };
 

@@ -2,6 +2,7 @@
 
 #include "analysis/grids.h"
 #include "formats/json.h"
+#include "view/index/stops.h"
 
 static json_t *json_id(uint32_t id)
 {
@@ -29,49 +30,6 @@ static json_t *timeline_json(const struct subject *subject)
     return object;
 }
 
-static json_t *partners_json(const struct last_state *last)
-{
-    json_t *list = json_array();
-    struct map seen = {0};
-    for (const struct event *event = last->awaits; event < last->awaits + last->await_count;
-         event++) {
-        if ((event->kind != EVENT_SEND && event->kind != EVENT_RECV_POST) ||
-            event->partner == NONE || map_get(&seen, event->partner) != NONE)
-            continue;
-        map_put(&seen, event->partner, 0);
-        json_array_append_new(list, json_integer(event->partner));
-    }
-    map_free(&seen);
-    return list;
-}
-
-static json_t *stop_json(const struct subject *subject, const struct lane *lane)
-{
-    static const char *const fates[] = {[RANK_EXITED] = "exited",
-                                        [RANK_DIED] = "died",
-                                        [RANK_RUNNING] = "running",
-                                        [RANK_MISSING] = "missing"};
-    const struct trace *definitions = subject->profile->definitions;
-    const struct rank *rank = &definitions->ranks.items[lane->rank];
-    const struct location *location = &definitions->locations.items[lane->location];
-    const struct last_state *last = &location->last;
-    bool limited = rank->limit == LIMIT_STOPPED || rank->limit == LIMIT_COUNTS;
-    if (rank->finalized && !limited)
-        return json_null();
-    uint32_t id = limited ? NONE : last->open_site != NONE ? last->open_site : last->last_site;
-    const struct site *site = id == NONE ? NULL : &definitions->sites.items[id];
-    nanoseconds time = limited ? MIN(rank->limit_time, location->end) : location->end;
-    json_t *stop = json_object();
-    json_put(stop, "fate", json_text(limited ? "limit" : fates[rank->fate]));
-    json_put(stop, "time_ns", json_integer(time));
-    json_put(stop, "inside", json_boolean(site && last->open_site != NONE));
-    json_put(stop, "call", json_text(site ? definitions->regions.items[site->region].name : NULL));
-    json_put(stop, "site", json_text(site ? site_place(site).text : NULL));
-    json_put(stop, "since_ns", json_integer(site ? last->since : time));
-    json_put(stop, "waits_for", site ? partners_json(last) : json_array());
-    return stop;
-}
-
 /* A node or a rank that starts with lane `first`. */
 static json_t *add_group(json_t *list, const struct lanes *lanes, size_t first, bool is_node)
 {
@@ -89,6 +47,7 @@ static json_t *add_group(json_t *list, const struct lanes *lanes, size_t first, 
 static void put_system(json_t *run, const struct subject *subject)
 {
     const struct trace *definitions = subject->profile->definitions;
+    json_t *stops = stops_list(definitions, subject->sources->cut);
     json_t *nodes = json_array();
     json_t *ranks = json_array();
     json_t *lanes = json_array();
@@ -108,8 +67,9 @@ static void put_system(json_t *run, const struct subject *subject)
         json_put(object, "rank", json_count(lane->rank));
         json_put(object, "thread", json_count(lane->thread));
         json_put(object, "name", json_text(location->name));
-        json_put(object, "stop", stop_json(subject, lane));
+        json_put(object, "stop", json_incref(json_array_get(stops, lane->location)));
     }
+    json_decref(stops);
     json_put(run, "nodes", nodes);
     json_put(run, "ranks", ranks);
     json_put(run, "lanes", lanes);
