@@ -1,12 +1,14 @@
 """The viewer's timeline against the schedule from which a trace was written."""
 
+import json
 import math
 import random
+import shutil
 from collections import Counter, namedtuple
 
 import pytest
 from archives import Archive
-from harness import synth
+from harness import ROOT, ranktrace_json, sample, synth
 from viewing import NO_PATH, TILE_COLUMNS, View
 
 STEPS, HICCUP_STEP, CHECKPOINT_STEP = 1500, 700, 1100
@@ -240,3 +242,39 @@ def test_corrected_clocks_leave_no_arrow_pointing_back(tmp_path):
             arrows = view.overlay(16)["messages"]
         assert len(arrows) == 8 * 20
         assert any(received < sent for _, sent, _, received, _, _ in arrows) == backward
+
+
+def test_a_dead_run_says_where_each_rank_stopped(tmp_path):
+    """Rank 0 was killed while it waited for rank 1, which was computing."""
+    with View(shutil.copytree(ROOT / "tests/fixtures/format-1/killed.rtrace",
+                              tmp_path / "t")) as view:
+        waiting, computing = (lane["stop"] for lane in view.get("run")["lanes"])
+        assert [waiting[key] for key in ("fate", "inside", "call", "waits_for")] == [
+            "died", True, "MPI_Recv", [1]]
+        assert (computing["inside"], computing["call"]) == (False, "MPI_Sendrecv")
+        status = ranktrace_json("status", tmp_path / "t")["per_rank"][0]
+        assert waiting["lasted_ns"] / 1e9 == pytest.approx(status["since_s"])
+        visit = view.get("at", lane=0, time=waiting["time_ns"] - 1)["stack"][-1]
+        assert "before MPI_Recv" in view.path_names()[visit["path"]]
+        assert view.get("at", lane=0, time=waiting["time_ns"])["stack"] == []
+
+
+def test_a_paraver_view_has_the_values_that_paramedir_gives(tmp_path):
+    samples = sample("paraver")
+    folder = shutil.copytree(samples / "compss-cholesky", tmp_path / "run")
+    expected = (samples / "expected/cholesky_autoparallel.compss_tasks.txt.csv").read_text()
+    steps = [line.split("\t") for line in expected.splitlines()]
+    threads = sorted({step[0] for step in steps}, key=lambda name: [*map(int, name.split("."))])
+    with View(folder / "cholesky_autoparallel.prv") as view:
+        cfg = samples / "cfgs/compss/compss_tasks.cfg"
+        layer = json.loads(view.raw("cfg", cfg.read_bytes()))
+        lanes = [(lane["rank"], lane["thread"]) for lane in view.get("run")["lanes"]]
+        shift, shown = 22, []
+        tiles = [view.tile(shift, x, layer=layer["layer"]) for x in range(16)]
+    for name, begin, length, value in steps:
+        if float(length) * 1000 > 2 << shift:
+            x, column = divmod(int((float(begin) + float(length) / 2) * 1000) >> shift, 256)
+            work = tiles[x][lanes.index(sorted(lanes)[threads.index(name)])][column].work
+            shown.append(0 if work == NO_PATH else layer["values"][work]["value"])
+            assert shown[-1] == float(value)
+    assert layer["categorical"] and len(set(shown)) > 3

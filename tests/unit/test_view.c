@@ -25,12 +25,14 @@ static int build_index(void)
     struct index_builder *builder = index_builder_new(file);
     struct analysis_options options = {.jobs = 3, .observer = index_builder_observer(builder)};
     struct analysis *analysis = analysis_run(trace, &options, &error);
+    static const struct findings no_findings;
+    static const struct task_graph no_tasks;
     struct breakdown breakdown;
     breakdown_init(&breakdown, analysis->profile, analysis);
     struct index_sources sources = {.name = "halo",
                                     .breakdown = &breakdown,
-                                    .findings = &(struct findings){0},
-                                    .graph = &(struct task_graph){0},
+                                    .findings = &no_findings,
+                                    .graph = &no_tasks,
                                     .report = json_pack("{s[]}", "message_sizes"),
                                     .end = trace->duration};
     assert_true(index_builder_finish(builder, &sources, &error));

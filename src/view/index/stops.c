@@ -33,6 +33,7 @@ static json_t *stop_json(const struct standstill *standstill, const struct locat
     json_put(stop, "call", json_text(site ? definitions->regions.items[site->region].name : NULL));
     json_put(stop, "site", json_text(site ? site_place(site).text : NULL));
     json_put(stop, "since_ns", json_integer(site ? last->since : time));
+    json_put(stop, "lasted_ns", json_integer(site ? MAX(rank->news, time) - last->since : 0));
     json_put(stop, "waits_for", json_ranks(stance->waits_for.items, awaited));
     return stop;
 }

@@ -67,8 +67,14 @@ static bool is_setup(const struct job *job, uint32_t path)
 static struct treatment treat(const struct walk *walk, const struct slot_use *use, uint64_t pieces)
 {
     const struct job *job = walk->job;
-    if (use->path == NONE)
-        return (struct treatment){.path = NONE, .state = STATE_NOTHING};
+    if (use->path == NONE) {
+        /* On a main thread that is a gap. Any other just has nothing to do. */
+        uint32_t id = job->capture->lanes.list.items[walk->lane].location;
+        const struct location *location = &job->profile->definitions->locations.items[id];
+        bool is_main = location->thread == 0 && location->kind == LOCATION_THREAD;
+        return (struct treatment){
+            .path = NONE, .state = STATE_NOTHING, .long_from = is_main ? 0 : INT64_MAX};
+    }
     const struct path *path = &job->paths[use->path];
     const struct slot_use *usual = use->pieces >= USUAL_PIECES ? use : &job->by_path[use->path];
     double long_from =
