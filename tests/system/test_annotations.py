@@ -1,7 +1,5 @@
 """ranktrace.h in a program without MPI, and pauses in one with."""
 
-from collections import Counter
-
 import pytest
 from call_trees import INSTRUMENT, build, calls, events, paths_in_events
 from harness import BUILD, mpirun, ranktrace, ranktrace_json, record, run
@@ -141,10 +139,11 @@ def test_messages_match_after_ranks_have_paused_at_different_times(tmp_path, fam
     assert sizes == {"send": [0, 1, 5, 6, 7, 8, 9, 10, 11, 0],
                      "recv": [0, 1, 2, 3, 8, 9, 10, 11, 0]}
     report = ranktrace_json("report", trace)
-    assert report["messages"]["matched"] == len([0, 1, 8, 9, 10, 11, 0])
-    assert Counter((message["kind"], message["bytes"] // 4)
-                   for message in report["unmatched"]["earliest"]) <= Counter(
-        [("send", 5), ("send", 6), ("send", 7), ("receive", 2), ("receive", 3)])
+    # The last was posted in the pause, where it may have been overtaken.
+    assert report["messages"]["matched"] == len([0, 1, 8, 9, 10, 11])
+    assert sorted((message["kind"], message["bytes"] // 4)
+                  for message in report["unmatched"]["earliest"] if message["tag"] == 0) == [
+        ("receive", 2), ("receive", 3), ("send", 5), ("send", 6), ("send", 7)]
     assert report["unmatched"]["collectives"] == 0
     assert report["complete"]
     assert {name: calls(report)[name] for name in ("before", "after")} == {"before": 2, "after": 2}

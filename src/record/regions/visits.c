@@ -30,15 +30,20 @@ static NOT_INLINE void open_top_slowly(struct stack *stack)
 static NOT_INLINE void open_top(struct thread *thread, struct level *level)
 {
     struct stack *stack = &thread->stack;
-    if (UNLIKELY(!is_ready(thread) || stack->settled + 1 != level ||
-                 thread->encoder.depth >= stack->most_open)) {
+    if (UNLIKELY(!is_ready(thread))) {
         open_top_slowly(stack);
         return;
     }
+    /* Until the mark is set, a signal handler may settle the level. */
     uintptr_t mark;
     thread_mark(thread, &mark);
-    JOURNAL_STORE(stack->settled, level);
-    level_open(thread, level, levels_now(thread));
+    atomic_signal_fence(memory_order_seq_cst);
+    if (LIKELY(stack->settled + 1 == level && thread->encoder.depth < stack->most_open)) {
+        stack->settled = level;
+        level_open(thread, level, levels_now(thread));
+    } else {
+        stack_settle(thread, levels_now(thread));
+    }
     levels_end(thread);
 }
 
