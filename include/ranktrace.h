@@ -67,6 +67,7 @@ struct ranktrace_table {
     void (*task_end)(void);
     void (*phase_begin)(const char *name);
     void (*phase_end)(void);
+    void (*worker)(void);
 };
 
 #define RANKTRACE_QUIET_ __attribute__((no_instrument_function))
@@ -251,6 +252,13 @@ RANKTRACE_INLINE_ void ranktrace_phase_begin(const char *name)
 RANKTRACE_INLINE_ void ranktrace_phase_end(void)
 {
     RANKTRACE_CALL_(phase_end());
+}
+
+/* Says that a pool may end this process at any time. If it is then in no region or task, its
+ * recording counts as complete. A forked process need not say so. */
+RANKTRACE_INLINE_ void ranktrace_worker(void)
+{
+    RANKTRACE_CALL_(worker());
 }
 
 #define RANKTRACE_JOIN_(a, b) a##b

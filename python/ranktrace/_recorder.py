@@ -56,7 +56,5 @@ def _is_pool_worker() -> bool:
 
 
 table = _find_table()
-if table is not None:
-    os.register_at_fork(after_in_child=table.worker)
-    if _is_pool_worker():
-        table.worker()
+if table is not None and _is_pool_worker():
+    table.worker()

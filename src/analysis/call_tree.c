@@ -99,8 +99,12 @@ static uint32_t add_computation_site(struct trace *definitions, uint32_t next_si
     struct site place = site;
     place.function = "";
     struct site_label label = site_place(&place);
-    char *name = memory_format("%s%sbefore %s%s%s", site.function, site.function[0] ? ", " : "",
-                               definitions->regions.items[site.region].name,
+    const struct region *next = &definitions->regions.items[site.region];
+    if (text_ends_with(next->name, label.text))
+        label.text[0] = 0;
+    const char *within =
+        next->role == ROLE_TASK && !site.function[0] ? "between tasks" : site.function;
+    char *name = memory_format("%s%sbefore %s%s%s", within, within[0] ? ", " : "", next->name,
                                label.text[0] ? " at " : "", label.text);
     site.region = trace_add_region(definitions, name, PARADIGM_USER, ROLE_ARTIFICIAL);
     definitions->regions.items[site.region].file = site.file;

@@ -27,6 +27,8 @@ struct flags {
     int when_full;
     int on_stop;
     bool force;
+    bool join;
+    bool libomp;
     bool profile;
     bool no_throttle;
     bool moves_aside;
@@ -45,6 +47,8 @@ static void parse_flags(struct record_plan *plan, struct flags *flags,
         {"--output", 'o', OPTION_TEXT, &flags->output, "TRACE",
          "the trace; %j is the job id (default: run.rtrace)"},
         {"--force", 0, OPTION_FLAG, &flags->force, NULL, "replace an earlier trace of that name"},
+        {"--join", 0, OPTION_FLAG, &flags->join, NULL,
+         "share the trace with other launches that say --join"},
         {"--no-report", 0, OPTION_FLAG, &plan->no_report, NULL, "print no summary at the end"},
         {"--profile", 0, OPTION_FLAG, &flags->profile, NULL,
          "keep no events, only times and counts by call path"},
@@ -65,6 +69,8 @@ static void parse_flags(struct record_plan *plan, struct flags *flags,
          "diagnose and end a job whose ranks all wait this long"},
         {"--callers", 0, OPTION_COUNT, &flags->callers, "N",
          "keep N callers above each call of MPI"},
+        {"--libomp", 0, OPTION_FLAG, &flags->libomp, NULL,
+         "record GCC's OpenMP, by running it with LLVM's libomp"},
         {0},
     };
     plan->hang_timeout = UNSET;
@@ -74,6 +80,8 @@ static void parse_flags(struct record_plan *plan, struct flags *flags,
                         units_size(SMALLEST_SHARE).text);
     if (flags->callers > MOST_CALLERS)
         cli_usage_error(command, "--callers keeps at most %d", MOST_CALLERS);
+    if (flags->join && (!flags->output || flags->force))
+        cli_usage_error(command, "--join needs -o TRACE, and does not go with --force");
     if (plan->hang_timeout == 0)
         cli_usage_error(command, "--hang-timeout must be longer than 0");
     plan->hang_timeout = MAX(plan->hang_timeout, 0);
@@ -230,6 +238,11 @@ bool record_plan_make(struct record_plan *plan, const struct command *command, c
     settings->step = plan->placement.rank < 0 ? settings->id : launcher_step();
     settings->max_size = flags.max_size == UINT64_MAX ? 0 : (int64_t)flags.max_size;
     settings->when_full = flags.when_full;
+    settings->step = flags.join ? STEP_JOINED : settings->step;
+    settings->single_file &= !flags.join;
+    settings->libomp = flags.libomp;
+    if (flags.libomp && !launch_check_libomp(error))
+        return false;
     settings->profile = flags.profile;
     settings->callers = (int64_t)flags.callers;
     quote_command(arguments, settings->command);

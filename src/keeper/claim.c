@@ -141,7 +141,7 @@ static enum outcome try_folder(const char *path, enum folder_rule rule, struct s
     /* The look comes first, as the other files of a new trace come after its settings. */
     bool empty = folder_each_file(path, "", is_passing, NULL);
     if (settings_load(path, found, error)) {
-        if (found->step != wanted->step || has_ended(path))
+        if (found->step != wanted->step || (wanted->step != STEP_JOINED && has_ended(path)))
             return judge_earlier_trace(path, rule, found, wanted, error);
         *wanted = *found;
         return CLAIMED;

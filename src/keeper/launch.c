@@ -1,6 +1,7 @@
 #include "keeper/launch.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,8 +95,42 @@ static void offer_python_package(const struct installation *installation)
     free(folder);
 }
 
+/* The first that the loader finds here, or NULL. All of them have GCC's entry points. */
+static const char *find_libomp(void)
+{
+    static const char *const names[] = {"libomp.so.5", "libomp.so", "libiomp5.so"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (dlopen(names[i], RTLD_LAZY | RTLD_LOCAL))
+            return names[i];
+    return NULL;
+}
+
+bool launch_check_libomp(struct error *error)
+{
+#ifdef RECORDS_OPENMP
+    return find_libomp() ||
+           FAIL(error, "--libomp: the loader finds no libomp.so; install it (Debian: libomp-dev), "
+                       "or add its folder to LD_LIBRARY_PATH");
+#else
+    return FAIL(error, "--libomp: this ranktrace was built without omp-tools.h (Debian: "
+                       "libomp-dev), and records no OpenMP");
+#endif
+}
+
+static void preload_libomp(const char *trace)
+{
+    struct settings *settings = NEW(struct settings, 1);
+    struct error ignored;
+    const char *name =
+        settings_load(trace, settings, &ignored) && settings->libomp ? find_libomp() : NULL;
+    if (name)
+        prepend("LD_PRELOAD", name, ":");
+    free(settings);
+}
+
 void launch_preload(const struct installation *installation, const char *trace)
 {
+    preload_libomp(trace);
     const char *library = installation->library;
     /* LD_PRELOAD ends a path at a blank, and LD_LIBRARY_PATH does not. */
     if (strchr(library, ' ')) {

@@ -29,3 +29,6 @@ void launch_arrange_agent(const struct installation *installation, const char *t
 
 /* That command. Returns only on failure. */
 void launch_as_agent(const char *word, char **command, struct error *error);
+
+/* Whether `record --libomp` can work on this node. */
+MUST_CHECK bool launch_check_libomp(struct error *error);

@@ -7,6 +7,7 @@
 #include "record/regions.h"
 #include "record/regions/handles.h"
 #include "record/regions/levels.h"
+#include "record/tasks.h"
 
 enum {
     MOST_DIMENSIONS = 64
@@ -168,6 +169,13 @@ __attribute__((visibility("default"))) const struct ranktrace_table *ranktrace_t
         .recording_is_on = recording_is_on,
         .topology = topology,
         .exiting = recorder_finish,
+        .task_submit = tasks_submit,
+        .task_depends = tasks_depends,
+        .task_begin = tasks_begin,
+        .task_end = tasks_end,
+        .phase_begin = tasks_phase_begin,
+        .phase_end = tasks_phase_end,
+        .worker = tasks_worker,
     };
     return recorder_has_trace() ? &table : NULL;
 }

@@ -12,8 +12,10 @@
 
 #include "base/file.h"
 #include "record/context.h"
+#include "record/gomp.h"
 #include "record/keeper_start.h"
 #include "record/regions/exclusions.h"
+#include "record/tasks.h"
 #include "record/thread.h"
 #include "store/host.h"
 
@@ -125,6 +127,13 @@ void recorder_define(const struct definition *definition)
     }
     memcpy(journal_codes(journal) + journal->fill, record.data, record.size);
     JOURNAL_STORE(journal->fill, journal->fill + record.size);
+}
+
+void recorder_define_process(uint64_t start)
+{
+    recorder_define(DEFINITION(PROCESS, process, host_name().text, recorder.pid, (int64_t)start,
+                               (int64_t)recorder.start.ticks, recorder.start.wall,
+                               launcher_step()));
 }
 
 void recorder_set_rank(int64_t rank, int64_t size)
@@ -274,8 +283,7 @@ static bool join_node(struct placement placement, struct error *error)
     recorder.definitions = journal;
     journal_init(journal, shape, recorder.process, WHOLE_PROCESS, now);
     journal->pid = (uint32_t)recorder.pid;
-    recorder_define(DEFINITION(PROCESS, process, host_name().text, recorder.pid,
-                               (int64_t)now.ticks, (int64_t)now.ticks, now.wall, launcher_step()));
+    recorder_define_process(now.ticks);
     recorder_set_rank(placement.rank, placement.size);
     JOURNAL_STORE(journal->in_use, 1);
     if (keeper_file >= 0 &&
@@ -309,6 +317,8 @@ bool recorder_start(void)
     if (!recorder.forked)
         pthread_atfork(NULL, NULL, leave_to_parent);
     context_note_process();
+    tasks_note_worker();
+    gomp_complain();
     recorder.phase = PHASE_RECORDING;
     return true;
 }

@@ -69,6 +69,9 @@ struct clock_pair recorder_now(void);
 
 void recorder_define(const struct definition *definition);
 
+/* Says, or corrects, who the process is and at which tick it began. */
+void recorder_define_process(uint64_t start);
+
 /* Turns the definitions so far into a block. */
 void recorder_seal_definitions(void);
 
@@ -99,7 +102,8 @@ enum trouble {
     TROUBLE_PATHS,
     TROUBLE_NAMES,
     TROUBLE_FILTER,
-    TROUBLE_TOPOLOGY
+    TROUBLE_TOPOLOGY,
+    TROUBLE_OPENMP
 };
 
 /* Says what went wrong on standard error and notes it in the trace, once a node. */

@@ -178,6 +178,10 @@ struct thread *thread_get(bool for_mpi)
         return NULL;
     if (here.thread && !thread_needs_care(here.thread))
         return here.thread;
+    if (here.thread && here.thread->before_event) {
+        here.thread->before_event(here.thread);
+        here.thread->before_event = NULL;
+    }
     struct guard guard = recorder_lock();
     bool recording = recorder_start();
     bool stopped = recording && __atomic_load_n(&recorder.live.header->stopped, __ATOMIC_RELAXED);
@@ -193,6 +197,13 @@ struct thread *thread_get(bool for_mpi)
         return NULL;
     pause_follow(here.thread);
     return here.thread;
+}
+
+void thread_call_before_event(struct thread *thread, void (*call)(struct thread *thread))
+{
+    static const uint64_t wanted = 1;
+    thread->before_event = call;
+    __atomic_store_n(&thread->stopped, &wanted, __ATOMIC_RELAXED);
 }
 
 void thread_end_polls(struct thread *thread)

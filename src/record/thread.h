@@ -41,7 +41,8 @@ struct thread {
         struct await await;
     } interrupted;
     struct thread *next_idle;
-    struct thread *next; /* among the living */
+    struct thread *next;                         /* among the living */
+    void (*before_event)(struct thread *thread); /* see thread_call_before_event */
     uint64_t paused_at;
     uint64_t traffic_counted[4]; /* see visit_count_traffic */
     uint32_t pauses;             /* the tally of their time, or NONE */
@@ -74,6 +75,9 @@ static ALWAYS_INLINE uint64_t thread_needs_care(const struct thread *thread)
 {
     return __atomic_load_n(__atomic_load_n(&thread->stopped, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
 }
+
+/* Has `call` run once, before the calling thread's next event, or in the next thread_get. */
+void thread_call_before_event(struct thread *thread, void (*call)(struct thread *thread));
 
 static ALWAYS_INLINE uint32_t thread_site_home(const struct thread *thread, uint64_t key)
 {

@@ -161,6 +161,9 @@ struct definition {
  * The keeper files them in the set whose number is that of the process. */
 #define RAN_ON "ran_on"
 
+/* A property of a process that may be ended by the one that started it, once it has no work. */
+#define WORKER_PROPERTY "worker"
+
 #define DEFINITION(TYPE, member, ...)                                                             \
     (&(struct definition){.type = DEFINE_##TYPE, .member = {__VA_ARGS__}})
 

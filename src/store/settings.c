@@ -25,6 +25,7 @@ static const struct key {
     {NUMBER(max_size)},        {NUMBER(when_full)}, {NUMBER(exit_on_stop)}, {NUMBER(single_file)},
     {NUMBER(stale_stop_file)}, {TEXT(stop_file)},   {TEXT(spool)},          {TEXT(tool)},
     {NUMBER(callers)},         {NUMBER(profile)},   {NUMBER(filtered)},     {NUMBER(throttle)},
+    {NUMBER(libomp)},
 };
 
 static void print_settings(struct buffer *out, const struct settings *settings)

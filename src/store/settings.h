@@ -24,7 +24,8 @@
 #define SMALLEST_SHARE (64 * KIB)
 
 enum {
-    MOST_CALLERS = 16
+    MOST_CALLERS = 16,
+    STEP_JOINED = 1 /* the step of all launches with --join */
 };
 
 enum when_full {
@@ -43,6 +44,7 @@ struct settings {
     int64_t profile;         /* keep no events */
     int64_t filtered;        /* FILTER_FILE applies */
     int64_t throttle;        /* see store/throttle.h */
+    int64_t libomp;          /* preload it, in place of libgomp */
     int64_t single_file;     /* become one file at the end */
     int64_t stale_stop_file; /* the change time of a stop file that was there before, or 0 */
     char stop_file[PATH_MAX];

@@ -34,3 +34,5 @@ set_target_properties(failing_disk PROPERTIES
 add_mpi_program(${here}/callers/chains.c FAMILIES openmpi FLAGS -O2 -fno-ipa-icf)
 add_mpi_program(${here}/callers/chains.c NAME chains_framed FAMILIES mpich FLAGS -O0)
 add_mpi_program(${here}/callers/chains.f90 NAME chains_fortran FAMILIES openmpi FLAGS -O0)
+
+include(${here}/openmp/programs.cmake)

@@ -65,11 +65,11 @@ class Archive:
                     flags, list(members))
         return self.groups - 1
 
-    def region(self, name):
+    def region(self, name, paradigm=lib.PARADIGM_USER, role=lib.REGION_ROLE_FUNCTION):
         if name not in self.regions:
             self.regions[name] = len(self.regions)
-            self.define("Region", self.regions[name], name, name, "", lib.REGION_ROLE_FUNCTION,
-                        lib.PARADIGM_USER, lib.REGION_FLAG_NONE, "", 0, 0)
+            self.define("Region", self.regions[name], name, name, "", role, paradigm,
+                        lib.REGION_FLAG_NONE, "", 0, 0)
         return self.regions[name]
 
     def put(self, where, time, record, *fields):

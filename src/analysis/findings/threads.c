@@ -158,7 +158,7 @@ static void find_thread_waits(const struct crew *crew, const struct thread_use *
 {
     const struct inquiry *inquiry = crew->inquiry;
     const struct task_use *tasks = inquiry->breakdown->tasks;
-    if (tasks && tasks->all.count && 2 * use->in_tasks > use->useful) {
+    if (tasks && tasks->all.count && (2 * use->in_tasks > use->useful || tasks->all.folded)) {
         explain_task_loss(crew, use->waiting_loss);
         return;
     }

@@ -80,6 +80,12 @@ static bool has_aftermath(const struct record_plan *plan)
     return plan->settings.spool[0] || plan->settings.single_file;
 }
 
+/* Whether other processes of ranktrace share the trace, so that this one must not close it. */
+static bool is_one_of_many(const struct record_plan *plan)
+{
+    return plan->placement.rank >= 0 || plan->settings.step == STEP_JOINED;
+}
+
 static bool is_still_ours(const struct record_plan *plan)
 {
     static struct settings found;
@@ -99,7 +105,7 @@ static bool close_trace(const struct record_plan *plan)
     bool finished =
         folder_await_keepers(plan->trace, slow ? SPOOL_PATIENCE : KEEPER_PATIENCE, slow);
     struct error error;
-    if (finished && plan->placement.rank < 0 && !folder_count(plan->trace, DATA_SUFFIX, NULL) &&
+    if (finished && !is_one_of_many(plan) && !folder_count(plan->trace, DATA_SUFFIX, NULL) &&
         !folder_count(plan->trace, KEEPER_SUFFIX, NULL)) {
         explain_empty(plan);
         return false;
@@ -121,7 +127,7 @@ static int close_rank(const struct record_plan *plan, const struct job *job)
 
 static int supervise(const struct record_plan *plan)
 {
-    bool is_rank = plan->placement.rank >= 0;
+    bool is_rank = is_one_of_many(plan);
     struct job job;
     struct error error;
     if (!job_start(&job, plan->command, is_rank, &error)) {
@@ -173,7 +179,7 @@ static int run(const struct command *command, char **arguments)
     if (plan.placement.rank < 0)
         launch_arrange_agent(&plan.installation, plan.trace);
     /* A rank's program takes this process's place, unless something is left to do after it. */
-    if (plan.placement.rank < 0 || plan.hang_timeout || has_aftermath(&plan))
+    if (!is_one_of_many(&plan) || plan.hang_timeout || has_aftermath(&plan))
         return supervise(&plan);
     return become(arguments);
 }

@@ -86,8 +86,13 @@ static void warn_of_damage(struct reader *reader)
 
 static void warn_of_worlds(struct reader *reader)
 {
-    size_t count = reader->worlds.count;
-    if (count > 1 && count == reader->trace->ranks.count)
+    size_t count = 0;
+    size_t ranks = 0;
+    for (size_t i = 0; i < reader->worlds.count; i++) {
+        count += reader->worlds.items[i].uses_mpi;
+        ranks += reader->worlds.items[i].uses_mpi ? reader->worlds.items[i].size : 0;
+    }
+    if (count > 1 && count == ranks)
         trace_warn(reader->trace,
                    "the trace holds %zu jobs of one rank each, numbered as they started; if one "
                    "job was meant, the launcher belongs to another MPI than the program",

@@ -18,6 +18,10 @@ static bool identify(struct reader *reader, struct process *process)
         } else if (definition.type == DEFINE_RUN) {
             reader->run = definition.run;
             reader->has_run = true;
+        } else if (definition.type == DEFINE_REGION) {
+            process->uses_mpi |= definition.region.paradigm == PARADIGM_MPI;
+        } else if (definition.type == DEFINE_PROPERTY) {
+            process->is_worker |= strcmp(definition.property.name, WORKER_PROPERTY) == 0;
         }
     }
     return identified;
@@ -48,10 +52,19 @@ static void collect_processes(struct reader *reader)
     }
 }
 
+/* Processes inherit the launcher's word on who they are, so it counts first for those that have
+ * the best claim to it. */
+static int standing(const struct process *process)
+{
+    return process->uses_mpi ? 0 : process->is_worker ? 3 : process->place.size > 1 ? 1 : 2;
+}
+
 static int by_start(const void *left, const void *right)
 {
     const struct process *a = left;
     const struct process *b = right;
+    if (standing(a) != standing(b))
+        return COMPARE(standing(a), standing(b));
     if (a->identity.clock_wall != b->identity.clock_wall)
         return COMPARE(a->identity.clock_wall, b->identity.clock_wall);
     return COMPARE(a->stored->id, b->stored->id);
@@ -84,7 +97,7 @@ static void complete_places(struct reader *reader)
 }
 
 /* In the order of their starts, processes join the first world of their key and size that lacks
- * their rank. */
+ * their rank. One without MPI whose place is taken is a world of its own. */
 static bool assign_ranks(struct reader *reader, struct error *error)
 {
     struct dictionary takers = {0}; /* how many processes had each key, size and rank */
@@ -94,12 +107,19 @@ static bool assign_ranks(struct reader *reader, struct error *error)
         struct process *process = &reader->processes.items[i];
         int64_t key[] = {process->identity.world, process->place.size, process->place.rank};
         uint32_t *earlier = dictionary_at(&takers, key, sizeof key);
+        if (*earlier != NONE && !process->uses_mpi) {
+            process->place = (struct rank_definition){0, 1};
+            key[1] = 1;
+            key[2] = 0;
+            earlier = dictionary_at(&takers, key, sizeof key);
+        }
         key[2] = ++*earlier;
         uint32_t *world = dictionary_at(&world_ids, key, sizeof key);
         if (*world == NONE) {
             *world = (uint32_t)reader->worlds.count;
             ARRAY_PUSH(reader->worlds,
-                       (struct world){key[0], (uint32_t)ranks, (uint32_t)process->place.size});
+                       (struct world){key[0], (uint32_t)ranks, (uint32_t)process->place.size,
+                                      process->uses_mpi});
             ranks += (uint64_t)process->place.size;
         }
         process->world = *world;

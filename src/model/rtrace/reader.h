@@ -29,6 +29,8 @@ struct process {
     struct buffer definitions; /* released when opening ends */
     struct process_definition identity;
     struct rank_definition place;
+    bool uses_mpi;
+    bool is_worker; /* see WORKER_PROPERTY */
     uint32_t world;
     uint32_t rank; /* in the trace */
     uint32_t node;
@@ -41,6 +43,7 @@ struct world {
     int64_t key;
     uint32_t first_rank;
     uint32_t size;
+    bool uses_mpi;
 };
 
 /* What a location's stream needs. */

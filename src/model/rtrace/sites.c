@@ -185,6 +185,22 @@ static void put_place_key(struct unifier *unifier, const struct site_definition 
     buffer_put_signed(&unifier->key, site->label);
 }
 
+/* The recorder knows an OpenMP construct by its address only. Here it gets a region of its own,
+ * named by its line, or else by that address. */
+static uint32_t place_construct(struct unifier *unifier, uint32_t id, const struct site *site)
+{
+    const struct region *region = &unifier->reader->trace->regions.items[id];
+    if (region->paradigm != PARADIGM_OPENMP || region->name[0] != '!' || strchr(region->name, '@'))
+        return id;
+    struct site place = *site;
+    place.function = "";
+    char *name = memory_format("%s @%s", region->name, site_place(&place).text);
+    id = unify_region(unifier, *DEFINITION(REGION, region, 0, name, "", site->file, site->line,
+                                           site->line, PARADIGM_OPENMP, region->role));
+    free(name);
+    return id;
+}
+
 static uint32_t unify_site(struct unifier *unifier, const struct site_definition *definition)
 {
     struct trace *trace = unifier->reader->trace;
@@ -201,7 +217,7 @@ static uint32_t unify_site(struct unifier *unifier, const struct site_definition
     uint32_t *id = dictionary_at(&unifier->site_ids, unifier->key.data, unifier->key.size);
     if (*id == NONE) {
         struct site site = make_site(unifier, definition);
-        site.region = region;
+        site.region = definition->module < 0 ? region : place_construct(unifier, region, &site);
         /* An annotation says itself where it is. */
         if (definition->module < 0 && definition->label < 0) {
             site.file = trace->regions.items[region].file;

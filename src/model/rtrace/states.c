@@ -161,6 +161,21 @@ static void apply_thread(struct reader *reader, uint32_t id)
     free(tallies);
 }
 
+/* OpenMP's workers sleep in their last barrier. */
+static bool is_between_regions(const struct trace *trace, const struct rank *rank)
+{
+    for (uint32_t thread = 0; thread < rank->location_count; thread++) {
+        const struct location *location = &trace->locations.items[rank->first_location + thread];
+        for (uint32_t i = 0; i < location->total_count; i++) {
+            const struct site *site = &trace->sites.items[location->totals[i].site];
+            enum paradigm paradigm = trace->regions.items[site->region].paradigm;
+            if (location->totals[i].open && (!thread || paradigm != PARADIGM_OPENMP))
+                return false;
+        }
+    }
+    return true;
+}
+
 static void apply_process(struct reader *reader, const struct process *process)
 {
     static const enum rank_fate fates[] = {[ENDING_NONE] = RANK_RUNNING,
@@ -184,6 +199,11 @@ static void apply_process(struct reader *reader, const struct process *process)
     apply_limit(rank, &state, time_at(reader, process, state.limit_time));
     for (uint32_t i = 0; i < rank->location_count && process->stored->threads.count; i++)
         apply_thread(reader, rank->first_location + i);
+    if (process->is_worker && !process->uses_mpi && rank->fate == RANK_DIED &&
+        is_between_regions(reader->trace, rank)) {
+        rank->fate = RANK_EXITED;
+        rank->finalized = true;
+    }
 }
 
 /* Time 0 is when the first process began, unless the trace's writer said otherwise. */

@@ -1,0 +1,5 @@
+/* GCC's OpenMP runtime has no interface for tools, so all that the recorder can do is say so. */
+#pragma once
+
+/* Complains if the process's OpenMP is libgomp. The recorder's lock must be held. */
+void gomp_complain(void);

@@ -1,0 +1,143 @@
+#include "record/openmp/runtime.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+
+#include "record/frames.h"
+#include "record/openmp/callbacks.h"
+#include "record/recorder.h"
+#include "record/regions.h"
+#include "record/thread.h"
+#include "store/host.h"
+
+enum {
+    MOST_RUNTIME_FRAMES = 8,
+    RUNTIME_STACK_BYTES = 64 << 10 /* far more than those frames take */
+};
+
+static struct extent {
+    uintptr_t begin;
+    uintptr_t size;
+} runtime_code;
+
+/* When the process began, by either kind of clock. */
+static uint64_t born[2];
+
+__attribute__((constructor)) static void note_birth(void)
+{
+    born[false] = clock_ticks(false);
+    born[true] = clock_ticks(true);
+}
+
+bool runtime_holds(const void *address)
+{
+    return (uintptr_t)address - runtime_code.begin < runtime_code.size;
+}
+
+/* A runtime that is linked into the executable cannot be told from the program. */
+static int find_runtime(struct dl_phdr_info *info, size_t size, void *address)
+{
+    (void)size;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++) {
+        struct extent extent = {info->dlpi_addr + part->p_vaddr, part->p_memsz};
+        if (part->p_type == PT_LOAD && info->dlpi_name[0] &&
+            (uintptr_t)address - extent.begin < extent.size)
+            runtime_code = extent;
+    }
+    return runtime_code.size != 0;
+}
+
+__attribute__((noinline)) const void *runtime_find_caller(void)
+{
+    struct frame frame = {(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),
+                          *(const uintptr_t *)__builtin_frame_address(0)};
+    uintptr_t top = frame.stack + RUNTIME_STACK_BYTES;
+    bool was_inside = false;
+    for (int steps = 0; steps < MOST_RUNTIME_FRAMES; steps++) {
+        const void *address =
+            (const void *)frame.return_address; /* NOLINT(performance-no-int-to-ptr) */
+        if (was_inside && !runtime_holds(address))
+            return address;
+        was_inside = runtime_holds(address);
+        struct frame_rule rule = frame_rule_find(frame.return_address);
+        if (!frame_step(&frame, &rule, top))
+            break;
+    }
+    return NULL;
+}
+
+/* Serial code before the first parallel region counts against the threads, so a recording that
+ * OpenMP starts reaches back to the start of the process. */
+void runtime_note_use(void)
+{
+    if (LIKELY(recorder.phase != PHASE_IDLE) || recorder.forked || here.busy)
+        return;
+    uint64_t before[] = {clock_ticks(false), clock_ticks(true)};
+    struct thread *thread = thread_get(false);
+    if (!thread || thread->paused || thread->encoder.journal->fill)
+        return;
+    struct journal *journal = thread->encoder.journal;
+    uint64_t start = born[thread->counts_cycles];
+    struct guard guard = recorder_lock();
+    recorder_define_process(start);
+    journal->begin = journal->state.first_time = thread->encoder.time = start;
+    recorder_unlock(guard);
+    regions_put(&(struct event){.kind = EVENT_OVERHEAD, .time = (nanoseconds)start});
+    regions_put(
+        &(struct event){.kind = EVENT_OVERHEAD,
+                        .time = (nanoseconds)before[thread->counts_cycles],
+                        .duration = (nanoseconds)(regions_now() - before[thread->counts_cycles])});
+}
+
+static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
+{
+    (void)device, (void)data;
+    struct guard guard = guard_begin();
+    dl_iterate_phdr(find_runtime, (void *)lookup);
+    bool registered = callbacks_register(lookup);
+    guard_end(guard);
+    return registered;
+}
+
+/* An event marks the end of the serial code after the last parallel region. */
+static void finalize(ompt_data_t *data)
+{
+    (void)data;
+    callbacks_finish();
+    if (here.thread && !recorder.uses_mpi)
+        regions_put(&(struct event){.kind = EVENT_OVERHEAD});
+}
+
+static void say_that_we_yield(const char *other)
+{
+    struct guard guard = recorder_lock();
+    if (recorder_start())
+        recorder_complain(TROUBLE_OPENMP,
+                          "OpenMP is not recorded, as its runtime serves one tool only, and %s",
+                          other);
+    recorder_unlock(guard);
+}
+
+/* The runtime asks the first of these that it finds, and then the libraries in
+ * OMP_TOOL_LIBRARIES. A tool that the user has asked for comes before this one. */
+__attribute__((visibility("default"))) ompt_start_tool_result_t *
+ompt_start_tool(unsigned version, const char *runtime)
+{
+    static ompt_start_tool_result_t tool = {initialize, finalize, {0}};
+    __typeof__(ompt_start_tool) *next =
+        (__typeof__(ompt_start_tool) *)dlsym(RTLD_NEXT, "ompt_start_tool");
+    ompt_start_tool_result_t *other = next ? next(version, runtime) : NULL;
+    const char *libraries = getenv("OMP_TOOL_LIBRARIES");
+    const char *rival = other                                ? "the program has loaded another"
+                        : libraries && libraries[0]          ? "OMP_TOOL_LIBRARIES names another"
+                        : dlsym(RTLD_DEFAULT, "__tsan_init") ? "ThreadSanitizer needs its own"
+                                                             : NULL;
+    dlerror();
+    if (!recorder_has_trace())
+        return other;
+    if (rival)
+        say_that_we_yield(rival);
+    return rival ? other : &tool;
+}
