@@ -1,4 +1,5 @@
 /* Both network models against closed forms, and against TraceR's published times. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,14 @@
 #define CLOSE 0.02
 
 static const enum network_model models[] = {MODEL_PACKET, MODEL_LOGGP};
+
+/* With NETWORK_FIGURES in the environment, also prints the error for the benchmarks. */
+static void judge(const char *check, const char *name, double value, double expected, double share)
+{
+    if (getenv("NETWORK_FIGURES"))
+        printf("figure\t%s\t%s\t%.3f\n", check, name, 100 * (value / expected - 1));
+    assert_near(name, value, expected, share);
+}
 
 static double one_message(const struct network *network, uint32_t to, uint64_t bytes,
                           struct usage *usage)
@@ -58,15 +67,15 @@ static void an_idle_hop_costs_its_bytes_and_the_router(void **state)
         struct network *network = network_sample(one->name, models[i % 2], one->settings);
         struct usage usage;
         double latency = one->hops * ROUTER_NS + PACKET * one->per_byte;
-        assert_near(one->name, one_message(network, one->to, PACKET, &usage),
-                    SEQUENCE_NS + latency, 1e-4);
+        judge("latency", one->name, one_message(network, one->to, PACKET, &usage),
+              SEQUENCE_NS + latency, 1e-4);
         assert_int_equal(usage.total.packets, 1);
         assert_int_equal(usage.total.hops, one->hops);
         assert_near("latency", usage.total.latency / PS_PER_NS, latency, 1e-4);
         assert_int_equal(network_distance(network, 0, one->to),
                          one->hops + (strcmp(one->name, "torus") != 0));
-        assert_near(one->name, one_message(network, one->to, LARGE + PACKET, NULL),
-                    SEQUENCE_NS + latency + LARGE * one->slowest, 1e-4);
+        judge("latency", one->name, one_message(network, one->to, LARGE + PACKET, NULL),
+              SEQUENCE_NS + latency + LARGE * one->slowest, 1e-4);
         usage_free(&usage);
         network_close(network);
     }
@@ -90,8 +99,8 @@ static void without_a_topology_only_the_ends_count(void **state)
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         __auto_type one = &cases[i / 2];
         struct network *network = network_sample(one->name, models[i % 2], one->settings);
-        assert_near(one->name, one_message(network, 1, one->bytes, NULL), SEQUENCE_NS + one->time,
-                    1e-4);
+        judge("latency", one->name, one_message(network, 1, one->bytes, NULL),
+              SEQUENCE_NS + one->time, 1e-4);
         network_close(network);
     }
 }
@@ -119,8 +128,8 @@ static void an_incast_runs_at_the_speed_of_the_last_link(void **state)
         struct transfer transfers[15];
         for (uint32_t j = 0; j < COUNT_OF(transfers); j++)
             transfers[j] = (struct transfer){.from = network->nodes - 1 - j, .bytes = LARGE};
-        assert_near(one->name, network_carry(network, transfers, COUNT_OF(transfers), 1, NULL),
-                    15.0 * LARGE * one->per_byte, CLOSE);
+        judge("incast", one->name, network_carry(network, transfers, COUNT_OF(transfers), 1, NULL),
+              15.0 * LARGE * one->per_byte, CLOSE);
         network_close(network);
     }
 }
@@ -133,8 +142,8 @@ static void an_incast_on_a_torus_shares_the_links_of_its_last_dimension(void **s
     struct transfer transfers[24];
     for (uint32_t j = 0; j < COUNT_OF(transfers); j++)
         transfers[j] = (struct transfer){.from = j + 1, .bytes = LARGE};
-    assert_near("torus", network_carry(network, transfers, COUNT_OF(transfers), 1, NULL),
-                20.0 * LARGE * LOCAL / 2, CLOSE);
+    judge("incast", "torus", network_carry(network, transfers, COUNT_OF(transfers), 1, NULL),
+          20.0 * LARGE * LOCAL / 2, CLOSE);
     network_close(network);
 }
 
@@ -162,7 +171,8 @@ static void traffic_across_a_cut_runs_at_the_speed_of_its_links(void **state)
         {"dally", "local_bandwidth=16", 16, 16, 4, GLOBAL},
         {"custom", "local_bandwidth=16", 16, 16, 4, GLOBAL},
         {"plus", "local_bandwidth=16", 16, 16, 4, GLOBAL},
-        {"simplenet", "net_startup_ns=0", 8, 8, 8, GIB_NS}};
+        {"simplenet", "net_startup_ns=0", 8, 8, 8, GIB_NS},
+        {"loggp", "", 8, 8, 8, (1000 + 1023.0) / PACKET}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         __auto_type one = &cases[i];
         struct network *network = network_sample(one->name, MODEL_PACKET, one->settings);
@@ -172,8 +182,8 @@ static void traffic_across_a_cut_runs_at_the_speed_of_its_links(void **state)
             transfers[j] = (struct transfer){.from = j % one->side,
                                              .to = one->other + (j + j / one->side) % one->side,
                                              .bytes = PACKET};
-        assert_near(one->name, network_carry(network, transfers, count, 1, NULL),
-                    (double)count * PACKET * one->per_byte / one->links, CLOSE);
+        judge("bisection", one->name, network_carry(network, transfers, count, 1, NULL),
+              (double)count * PACKET * one->per_byte / one->links, CLOSE);
         free(transfers);
         network_close(network);
     }
@@ -288,7 +298,8 @@ static void one_message_takes_as_long_as_in_tracer(void **state)
         struct network *network = network_try(path, 0, models[i % 2], one->settings, NULL, &error);
         assert_non_null(network);
         for (size_t j = 0; j < COUNT_OF(sizes); j++)
-            assert_near(one->file, send_time(network, one->to, sizes[j]), one->times[j], 0.03);
+            judge("tracer", network->kind, send_time(network, one->to, sizes[j]), one->times[j],
+                  0.03);
         network_close(network);
     }
 }

@@ -131,14 +131,16 @@ static void put_traffic(json_t *document, const struct usage *usage)
     json_put(document, "max_packet_latency_s", json_time(usage->total.max_latency));
 }
 
-static void put_gain(json_t *object, const struct point *point)
+json_t *gain_json(const struct point *point)
 {
+    json_t *object = json_object();
     json_put(object, "hop_bytes", json_number(point->gain.hop_bytes));
     json_put(object, "linear_hop_bytes", json_number(point->gain.linear_hop_bytes));
     json_put(object, "linear_time_s", json_time(point->gain.linear_time));
     json_put(object, "gain",
              json_share((double)(point->gain.linear_time - point->outcome.time),
                         (double)point->gain.linear_time));
+    return object;
 }
 
 json_t *point_json(const struct point *point)
@@ -161,7 +163,7 @@ json_t *point_json(const struct point *point)
         free(key);
     }
     if (point->gain.known)
-        put_gain(object_under(document, "placement"), point);
+        json_put(document, "placement", gain_json(point));
     put_links(document, point);
     json_put(document, "cut_short", json_boolean(outcome->cut_short));
     json_t *stalls = list_under(document, "stalls");

@@ -101,6 +101,7 @@ MUST_CHECK bool files_write_graph(const struct point *point, struct error *error
 /* text.c */
 struct label label_predicted(picoseconds time);
 void text_summary(const struct point *point);
+void text_gain(struct page *page, const struct point *point);
 void text_sweep_row(struct text_table *table, const struct point *point);
 
 /* notices.c: says on standard error what limits the prediction, and who stalled. */
@@ -115,3 +116,4 @@ void tracer_lines_print(const struct point *point);
 
 /* document.c */
 json_t *point_json(const struct point *point);
+json_t *gain_json(const struct point *point);

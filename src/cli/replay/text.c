@@ -59,7 +59,7 @@ static void say_jobs(struct page *page, const struct point *point)
     page_add_table(page, &table);
 }
 
-static void say_gain(struct page *page, const struct point *point)
+void text_gain(struct page *page, const struct point *point)
 {
     double before = point->gain.linear_hop_bytes;
     picoseconds saved = point->gain.linear_time - point->outcome.time;
@@ -178,7 +178,7 @@ void text_summary(const struct point *point)
              label_predicted(point->outcome.time).text);
     say_network(&page, point);
     if (point->gain.known)
-        say_gain(&page, point);
+        text_gain(&page, point);
     say_traffic(&page, point);
     for (uint32_t job = 0; job < point->outcome.job_count; job++)
         say_omissions(&page, point, job);

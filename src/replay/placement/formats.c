@@ -42,6 +42,8 @@ static bool format_rank_file(const struct placed_job *job, const struct network 
         if (hosts)
             buffer_print(contents, "%s",
                          hosts[host_count == network->nodes ? node : places[node]]);
+        else if (open_mpi && used == 1)
+            buffer_print(contents, "localhost");
         else
             buffer_print(contents, "%s%u", open_mpi ? "+n" : "node",
                          open_mpi ? places[node] : node);

@@ -1,6 +1,6 @@
-/* Searches for fewer hop-bytes: bisection gives a start, and annealing by swaps improves on the
- * better of that and the given placement. The effort is counted in edges looked at, never in time,
- * so the result is the same on every machine. */
+/* Searches for fewer hop-bytes: stencil boxes and bisection give starts, and annealing by swaps
+ * improves on the best of those and the given placement. The effort is counted in edges looked at,
+ * never in time, so the result is the same on every machine. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +9,11 @@
 enum {
     MAX_TABLED_ROUTERS = 4096,
     EFFORT_AN_EDGE = 4000,
-    MAX_EFFORT = 20000000,
-    COOLING_STEPS = 32
+    MAX_EFFORT = 10000000,
+    COOLING_STEPS = 32,
+    MAX_STRIDES = 8,
+    BISECTIONS = 3,
+    MAX_EDGES_BISECTED_AGAIN = 100000
 };
 
 struct annealer {
@@ -191,38 +194,92 @@ static void list_seats(struct search *search, const struct placed_job *job, cons
     map_free(&rank_of);
 }
 
+/* Seats by rank. */
+struct contest {
+    uint32_t *best;
+    uint32_t *trial;
+    double least;
+};
+
+static void judge_trial(struct search *search, struct contest *contest)
+{
+    double cost = total_cost(search, contest->trial);
+    if (cost < contest->least * (1 - 1e-6)) {
+        contest->least = cost;
+        memcpy(contest->best, contest->trial, search->ranks * sizeof *contest->best);
+    }
+}
+
+/* If the ranks form a grid, the lengths of a row and of a plane are among rank 0's partners. */
+static uint32_t guess_strides(const struct search *search, uint32_t strides[MAX_STRIDES])
+{
+    uint32_t count = 0;
+    strides[count++] = search->ranks;
+    for (size_t j = search->first_edge[0]; j < search->first_edge[1] && count < MAX_STRIDES; j++)
+        if (search->edges[j].rank > 1 && search->ranks % search->edges[j].rank == 0)
+            strides[count++] = search->edges[j].rank;
+    return count;
+}
+
+static void try_stencils(struct search *search, struct contest *contest)
+{
+    uint32_t strides[MAX_STRIDES];
+    uint32_t count = guess_strides(search, strides);
+    uint32_t node_seats = 1;
+    while (node_seats < search->seat_count && node_of(search, node_seats) == node_of(search, 0))
+        node_seats++;
+    struct keyed *order = NEW(struct keyed, search->ranks);
+    for (uint32_t i = 0; i < count * count; i++) {
+        uint32_t row = strides[i % count];
+        uint32_t plane = strides[i / count];
+        uint32_t cores = node_seats;
+        struct scheme scheme = {.grid = {{row, plane / row, search->ranks / plane}}};
+        struct error ignored;
+        if (plane % row || !stencil_order(&scheme, search->ranks, search->network->router_nodes,
+                                          &cores, order, &ignored))
+            continue;
+        for (uint32_t seat = 0; seat < search->ranks; seat++)
+            contest->trial[order[seat].item] = seat;
+        judge_trial(search, contest);
+    }
+    free(order);
+}
+
+static void compete(struct search *search, struct contest *contest)
+{
+    /* In links crossed by a mean edge. */
+    static const double heats[] = {12, 3};
+    contest->least = total_cost(search, contest->best);
+    try_stencils(search, contest);
+    bool small = search->first_edge[search->ranks] <= MAX_EDGES_BISECTED_AGAIN;
+    for (int i = 0; i < (small ? BISECTIONS : 1); i++) {
+        search_bisect(search, contest->trial);
+        judge_trial(search, contest);
+    }
+    for (size_t i = 0; i < COUNT_OF(heats); i++) {
+        memcpy(contest->trial, contest->best, search->ranks * sizeof *contest->trial);
+        anneal(search, contest->trial, heats[i]);
+        judge_trial(search, contest);
+    }
+}
+
 void optimize_job(struct placed_job *job, const struct network *network, const uint32_t *spare,
                   uint32_t spare_count, uint64_t seed)
 {
-    /* 0 stands for bisection. Heats are in links crossed by a mean edge. */
-    static const double steps[] = {0, 0, 0, 12, 3};
     if (!job->traffic || !job->traffic->flows.count)
         return;
     struct search search = {network, job->ranks, .seat_count = job->ranks + spare_count,
                             .random = seed};
     if (network->nodes / network->router_nodes <= MAX_TABLED_ROUTERS)
         search.distances = NEW(uint8_t, MAX_TABLED_ROUTERS * MAX_TABLED_ROUTERS);
-    uint32_t *best = NEW(uint32_t, job->ranks);
-    uint32_t *trial = NEW(uint32_t, job->ranks);
+    struct contest contest = {NEW(uint32_t, job->ranks), NEW(uint32_t, job->ranks), 0};
     build_graph(&search, job->traffic);
-    list_seats(&search, job, spare, best);
-    double least = total_cost(&search, best);
-    for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        memcpy(trial, best, job->ranks * sizeof *trial);
-        if (steps[i] > 0)
-            anneal(&search, trial, steps[i]);
-        else if (!i || search.first_edge[job->ranks] < MAX_EFFORT / 200)
-            search_bisect(&search, trial);
-        double cost = total_cost(&search, trial);
-        if (cost < least * (1 - 1e-6)) {
-            least = cost;
-            memcpy(best, trial, job->ranks * sizeof *best);
-        }
-    }
+    list_seats(&search, job, spare, contest.best);
+    compete(&search, &contest);
     for (uint32_t rank = 0; rank < job->ranks; rank++)
-        job->slots[rank] = search.seats[best[rank]].item;
-    free(best);
-    free(trial);
+        job->slots[rank] = search.seats[contest.best[rank]].item;
+    free(contest.best);
+    free(contest.trial);
     free(search.distances);
     free(search.seats);
     free(search.edges);
