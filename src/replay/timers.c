@@ -9,7 +9,7 @@ static int by_rank(const void *one, const void *other)
     return a->job != b->job     ? COMPARE(a->job, b->job)
            : a->rank != b->rank ? COMPARE(a->rank, b->rank)
            : a->task != b->task ? COMPARE(a->task, b->task)
-                                : COMPARE(a->kind, b->kind);
+                                : COMPARE(b->kind, a->kind);
 }
 
 static int by_time(const void *one, const void *other)

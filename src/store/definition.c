@@ -67,9 +67,20 @@ void definition_write(struct buffer *out, const struct definition *definition)
 
 bool definition_read(struct scanner *in, struct definition *definition)
 {
+    return definition_find(in, UINT32_MAX, definition);
+}
+
+_Static_assert(DEFINITION_TYPES <= 32, "a set of types is one word");
+
+bool definition_find(struct scanner *in, uint32_t types, struct definition *definition)
+{
     while (scanner_left(in)) {
         uint64_t type = scanner_varint(in);
         uint64_t size = scanner_varint(in);
+        if (type < DEFINITION_TYPES && !(types >> type & 1) && size <= scanner_left(in)) {
+            in->at += size;
+            continue;
+        }
         struct scanner record = scanner_over(scanner_take(in, size), size);
         if (in->failed || type >= DEFINITION_TYPES || !layouts[type])
             continue;

@@ -179,6 +179,9 @@ void definition_write(struct buffer *out, const struct definition *definition);
  * which also sets `in->failed`. */
 MUST_CHECK bool definition_read(struct scanner *in, struct definition *definition);
 
+/* The same for those whose type is a bit in `types`. The others are skipped unread. */
+MUST_CHECK bool definition_find(struct scanner *in, uint32_t types, struct definition *definition);
+
 /* What symbols are filed under: the build id if there is one, else the path. */
 static inline const char *module_identity(const struct module_definition *module)
 {

@@ -28,6 +28,10 @@ PARAMS { modelnet_order=("simplenet"); modelnet_scheduler="fcfs-full"; net_start
 # TraceR's microseconds for the two jobs of its example.
 STENCIL = {"fattree.conf": (793, 386), "dfly.conf": (1187, 665),
            "hypreX_expressMesh.conf": (387, 218)}
+# The same from a TraceR whose barriers send 8 bytes: its empty messages take a whole chunk.
+STENCIL_WITHOUT_QUIRK = {"fattree.conf": (721, 333), "dfly.conf": (1143, 644),
+                         "hypreX_expressMesh.conf": (336, 183)}
+QUIRK = "--set=empty_message_size=8192"
 
 
 def config(name):
@@ -66,10 +70,10 @@ def one_message_times(folder, network):
             yield result["jobs"][0]["time_s"] * 1e9, theirs
 
 
-def stencil_times(name):
+def stencil_times(name, *flags, expected=STENCIL):
     """The same in microseconds, for each job of the example."""
-    result = ranktrace_json("replay", config(name), "tracer_config", cwd=example())
-    return [(job["time_s"] * 1e6, theirs) for job, theirs in zip(result["jobs"], STENCIL[name])]
+    result = ranktrace_json("replay", *flags, config(name), "tracer_config", cwd=example())
+    return [(job["time_s"] * 1e6, theirs) for job, theirs in zip(result["jobs"], expected[name])]
 
 
 def job_times(output):
@@ -87,7 +91,9 @@ def print_errors():
         with tempfile.TemporaryDirectory() as folder:
             errors["message"][network] = largest_error(one_message_times(Path(folder), network))
     for name in STENCIL:
-        errors["stencil"][name] = largest_error(stencil_times(name))
+        short = re.split("[._]", name)[0]
+        errors["stencil"][short] = largest_error(stencil_times(name))
+        errors["stencil"][f"{short}, its quirk on"] = largest_error(stencil_times(name, QUIRK))
     print(json.dumps(errors))
 
 

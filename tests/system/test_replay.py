@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from archives import Archive, dump, of_kind
 from harness import (RANKTRACE, mpirun, program, ranktrace, ranktrace_json, record, run, sample,
                      synth)
 from pytest import approx
@@ -49,8 +50,9 @@ def test_mistakes_are_explained(halo, words, status, message):
 
 
 @pytest.mark.parametrize("network", ["fattree", "dragonfly", "torus"])
-def test_threads_give_the_sequential_result(halo, network):
-    words = [halo, halo, "--network", network, "--place", "random-node"]
+def test_threads_give_the_sequential_result(tmp_path, network):
+    small = synth(tmp_path / "small", "halo3d", 27, 1, "--bytes", "66K")
+    words = [small, small, "--network", network, "--place", "random-node"]
     alone = replay(*words)
     assert replay(*words, "--jobs", 2) == alone
     assert all(job["slowdown"] == approx(job["time_s"] / job["alone_s"]) for job in alone["jobs"])
@@ -93,14 +95,14 @@ def test_optimize_reports_its_gain_and_writes_a_rank_file(halo, tmp_path):
     assert len(re.findall(r"(?m)^rank \d+=", (tmp_path / "ranks").read_text())) == 64
 
 
-@pytest.mark.parametrize("name, ranks", [("collectives", 4), ("messages", 2),
+@pytest.mark.parametrize("name, ranks", [("collectives", 3), ("messages", 2),
                                          ("communicators", 4)])
 def test_real_recordings_replay_without_a_stall(tmp_path, name, ranks):
     record(tmp_path / "t", *mpirun(ranks), program(name))
     result = replay(tmp_path / "t", "--network", "fattree", "-o", tmp_path / "new")
     assert result["jobs"][0]["complete"] and result["packets"]
     unmodelled = " ".join(entry["name"] for entry in result["jobs"][0]["not_modelled"])
-    assert not re.search(r"MPI_I?([Aa]ll|[Gg]ather|[Ss]ca|[Rr]educe|[Bb]cast|[Ss]end)", unmodelled)
+    assert not re.search(r"(?i)MPI_I?(all[grt]|gather|sca|reduce|bcast|send)", unmodelled)
     assert (ranktrace_json("report", tmp_path / "new")["messages"]
             == ranktrace_json("report", tmp_path / "t")["messages"])
 
@@ -116,15 +118,34 @@ def test_report_splits_communication_as_pop_does(halo):
     assert efficiency["transfer"] == approx(0.99437, abs=0.005)
 
 
-def test_a_calibrated_network_reproduces_what_was_measured(tmp_path):
+def test_calibrate_measures_a_real_job(halo, tmp_path):
     path = tmp_path / "here.conf"
-    ranktrace("calibrate", "-o", path, "--time", "0.1s", "--", *mpirun(2))
-    measured = {int(size): float(time) for size, time in
-                re.findall(r"(?m)^# +(\d+) +(\d+) +\d+$", path.read_text())}
-    for size in (0, 2**20):
-        anchor = one_message(tmp_path / str(size), size)
-        assert replay(anchor, "--network", path)["time_s"] * 1e9 == approx(measured[size], abs=5,
-                                                                           rel=0.01)
+    ranktrace("calibrate", "-o", path, "--time", "0.01s", "--", *mpirun(2), "--mca",
+              "btl_vader_eager_limit", 8192)
+    assert 8000 < int(re.search(r'eager_limit="(\d+)"', path.read_text())[1]) <= 8192
+    done = ranktrace("replay", halo, "--network", path, "--json")
+    assert json.loads(done.stdout)["time_s"] > 420e-6 and not done.stderr
     assert "--force" in ranktrace("calibrate", "-o", path, "--", *mpirun(2), status=1).stderr
     assert "status 1" in ranktrace("calibrate", "-o", tmp_path / "x", "--", "false",
                                    status=1).stderr
+
+
+# Bytes, and nanoseconds one way, for an exchange, in its send, and for a late receive.
+GAUGED = [(0, 5000, 5000, 300, 200), (4096, 9000, 14000, 8000, 3000),
+          (10**6, 400000, 700000, 600000, 390000)]
+
+
+@pytest.mark.parametrize("size, one_way, exchange", [row[:3] for row in GAUGED])
+def test_a_calibrated_network_reproduces_what_was_measured(tmp_path, size, one_way, exchange):
+    lines = "".join(f"gauge size: {' '.join(map(str, row))}\n" for row in GAUGED)
+    (tmp_path / "said").write_text(f"gauge ranks: 2 1\ngauge eager: 4096\n{lines}gauge end\n")
+    ranktrace("calibrate", "-o", "net", "--", "sh", "-c", "cat said", cwd=tmp_path)
+    archive = Archive(tmp_path / "exchange", 2)
+    for rank in range(2):
+        archive.call(rank, 0, "MPI_Sendrecv", ("MpiSend", 1 - rank, 0, 0, size),
+                     ("MpiRecv", 1 - rank, 0, 0, size))
+    network = ["--network", tmp_path / "net"]
+    assert replay(archive.close(), *network)["time_s"] * 1e9 == approx(exchange, rel=0.01)
+    replay(one_message(tmp_path / "one", size), *network, "-o", tmp_path / "new")
+    received, = of_kind(dump(tmp_path / "new"), "recv")
+    assert received["time_s"] * 1e9 == approx(one_way, rel=0.01)

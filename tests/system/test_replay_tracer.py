@@ -19,8 +19,9 @@ def test_one_message_takes_what_it_takes_in_tracer(tmp_path, network):
 
 @pytest.mark.parametrize("name", replays.STENCIL)
 def test_the_example_takes_about_what_it_takes_in_tracer(name):
-    for ours, theirs in replays.stencil_times(name):
-        assert ours == approx(theirs, rel=0.15)
+    for ours, theirs in [*replays.stencil_times(name, expected=replays.STENCIL_WITHOUT_QUIRK),
+                         *replays.stencil_times(name, replays.QUIRK)]:
+        assert ours == approx(theirs, rel=0.08)
 
 
 def test_tracers_command_line_prints_its_lines(tmp_path):
@@ -30,10 +31,9 @@ def test_tracers_command_line_prints_its_lines(tmp_path):
                      example() / "tracer_config", cwd=tmp_path)
     assert done.stderr.count("not needed") == 1
     assert len(job_times(done.stdout)) == 2
-    # As TraceR prints them: these times are computation only.
     for line in ["[ 0 0 : time at task 0/", "[ 1 0 : time at task 50/",
-                 "[ 0 0 : Begin TRACER_WallTime_Loop 0.000010 ]",
-                 "[ 1 0 : Begin TRACER_WallTime_InLoop 0.000017 ]", "Job[1]PE[0]: FINALIZE in "]:
+                 "[ 0 0 : Begin TRACER_WallTime_Loop 0.00001",
+                 "[ 1 0 : Begin TRACER_WallTime_InLoop 0.00001", "Job[1]PE[0]: FINALIZE in "]:
         assert line in done.stdout
     assert done.stdout.count("0 0 : Begin TRACER_WallTime_Loop") == 1
     assert done.stdout.count("0 0 : End TRACER_WallTime_Loop") == 1

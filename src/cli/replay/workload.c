@@ -18,7 +18,7 @@ static bool add_job(struct workload *workload, const char *path, struct replay_j
         return false;
     ARRAY_PUSH(workload->jobs, job);
     for (size_t i = 0; i < job.trace->warnings.count; i++)
-        remarks_add(remarks, true, "%s", job.trace->warnings.items[i]);
+        remarks_add(remarks, true, "%s: %s", path, job.trace->warnings.items[i]);
     if (job.iterations > 1 && !has_loop(job.trace))
         remarks_add(remarks, true,
                     "%s has no region TRACER_Loop, so it runs once and not %u times", path,

@@ -172,7 +172,7 @@ static bool advance(struct unifier *unifier, struct walker *walker)
     for (;;) {
         struct scanner before = walker->in;
         struct definition definition;
-        if (!definition_read(&walker->in, &definition))
+        if (!definition_find(&walker->in, 1U << DEFINE_COMM, &definition))
             return true;
         if (definition.type == DEFINE_COMM &&
             !unify_comm(unifier, walker->process, &definition.comm)) {

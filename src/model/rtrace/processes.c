@@ -9,7 +9,8 @@ static bool identify(struct reader *reader, struct process *process)
     bool identified = false;
     struct scanner in = definitions_of(&process->definitions);
     process->place = (struct rank_definition){-1, -1};
-    for (struct definition definition; definition_read(&in, &definition);) {
+    for (struct definition definition; definition_find(
+             &in, 1U << DEFINE_PROCESS | 1U << DEFINE_RANK | 1U << DEFINE_RUN, &definition);) {
         if (definition.type == DEFINE_PROCESS) {
             process->identity = definition.process;
             identified = true;
@@ -147,7 +148,7 @@ static void name_threads(struct reader *reader, const struct process *process)
     struct trace *trace = reader->trace;
     const struct rank *rank = &trace->ranks.items[process->rank];
     struct scanner in = definitions_of(&process->definitions);
-    for (struct definition definition; definition_read(&in, &definition);) {
+    for (struct definition definition; definition_find(&in, 1U << DEFINE_THREAD, &definition);) {
         const struct thread_definition *thread = &definition.thread;
         if (definition.type != DEFINE_THREAD || reader_thread(process, thread->thread) == NONE)
             continue;

@@ -64,7 +64,8 @@ static void collect_shared(struct gatherer *gatherer, const struct buffer *defin
 {
     size_t earlier_sets = gatherer->sets.count;
     struct scanner in = definitions_of(definitions);
-    for (struct definition definition; definition_read(&in, &definition);) {
+    for (struct definition definition;
+         definition_find(&in, 1U << DEFINE_NOTE | 1U << DEFINE_PROPERTY, &definition);) {
         if (definition.type == DEFINE_NOTE)
             note(gatherer, definition.note.text);
         if (definition.type != DEFINE_PROPERTY || !definition.property.set)
@@ -93,7 +94,8 @@ static void assign_properties(struct gatherer *gatherer, const struct process *p
     struct property_list list = {0};
     struct map places = {0};
     struct scanner in = definitions_of(&process->definitions);
-    for (struct definition definition; definition_read(&in, &definition);) {
+    for (struct definition definition;
+         definition_find(&in, 1U << DEFINE_PROPERTY | 1U << DEFINE_PROPERTY_SET, &definition);) {
         if (definition.type == DEFINE_PROPERTY && !definition.property.set)
             set_property(&list, &places, keep_property(gatherer, &definition.property));
         if (definition.type == DEFINE_PROPERTY_SET)

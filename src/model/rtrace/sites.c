@@ -60,7 +60,8 @@ static void collect_symbols(struct unifier *unifier, const struct buffer *defini
 {
     struct scanner in = definitions_of(definitions);
     bool is_new = false;
-    for (struct definition definition; definition_read(&in, &definition);) {
+    for (struct definition definition;
+         definition_find(&in, 1U << DEFINE_SYMBOL | 1U << DEFINE_INLINED, &definition);) {
         if (definition.type == DEFINE_FUNCTION_NAME)
             function_at(unifier, definition.function.module, definition.function.offset)->name =
                 definition.function;

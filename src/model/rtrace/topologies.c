@@ -119,7 +119,8 @@ void reader_unify_topologies(struct reader *reader)
     for (size_t i = 0; i < reader->processes.count; i++) {
         const struct process *process = &reader->processes.items[i];
         struct scanner in = definitions_of(&process->definitions);
-        for (struct definition definition; definition_read(&in, &definition);) {
+        for (struct definition definition;
+             definition_find(&in, 1U << DEFINE_TOPOLOGY | 1U << DEFINE_PLACE, &definition);) {
             if (definition.type == DEFINE_TOPOLOGY && read_shape(in, &shape))
                 place_member(&collector, process, &definition.topology, &shape);
             if (definition.type == DEFINE_PLACE && read_shape(in, &shape))

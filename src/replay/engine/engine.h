@@ -11,6 +11,7 @@
 
 struct player {
     picoseconds clock;
+    picoseconds owed; /* the send_overhead of large messages, which its next wait pays */
     struct op *next;
     struct op *end;
     struct script *script; /* NULL once the rank has finished */

@@ -9,8 +9,9 @@ void engine_send(struct engine *engine, struct player *player, uint32_t to_slot,
     if (UNLIKELY(time > engine->end))
         engine->cut_short = true;
     else
-        fabric_send(engine->fabric, player->slot, to_slot, time, bytes,
-                    &(struct envelope){{id, errand}}, tell_left);
+        fabric_send(engine->fabric, player->slot, to_slot, time,
+                    bytes ? bytes : engine->protocol->empty_size, &(struct envelope){{id, errand}},
+                    tell_left);
 }
 
 uint32_t engine_complete(struct engine *engine, struct transfer *transfer, picoseconds time)
@@ -57,11 +58,14 @@ static void start_rendezvous(struct engine *engine, struct player *player, const
     transfer->state |= TRANSFER_STARTED;
     transfer->state |= op->flags & (OP_RELEASED | OP_BUFFERED) ? TRANSFER_RELEASED : 0;
     transfer->bytes = op->bytes;
+    picoseconds begun = player->clock + player->owed;
+    picoseconds overhead = curve_at(&engine->protocol->send_overhead, op->bytes);
+    player->owed = MIN(player->owed + overhead, REPLAY_HORIZON / 8);
     if (transfer->state & TRANSFER_READY)
-        send_data(engine, player, transfer, slot_of(engine, player, op->peer), player->clock,
+        send_data(engine, player, transfer, slot_of(engine, player, op->peer), begun,
                   transfer->time);
     else
-        transfer->time = player->clock;
+        transfer->time = begun;
     if (!(op->flags & OP_BLOCKING) || (op->flags & OP_BUFFERED))
         player->clock += 2 * engine->costs.soft_delay + engine->costs.nic_delay;
 }
@@ -79,11 +83,11 @@ static void start_send(struct engine *engine, struct player *player, const struc
         bool synchronous = (op->flags & (OP_SYNCHRONOUS | OP_RELEASED)) == OP_SYNCHRONOUS;
         engine_send(engine, player, slot_of(engine, player, op->peer), copied + costs->nic_delay,
                     op->bytes, op->id, synchronous ? ERRAND_SYNCHRONOUS_DATA : ERRAND_DATA, false);
-        player->clock = copied + costs->soft_delay;
+        player->clock =
+            copied + costs->soft_delay + curve_at(&engine->protocol->send_overhead, op->bytes);
     } else {
         start_rendezvous(engine, player, op);
     }
-    player->clock += curve_at(&engine->protocol->send_overhead, op->bytes);
 }
 
 static uint32_t place_of(const struct engine *engine, const struct player *player)
@@ -164,6 +168,10 @@ static bool probe(struct engine *engine, struct player *player, const struct op 
 
 bool messages_perform(struct engine *engine, struct player *player, const struct op *op)
 {
+    if (UNLIKELY(player->owed) && op->kind != OP_SEND && op->kind != OP_POST) {
+        player->clock += player->owed;
+        player->owed = 0;
+    }
     switch (op->kind) {
     case OP_SEND:
         start_send(engine, player, op);

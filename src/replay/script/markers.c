@@ -4,10 +4,11 @@
 
 static void put_mark(struct script *script, enum mark_kind kind, uint32_t region)
 {
+    script_count_task(script);
     struct op *mark = script_put(script, OP_MARK);
     mark->operation = (uint8_t)kind;
     mark->site = region;
-    mark->id = script->totals.tasks++;
+    mark->id = script->totals.tasks - 1;
 }
 
 /* Whether an ENTER only continues a visit that a gap or an overlapping region interrupted. */

@@ -19,6 +19,7 @@ enum region_trait {
 struct pending {
     uint64_t id; /* once its start is numbered; of a free one, the next free place */
     uint64_t bytes;
+    uint64_t request;
     nanoseconds since;
     uint32_t comm;
     uint32_t peer;
@@ -28,6 +29,20 @@ struct pending {
     uint8_t operation;
     bool settled;   /* all is known that its start needs */
     bool abandoned; /* it has no effect */
+};
+
+enum {
+    RECENT_REQUESTS = 32
+};
+
+/* How often a rank has used each channel. All zero is empty. */
+struct channel_counts {
+    struct channel_count {
+        uint64_t end;
+        uint64_t count; /* 0 in a free slot */
+    } * slots;
+    uint32_t mask;
+    uint32_t used;
 };
 
 struct script {
@@ -44,10 +59,13 @@ struct script {
     /* requests.c */
     ARRAY(struct pending) transfers;
     uint32_t free_transfer;
+    /* Requests mostly ascend, so the last few fit here by their low bits, as places plus 1. Those
+     * that are pushed out go to the map. */
+    uint32_t recent[RECENT_REQUESTS];
     struct map by_request;
     ARRAY(uint32_t) blocking; /* sends that the present call has yet to wait for */
-    struct map counts;        /* by channel */
-    struct map indices;       /* by communicator */
+    struct channel_counts counts;
+    struct map indices; /* by communicator */
     struct census *tally;
 
     /* script.c */
@@ -65,6 +83,7 @@ struct script {
         bool posted;
     } call;
     struct script_totals totals;
+    uint64_t progress_due; /* the task that gets the next MARK_TASK */
     bool has_task;
 
     /* markers.c */
@@ -87,7 +106,16 @@ static inline struct op *script_put(struct script *script, enum op_kind kind)
 }
 
 /* Counts a task as TraceR does: an interval of computation or an operation. */
-void script_count_task(struct script *script);
+static inline void script_count_task(struct script *script)
+{
+    uint64_t task = script->totals.tasks++;
+    if (UNLIKELY(task == script->progress_due)) {
+        struct op *mark = script_put(script, OP_MARK);
+        mark->operation = MARK_TASK;
+        mark->id = task;
+        script->progress_due += script->playbook->progress_each;
+    }
+}
 
 /* Notes that the replay reaches this recorded time here, if anchors are kept. */
 void script_anchor(struct script *script, unsigned kind, nanoseconds time);
@@ -98,10 +126,11 @@ void requests_take(struct script *script, const struct event *event);
 /* Waits for the blocking sends of the call that ends. */
 void requests_end_call(struct script *script);
 
-/* Numbers operations up to the first start that is not settled. */
+/* numbering.c: numbers operations up to the first start that is not settled. */
 void requests_number(struct script *script);
 
-/* Settles the starts that hold up the script, by looking ahead unless its events have ended. */
+/* requests.c: settles the starts that hold up the script, by looking ahead unless its events have
+ * ended. */
 void requests_settle(struct script *script);
 
 /* markers.c: takes the ENTER or LEAVE of a marker. */

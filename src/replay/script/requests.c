@@ -1,4 +1,4 @@
-/* Pairs the start of each send, receive and collective with its completion, and numbers both. */
+/* Pairs the start of each send, receive and collective with its completion. */
 #include "replay/collectives/gathering.h"
 #include "replay/script/reader.h"
 
@@ -40,6 +40,38 @@ static ALWAYS_INLINE void put_op(struct script *script, enum op_kind kind, uint3
     script->call.modelled = true;
 }
 
+static uint32_t find_request(const struct script *script, uint64_t request)
+{
+    uint32_t place = script->recent[request % RECENT_REQUESTS] - 1;
+    if (LIKELY(place != NONE && script->transfers.items[place].request == request))
+        return place;
+    return map_get(&script->by_request, request);
+}
+
+static ALWAYS_INLINE void forget_request(struct script *script, uint32_t place)
+{
+    uint64_t request = script->transfers.items[place].request;
+    if (LIKELY(script->recent[request % RECENT_REQUESTS] == place + 1))
+        script->recent[request % RECENT_REQUESTS] = 0;
+    else
+        map_take(&script->by_request, request);
+}
+
+/* A loop's next iteration may start a request again that the last never completed. */
+static void make_room_for(struct script *script, uint64_t request)
+{
+    uint32_t earlier = find_request(script, request);
+    if (earlier != NONE) {
+        struct pending *pending = &script->transfers.items[earlier];
+        pending->abandoned |= !pending->settled && pending->kind == OP_POST;
+        pending->settled = true;
+        forget_request(script, earlier);
+    }
+    uint32_t other = script->recent[request % RECENT_REQUESTS] - 1;
+    if (other != NONE)
+        map_put(&script->by_request, script->transfers.items[other].request, other);
+}
+
 /* Starts a transfer, and returns its place. */
 static ALWAYS_INLINE uint32_t start(struct script *script, enum op_kind kind,
                                     const struct event *event, uint64_t request)
@@ -52,19 +84,16 @@ static ALWAYS_INLINE uint32_t start(struct script *script, enum op_kind kind,
         script->free_transfer = (uint32_t)script->transfers.items[place].id;
     }
     struct pending *pending = &script->transfers.items[place];
-    *pending = (struct pending){.since = event->time,
+    *pending = (struct pending){.request = request,
+                                .since = event->time,
                                 .kind = (uint8_t)kind,
                                 .flags = request ? 0 : OP_BLOCKING,
                                 .settled = !request || kind == OP_COLLECTIVE};
     address(script, pending, event);
     if (request) {
-        /* A loop's next iteration may start a request again that the last never completed. */
-        uint32_t earlier = map_get(&script->by_request, request);
-        if (UNLIKELY(earlier != NONE) && !script->transfers.items[earlier].settled) {
-            script->transfers.items[earlier].abandoned = kind == OP_POST;
-            script->transfers.items[earlier].settled = true;
-        }
-        map_put(&script->by_request, request, place);
+        if (UNLIKELY(script->recent[request % RECENT_REQUESTS] || script->by_request.count))
+            make_room_for(script, request);
+        script->recent[request % RECENT_REQUESTS] = place + 1;
     }
     put_op(script, kind, place);
     return place;
@@ -87,15 +116,16 @@ void requests_end_call(struct script *script)
     script->blocking.count = 0;
 }
 
-/* The place of the event's request if `kind` started it, or NONE. */
+/* The place of the event's request if `kind` started it, or NONE. OP_NOTHING is any kind. */
 static ALWAYS_INLINE uint32_t take_request(struct script *script, const struct event *event,
                                            enum op_kind kind)
 {
-    uint32_t place = event->request ? map_take(&script->by_request, event->request) : NONE;
-    if (place == NONE || LIKELY(script->transfers.items[place].kind == kind))
-        return place;
-    map_put(&script->by_request, event->request, place);
-    return NONE;
+    uint32_t place = event->request ? find_request(script, event->request) : NONE;
+    if (UNLIKELY(place == NONE ||
+                 (kind != OP_NOTHING && script->transfers.items[place].kind != kind)))
+        return NONE;
+    forget_request(script, place);
+    return place;
 }
 
 /* Takes from the event that ends a send or receive what its start could not know. */
@@ -190,86 +220,11 @@ void requests_take(struct script *script, const struct event *event)
         script->call.unmodelled |= place == NONE;
         break;
     default:
-        place = map_take(&script->by_request, event->request);
+        place = take_request(script, event, OP_NOTHING);
         break;
     }
     if (place != NONE)
         complete(script, place, event);
-}
-
-static ALWAYS_INLINE struct channel channel_of(const struct script *script,
-                                               const struct pending *pending)
-{
-    const struct playbook *playbook = script->playbook;
-    if (pending->kind == OP_COLLECTIVE) {
-        const struct comm *comm = &playbook->trace->comms.items[pending->comm];
-        uint64_t key = hash_mix(~playbook->salt + pending->comm);
-        return (struct channel){key, key, comm->size + comm->second_size};
-    }
-    bool sends = pending->kind == OP_SEND;
-    uint64_t ends = sends ? (uint64_t)script->rank << 32 | pending->peer
-                          : (uint64_t)pending->peer << 32 | script->rank;
-    uint64_t key = hash_mix(hash_mix(playbook->salt + ends) +
-                            ((uint64_t)pending->comm << 32 | (uint32_t)pending->tag));
-    return (struct channel){key, key + sends, 2};
-}
-
-static ALWAYS_INLINE void number_start(struct script *script, struct pending *pending)
-{
-    struct playbook *playbook = script->playbook;
-    if (UNLIKELY(pending->abandoned))
-        return;
-    bool is_probe = pending->kind == OP_PROBE;
-    if (UNLIKELY(pending->kind != OP_COLLECTIVE &&
-                 pending->peer >= playbook->trace->ranks.count)) {
-        pending->abandoned = true;
-        playbook->partnerless += !is_probe;
-        return;
-    }
-    struct channel channel = channel_of(script, pending);
-    uint32_t count = map_get(&script->counts, channel.end);
-    uint64_t number = count == NONE ? 0 : count;
-    if (!is_probe)
-        map_put(&script->counts, channel.end, (uint32_t)((number + 1) % NONE));
-    if (UNLIKELY(script->tally) && !is_probe)
-        census_note(script->tally, &channel);
-    if (UNLIKELY(playbook->census) &&
-        !census_align(playbook->census, &channel, script->rank, &number)) {
-        pending->abandoned = true;
-        playbook->partnerless += !is_probe;
-    }
-    pending->id = hash_mix(channel.key + number);
-}
-
-void requests_number(struct script *script)
-{
-    for (; script->numbered < script->ops.count; script->numbered++) {
-        struct op *op = &script->ops.items[script->numbered];
-        if (UNLIKELY(op->kind == OP_NOTHING || op->kind > OP_COLLECTIVE_WAIT)) {
-            if (op->kind == OP_GAP && script->tally)
-                census_note_gap(script->tally);
-            continue;
-        }
-        uint32_t place = (uint32_t)op->id;
-        struct pending *pending = &script->transfers.items[place];
-        bool starts = op->kind == pending->kind;
-        if (!pending->settled)
-            return;
-        if (starts)
-            number_start(script, pending);
-        op->id = pending->id;
-        op->bytes = pending->bytes;
-        op->peer = pending->peer;
-        op->tag = pending->tag;
-        op->flags = pending->flags;
-        op->operation = pending->operation;
-        if (!starts || op->kind == OP_PROBE) {
-            pending->id = script->free_transfer;
-            script->free_transfer = place;
-        }
-        if (UNLIKELY(pending->abandoned || (!starts && (op->flags & OP_RELEASED))))
-            op->kind = OP_NOTHING;
-    }
 }
 
 /* How many receives from before `time` do not know their sender. */
@@ -296,7 +251,7 @@ static void scout(struct script *script)
         if (event->kind != EVENT_RECV && event->kind != EVENT_CANCELLED &&
             event->kind != EVENT_RELEASED)
             continue;
-        uint32_t place = map_get(&script->by_request, event->request);
+        uint32_t place = find_request(script, event->request);
         struct pending *pending = place == NONE ? NULL : &script->transfers.items[place];
         if (pending && !pending->settled && pending->since < script->now) {
             open -= pending->kind == OP_POST;

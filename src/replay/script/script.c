@@ -6,7 +6,8 @@
 #include "replay/script/reader.h"
 
 enum {
-    BATCH = 48,          /* operations; 65,536 ranks hold one each */
+    BATCH = 96,          /* operations; 65,536 ranks hold one each */
+    STRIDE = 16,         /* operations read between two attempts to number them */
     LONGEST_HOLD = 1024, /* operations that may queue behind a start before it is looked up */
     /* Polls with less than this between them are a busy wait, and not work. */
     SPIN_NS = 1000
@@ -15,27 +16,18 @@ enum {
 struct script *script_open(struct playbook *playbook, uint32_t rank, struct census *tally)
 {
     struct script *script = NEW(struct script, 1);
-    *script = (struct script){.playbook = playbook,
-                              .rank = rank,
-                              .free_transfer = NONE,
-                              .tally = tally,
-                              .call.site = NONE};
+    *script =
+        (struct script){.playbook = playbook,
+                        .rank = rank,
+                        .free_transfer = NONE,
+                        .tally = tally,
+                        .progress_due = rank == 0 && playbook->progress_each ? 0 : UINT64_MAX,
+                        .call.site = NONE};
     if (feed_open(&script->feed, playbook->trace, rank, &playbook->error))
         return script;
     playbook->failed = true;
     script_close(script);
     return NULL;
-}
-
-void script_count_task(struct script *script)
-{
-    uint64_t task = script->totals.tasks++;
-    uint64_t each = script->playbook->progress_each;
-    if (UNLIKELY(script->rank == 0) && each && task % each == 0) {
-        struct op *mark = script_put(script, OP_MARK);
-        mark->operation = MARK_TASK;
-        mark->id = task;
-    }
 }
 
 void script_anchor(struct script *script, unsigned kind, nanoseconds time)
@@ -135,7 +127,7 @@ static ALWAYS_INLINE void enter(struct script *script, const struct event *event
     }
 }
 
-static COLD void end_rare_call(struct script *script, const struct event *event, nanoseconds time)
+static void end_rare_call(struct script *script, const struct event *event, nanoseconds time)
 {
     enum replay_span span = script->playbook->span;
     unsigned traits = script->call.traits;
@@ -257,6 +249,21 @@ static void finish(struct script *script)
     playbook->failed |= !feed_close(&script->feed, &playbook->error);
 }
 
+/* Reads whole calls until there are `count` operations. False at the end of the events. */
+static bool read_calls(struct script *script, size_t count)
+{
+    do {
+        const struct event *event = feed_next(&script->feed);
+        if (UNLIKELY(!event))
+            return false;
+        if (UNLIKELY(!script->begun))
+            begin(script, event);
+        script->now = event->time;
+        take(script, event);
+    } while (script->ops.count < count || script->call.depth);
+    return true;
+}
+
 size_t script_read(struct script *script, struct op **ops)
 {
     script->ops.count -= script->given;
@@ -265,17 +272,10 @@ size_t script_read(struct script *script, struct op **ops)
         memmove(script->ops.items, script->ops.items + script->given,
                 script->ops.count * sizeof *script->ops.items);
     while (!script->ended && script->numbered < BATCH) {
-        const struct event *event = feed_next(&script->feed);
-        if (UNLIKELY(!event || script->playbook->failed)) {
+        if (script->playbook->failed || !read_calls(script, script->ops.count + STRIDE)) {
             finish(script);
             break;
         }
-        if (UNLIKELY(!script->begun))
-            begin(script, event);
-        script->now = event->time;
-        take(script, event);
-        if (script->call.depth)
-            continue;
         requests_number(script);
         if (UNLIKELY(script->ops.count - script->numbered > LONGEST_HOLD))
             requests_settle(script);
@@ -303,7 +303,7 @@ void script_close(struct script *script)
     free(script->blocking.items);
     free(script->suspended.items);
     map_free(&script->by_request);
-    map_free(&script->counts);
+    free(script->counts.slots);
     map_free(&script->indices);
     free(script);
 }
