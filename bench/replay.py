@@ -110,8 +110,8 @@ def speed(bench: Bench) -> Iterator[Row]:
     if shutil.which("traceR"):
         bench.run(bench.tool, "export", trace, "--format", "otf2", "-o", "otf2")
         (bench.folder / "theirs").write_text("NA\n1\notf2/traces.otf2 NA 4096 1\n")
-        theirs, name = measure(["traceR", "--sync=1", "--extramem=100000", "--", FATTREE,
-                                "theirs"], bench.folder), "TraceR"
+        theirs, name = measure(["traceR", "--sync=1", "--extramem=100000", "--",
+                                shutil.copy(FATTREE, bench.folder), "theirs"], bench.folder), "TraceR"
     yield Row("4,096 ranks on the fat-tree, CPU time", "s", ours.cpu_s, theirs.cpu_s, name, 0.1)
     yield Row("4,096 ranks on the fat-tree, memory", "MiB", ours.mib, theirs.mib, name, 0.1)
     predicted = bench.json(*words)["time_s"] * 1e6

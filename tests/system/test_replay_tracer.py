@@ -130,7 +130,8 @@ def test_tracer_predicts_the_same_from_our_export(tmp_path, pattern, size):
     trace = synth(tmp_path / "t.rtrace", pattern, 16, 4, "--bytes", size)
     ranktrace("export", trace, "--format", "otf2", "-o", tmp_path / "otf2")
     (tmp_path / "jobs").write_text("NA\n1\notf2/traces.otf2 NA 16 1\n")
-    words = ["--sync=1", "--extramem=100000", "--", config("fattree.conf"), "jobs"]
+    words = ["--sync=1", "--extramem=100000", "--", shutil.copy(config("fattree.conf"), tmp_path),
+             "jobs"]
     theirs = job_times(run("traceR", *words, cwd=tmp_path).stdout)
     assert len(theirs) == 1
     assert job_times(ranktrace("replay", *words, cwd=tmp_path).stdout) == approx(theirs, rel=0.15)
