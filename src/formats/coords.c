@@ -271,9 +271,51 @@ static bool place_locations(struct table *table, struct error *error)
                 trace->nodes.count ? trace->nodes.items->name : "");
 }
 
+/* Takes a cell out of a row and those after it, and perhaps makes it their key. */
+static void take_column(struct table *table, struct row *row, uint32_t column, bool as_key)
+{
+    for (; row < table->rows.items + table->rows.count; row++) {
+        if (column >= row->count)
+            continue;
+        const char *cell = row->cells[column];
+        if (as_key) {
+            memmove(row->cells + 1, row->cells, column * sizeof *row->cells);
+            row->cells[0] = row->key;
+            row->key = cell;
+        } else {
+            memmove(row->cells + column, row->cells + column + 1,
+                    (--row->count - column) * sizeof *row->cells);
+        }
+    }
+}
+
+/* Headings may put the rank or host in another column, or give a rank's host beside it. */
+static void follow_headings(struct table *table)
+{
+    for (size_t i = 0; i + 1 < table->rows.count && !is_numbers(&table->rows.items[i]); i++) {
+        struct row *row = &table->rows.items[i];
+        bool has_number = false;
+        for (uint32_t column = 0; column < row[1].count; column++)
+            has_number |= isdigit((unsigned char)row[1].cells[column][0]) != 0;
+        if (row[1].count != row->count || (!has_number && !isdigit((unsigned char)row[1].key[0])))
+            continue;
+        for (uint32_t column = 0; column < row->count; column++)
+            if (strcasecmp(row->cells[column], "rank") == 0 ||
+                (strncasecmp(row->cells[column], "host", 4) == 0 &&
+                 strcasecmp(row->key, "rank") != 0))
+                take_column(table, row, column, true);
+        for (uint32_t column = row->count; column-- > 0;)
+            if (is_host(table, row[1].cells[column]) &&
+                !isdigit((unsigned char)row[1].cells[column][0]))
+                take_column(table, row, column, false);
+        return;
+    }
+}
+
 static bool take_rows(struct table *table, struct error *error)
 {
     struct coords *coords = table->coords;
+    follow_headings(table);
     size_t first = find_first_row(table);
     if (first >= table->rows.count)
         return FAIL(error, "it has no row of coordinates; " EXPECTED);

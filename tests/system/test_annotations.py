@@ -3,6 +3,7 @@
 import pytest
 from call_trees import INSTRUMENT, build, calls, events, paths_in_events
 from harness import BUILD, mpirun, ranktrace, ranktrace_json, record, run
+from perfetto import Trace
 
 
 @pytest.fixture(scope="module")
@@ -158,3 +159,20 @@ def test_fortran_pauses_and_its_procedures_have_their_own_names(tmp_path, family
     assert paths == {"weather": 1, "weather/MPI_Init": 1, "weather/MPI_Finalize": 1,
                      "weather/MPI_Barrier": 2, "weather/relax": 1, "weather/relax/smooth": 1,
                      "weather/relax/smooth/inner": 1}
+
+
+def test_counters_are_tracks_in_perfetto(play, tmp_path):
+    ranktrace("export", play("counters")[0], "--format", "perfetto", "-o", tmp_path / "out")
+    assert {track[1:]: values for track, values in Trace(tmp_path / "out").counters.items()} == {
+        ("rank 0", "0.0 change"): [-7, 3], ("rank 0", "0.0 cells"): [2.0**64],
+        ("rank 0", "0.0 residual"): [0.1, 2]}
+
+
+@pytest.mark.parametrize("form, flags", [("otf2", []), ("cubex", []), ("cubex", ["--profile"])])
+def test_threads_keep_their_places_in_an_export(play, tmp_path, form, flags):
+    trace, _ = play("nested", *flags)
+    ranktrace("export", trace, "--format", form, "-o", tmp_path / "out")
+    before, after = (ranktrace_json("topology", path)["topologies"][0]
+                     for path in (trace, tmp_path / "out"))
+    assert before["name"] == "crew" and after == before
+    assert before["thread_coords"] == [[[1, 0], [1, 2]]]

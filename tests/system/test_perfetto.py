@@ -1,11 +1,12 @@
 """`export --format perfetto`."""
 
+import sys
 from collections import Counter
 
 import pytest
 
 from archives import Archive, dump, of_kind
-from harness import ranktrace, sample, synth
+from harness import ranktrace, record, sample, synth
 from perfetto import Trace
 
 
@@ -78,3 +79,14 @@ def test_names_stay_text(tmp_path):
     archive.call((0, 1), 0, name)
     [own] = export(archive.close(), tmp_path).slices
     assert (own.track, own.name) == (("node host", "rank 0", "0.1 T1"), name)
+
+
+def test_the_edges_between_tasks_are_flows(tmp_path):
+    script = """import ranktrace
+for id, depends in [(1, []), (2, [1]), (3, [1]), (4, [2, 3])]:
+    with ranktrace.task("step", id=id, depends=depends):
+        pass"""
+    record(tmp_path / "tasks", sys.executable, "-c", script)
+    flows = export(tmp_path / "tasks", tmp_path).flows
+    assert sorted((first.arguments["task"], then.arguments["task"]) for first, then in flows) == [
+        (1, 2), (1, 3), (2, 4), (3, 4)]

@@ -255,6 +255,10 @@ static void a_table_reads_the_same_however_it_is_written(void **state)
         "Mesh of 2024\n\nrank\tx\ty\n2\t3\t2\n0\t0\t1\n1\t0\t1\n",
         "3 ranks on a mesh\n  0   0  1\n# moved\n 1 0 1\n2 (3, 2)\n",
         "Mesh 2024\nhost,x,y,,\n\"N01\",0,1,,\ncard 2,3.0,2.0,,\nn77,1,1,,\n",
+        "x,y,rank\n0,1,0\n0,1,1\n3,2,2\n",
+        "My mesh\nx hostname y\n0 n01 1\n3 'card 2' 2\n",
+        "host,rank,x,y\nn01,0,0,1\nn01,1,0,1\ncard 2,2,3,2\n",
+        "rank host x y\n0 n01 0 1\n1 n01 0 1\n2 'card 2' 3 2\n",
         "n77 1 1\nn01.cluster 0 1\n\"card 2\" 3 2\n",
         "0.0,0,1\n0.1,0,1\n1,0,1\nn01,2,2\n2,3,2\n",
     };

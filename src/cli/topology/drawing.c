@@ -13,6 +13,7 @@ enum {
     MOST_VALUE_LINES = 64,
     MOST_COLUMNS = 64,
     MOST_ROWS = 64,
+    MOST_LINES = 128,
     MOST_PLANES = 16
 };
 
@@ -78,7 +79,7 @@ static void plan(struct canvas *canvas)
         canvas->rows = (canvas->axes[0].cells - 1) / canvas->columns + 1;
     }
     for (uint32_t i = 0; i + 1 < last; i++) {
-        fit_axis(canvas, i, MOST_PLANES / canvas->planes);
+        fit_axis(canvas, i, MIN(MOST_PLANES, MOST_LINES / canvas->rows) / canvas->planes);
         canvas->planes *= canvas->axes[i].cells;
     }
     canvas->with_values =

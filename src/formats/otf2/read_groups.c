@@ -3,17 +3,24 @@
 #include <string.h>
 
 #include "formats/otf2/reader.h"
+#include "model/topology.h"
 
-static uint32_t rank_of_member(const struct reader *reader, const struct entry *group, size_t at)
+static const struct entry *member_of(const struct reader *reader, const struct entry *group,
+                                     size_t at)
 {
     uint64_t id = group->members[at];
     if (group->type == OTF2_GROUP_TYPE_COMM_GROUP) {
         const struct entry *world = reader->worlds[group->paradigm];
         if (!world || id >= world->member_count)
-            return NONE;
+            return NULL;
         id = world->members[id];
     }
-    const struct entry *location = catalog_find(&reader->catalog, ENTRY_LOCATION, id);
+    return catalog_find(&reader->catalog, ENTRY_LOCATION, id);
+}
+
+static uint32_t rank_of_member(const struct reader *reader, const struct entry *group, size_t at)
+{
+    const struct entry *location = member_of(reader, group, at);
     return location ? location->model : NONE;
 }
 
@@ -77,6 +84,31 @@ static bool is_mpi(const struct reader *reader, const struct entry *comm)
     return group && group->paradigm == OTF2_PARADIGM_MPI;
 }
 
+/* A communicator that is not MPI's has threads for members, as for Score-P's user topologies. */
+static void add_thread_topology(struct reader *reader, const struct entry *entry,
+                                const struct entry *group, struct topology_plan plan)
+{
+    struct map locations = {0};
+    for (uint32_t id = 0; id < reader->trace->locations.count; id++)
+        map_put(&locations, (uintptr_t)reader->origins[id], id);
+    CATALOG_EACH (point, &reader->catalog, ENTRY_COORDINATE) {
+        if (point->parent != entry->id || point->member_count != plan.dimension_count ||
+            point->number >= group->member_count)
+            continue;
+        const struct entry *member = member_of(reader, group, point->number);
+        int32_t place[MOST_DIMENSIONS];
+        for (uint32_t i = 0; i < plan.dimension_count; i++)
+            place[i] = (int32_t)MIN(point->members[i], INT32_MAX);
+        if (member && map_get(&locations, (uintptr_t)member) != NONE)
+            topology_plan_place(&plan, reader->trace, map_get(&locations, (uintptr_t)member),
+                                place);
+    }
+    topology_plan_add(&plan, reader->trace);
+    free(plan.places.items);
+    map_free(&locations);
+}
+
+/* True if its ranks are yet to be placed. */
 static bool add_topology(struct reader *reader, struct entry *entry)
 {
     const struct catalog *catalog = &reader->catalog;
@@ -93,6 +125,15 @@ static bool add_topology(struct reader *reader, struct entry *entry)
             return false;
         dimensions[i] = (struct dimension){catalog_text(catalog, axis->name),
                                            (uint32_t)axis->number, axis->type};
+    }
+    const struct entry *group = find_group(reader, comm->group);
+    if (group && !is_mpi(reader, comm) && entry->member_count &&
+        entry->member_count <= MOST_DIMENSIONS) {
+        add_thread_topology(reader, entry, group,
+                            (struct topology_plan){.name = name,
+                                                   .dimensions = dimensions,
+                                                   .dimension_count = entry->member_count});
+        return false;
     }
     add_shared_comm(reader, comm);
     if (comm->model == NONE)

@@ -141,8 +141,30 @@ static void write_window_or_file(struct writer *writer, uint32_t id)
         OTF2_IO_HANDLE_FLAG_NONE, refs.comm, OTF2_UNDEFINED_IO_HANDLE);
 }
 
+/* A communicator whose members are all locations, for topologies that place threads. */
+static void write_comm_of_threads(struct writer *writer, OTF2_CommRef ref, OTF2_GroupRef group)
+{
+    uint32_t count = (uint32_t)writer->trace->locations.count;
+    uint64_t *members = NEW(uint64_t, count);
+    OTF2_StringRef name = write_string(writer, "");
+    for (uint32_t id = 0; id < count; id++)
+        members[id] = location_ref(&writer->trace->locations.items[id]);
+    OTF2_GlobalDefWriter_WriteGroup(
+        writer->definitions, group, name, OTF2_GROUP_TYPE_COMM_LOCATIONS,
+        OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_GROUP_FLAG_NONE, count, members);
+    for (uint32_t id = 0; id < count; id++)
+        members[id] = id;
+    OTF2_GlobalDefWriter_WriteGroup(writer->definitions, group + 1, name,
+                                    OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MEASUREMENT_SYSTEM,
+                                    OTF2_GROUP_FLAG_NONE, count, members);
+    OTF2_GlobalDefWriter_WriteComm(writer->definitions, ref, name, group + 1, OTF2_UNDEFINED_COMM,
+                                   OTF2_COMM_FLAG_NONE);
+    free(members);
+}
+
 static void write_topology(struct writer *writer, const struct topology *topology,
-                           OTF2_CartTopologyRef ref, OTF2_CartDimensionRef first_axis)
+                           OTF2_CommRef of_threads, OTF2_CartTopologyRef ref,
+                           OTF2_CartDimensionRef first_axis)
 {
     uint8_t count = (uint8_t)topology->dimension_count;
     uint32_t numbers[UINT8_MAX];
@@ -153,10 +175,16 @@ static void write_topology(struct writer *writer, const struct topology *topolog
                                                 write_string(writer, axis->name), axis->size,
                                                 axis->periodic);
     }
-    OTF2_GlobalDefWriter_WriteCartTopology(writer->definitions, ref,
-                                           write_string(writer, topology->name),
-                                           writer->comms[topology->comm].comm, count, numbers);
-    for (uint32_t member = 0; member < writer->trace->comms.items[topology->comm].size; member++) {
+    OTF2_GlobalDefWriter_WriteCartTopology(
+        writer->definitions, ref, write_string(writer, topology->name),
+        topology->place_count ? of_threads : writer->comms[topology->comm].comm, count, numbers);
+    for (uint32_t i = 0; i < topology->place_count; i++)
+        OTF2_GlobalDefWriter_WriteCartCoordinate(writer->definitions, ref,
+                                                 topology->places[i].location, count,
+                                                 (const uint32_t *)topology->places[i].point);
+    for (uint32_t member = 0;
+         !topology->place_count && member < writer->trace->comms.items[topology->comm].size;
+         member++) {
         bool known = true;
         for (uint8_t i = 0; i < count; i++) {
             numbers[i] = (uint32_t)topology->coordinates[(size_t)member * count + i];
@@ -198,13 +226,18 @@ void write_groups(struct writer *writer)
         if (trace->comms.items[id].kind != COMM_COMMUNICATOR)
             write_window_or_file(writer, id);
     }
+    bool places_threads = false;
+    for (size_t i = 0; i < trace->topologies.count; i++)
+        places_threads |= trace->topologies.items[i].place_count > 0;
+    if (places_threads)
+        write_comm_of_threads(writer, next_comm, FIRST_MEMBER_GROUP + (uint32_t)groups.count);
     dictionary_free(&groups);
     OTF2_CartTopologyRef next_topology = 0;
     OTF2_CartDimensionRef next_axis = 0;
     for (size_t i = 0; i < trace->topologies.count; i++) {
         const struct topology *topology = &trace->topologies.items[i];
         if (topology->dimension_count && topology->dimension_count <= UINT8_MAX) {
-            write_topology(writer, topology, next_topology++, next_axis);
+            write_topology(writer, topology, next_comm, next_topology++, next_axis);
             next_axis += topology->dimension_count;
         }
     }
