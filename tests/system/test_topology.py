@@ -136,7 +136,6 @@ def test_hops_follow_from_the_hosts_coordinates(ring, tmp_path, periodic, last):
 
 @pytest.mark.parametrize("flags, status, words", [
     (["--add", "g", "--dims", "3x3"], 1, "has 9 points"),
-    (["--add", "Node x Core", "--dims", "8"], 1, "already"),
     (["--add", "g", "--dims", "4x2", "--coords", "table"], 1, "table: line 3: rank 0 is listed"),
     (["--add", "g", "--dims", "4x0"], 2, "--dims"),
     (["--add", "g", "--dims", "4x2", "--periodic", "y"], 2, "1 value for 2 dimensions"),
@@ -148,6 +147,14 @@ def test_a_refusal_leaves_no_output(ring, tmp_path, flags, status, words):
     assert words in ranktrace("topology", ring, *flags, "-o", "out", cwd=tmp_path,
                               status=status).stderr
     assert os.listdir(tmp_path) == ["table"]
+
+
+def test_only_a_stored_topology_keeps_its_name_from_a_new_one():
+    source = sample("cubex/two-topologies.cubex")
+    assert topologies(source, "--add", "Node x Core", "--dims", "2x3")["Node x Core"][
+        "dims"] == [2, 3]
+    assert "already" in ranktrace("topology", source, "--add", "line", "--dims", 6,
+                                  status=1).stderr
 
 
 def test_a_crashed_run_shows_where_it_ran_and_exports_whole(start_job, tmp_path):

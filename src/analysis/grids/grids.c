@@ -211,7 +211,7 @@ static void add_cores(struct finder *finder)
     for (size_t i = 0; i < trace->ranks.count; i++)
         known &=
             !has_node(trace, &trace->ranks.items[i]) || cpu_of(&trace->ranks.items[i]) != NONE;
-    struct dimension *plane = new_plane(finder, "Node", "Core");
+    struct dimension *plane = new_plane(finder, "Node", known ? "Core" : "Core (assumed)");
     uint32_t *taken = NEW(uint32_t, trace->nodes.count);
     for (uint32_t id = 0; id < trace->ranks.count; id++) {
         const struct rank *rank = &trace->ranks.items[id];
@@ -232,7 +232,10 @@ void grids_find(struct grids *grids, const struct trace *definitions,
     struct finder finder = {.grids = grids, .trace = definitions};
     add_all_stored(&finder, GRID_DECLARED);
     add_all_stored(&finder, GRID_INFERRED);
-    if (!grids->list.count && analysis)
+    bool has_cartesian_comm = false;
+    for (size_t i = 0; i < definitions->topologies.count; i++)
+        has_cartesian_comm |= !definitions->topologies.items[i].place_count;
+    if (analysis && !has_cartesian_comm && !finder.has[GRID_INFERRED])
         add_inferred(&finder, analysis);
     add_all_stored(&finder, GRID_THREADS);
     if (!finder.has[GRID_THREADS])

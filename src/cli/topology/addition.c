@@ -129,16 +129,34 @@ static void tell_omissions(const struct grid *grid, const struct coords *coords,
     free(left.items);
 }
 
+/* A topology that came by itself gives way to one of its name. */
+static bool free_name(struct grids *grids, const char *name, const struct trace *definitions,
+                      struct error *error)
+{
+    bool is_stored = false;
+    for (size_t i = 0; i < definitions->topologies.count; i++)
+        is_stored |= strcmp(definitions->topologies.items[i].name, name) == 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < grids->list.count; i++) {
+        struct grid grid = grids->list.items[i];
+        if (strcmp(grid.name, name) != 0)
+            grids->list.items[kept++] = grid;
+        else
+            is_stored |= grid.origin == GRID_DECLARED;
+    }
+    grids->list.count = kept;
+    return !is_stored || FAIL(error, "%s has a topology named '%s' already; choose another name",
+                              definitions->path, name);
+}
+
 bool addition_make(const struct command *command, const struct addition *addition,
                    const struct trace *definitions, struct grids *grids, struct error *error)
 {
     struct arena *arena = &grids->arena;
     struct coords coords = {0};
     parse_sizes(command, addition->dims, arena, &coords);
-    for (size_t i = 0; i < grids->list.count; i++)
-        if (strcmp(grids->list.items[i].name, addition->name) == 0)
-            return FAIL(error, "%s has a topology named '%s' already; choose another name",
-                        definitions->path, addition->name);
+    if (!free_name(grids, addition->name, definitions, error))
+        return false;
     if (addition->coords ? !place_by_table(&coords, addition->coords, definitions, arena, error)
                          : !place_in_order(&coords, addition->dims, definitions, arena, error))
         return false;

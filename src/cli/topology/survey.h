@@ -40,7 +40,7 @@ MUST_CHECK bool survey_measure(struct survey *survey, const struct profile *prof
 struct point_value {
     const int32_t *point;
     double value;
-    uint32_t location; /* the first there */
+    uint32_t location; /* the one there with the greatest value */
 };
 
 /* Those of all points that have a picked location. The caller frees them. */

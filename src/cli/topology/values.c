@@ -90,6 +90,8 @@ struct point_value *survey_points(const struct survey *survey, const struct grid
             *id = (uint32_t)(*count)++;
             points[*id] = (struct point_value){place->point, 0, place->location};
         }
+        if (survey->values[place->location] > survey->values[points[*id].location])
+            points[*id].location = place->location;
         points[*id].value =
             combine(survey->metric->combine, points[*id].value, survey->values[place->location]);
     }
