@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/temporary.h"
 
 /* A page that leads on to the address, or "". */
@@ -29,28 +30,32 @@ bool browser_is_remote(void)
 void browser_print_tunnel(uint16_t port)
 {
     const struct passwd *account = getpwuid(getuid());
-    const char *user = account ? account->pw_name : setting("USER");
-    char host[HOST_NAME_MAX + 1] = "";
-    char ssh_port[8] = "22";
+    const char *name = account ? account->pw_name : setting("USER");
+    char *user = memory_format("%s%s", name ? name : "", name ? "@" : "");
+    char own_name[HOST_NAME_MAX + 1] = "";
+    gethostname(own_name, sizeof own_name - 1);
     /* The address that ssh reached, since the name that the user typed may stand for several login
      * nodes, and this machine's own name may be unknown outside. */
+    char address[64 + 1];
+    char ssh_port[8] = "22";
     const char *connection = setting("SSH_CONNECTION");
-    if (!connection || sscanf(connection, "%*s %*s %64s %7[0-9]", host, ssh_port) < 1)
-        gethostname(host, sizeof host - 1);
-    /* A job inherits the variable from the login node, through which its own is reached. */
-    const char *node = setting("SLURMD_NODENAME");
+    bool known = connection && sscanf(connection, "%*s %*s %64s %7[0-9]", address, ssh_port) > 0;
     bool is_usual = strcmp(ssh_port, "22") == 0;
-    const char *at = user ? "@" : "";
-    user = user ? user : "";
-    printf("Run this on your own computer, and then open the address above there:\n"
+    /* A job inherits the variable from the login node, through which its own is reached. */
+    const char *node = known ? setting("SLURMD_NODENAME") : NULL;
+    printf("This is %s. Run this on your own computer, and then open the address there:\n"
            "ssh -L %u:127.0.0.1:%u -N ",
-           port, port);
-    if (node && connection)
-        printf(strchr(host, ':') ? "-J %s%s[%s]%s%s %s%s%s\n" : "-J %s%s%s%s%s %s%s%s\n", user, at,
-               host, is_usual ? "" : ":", is_usual ? "" : ssh_port, user, at, node);
-    else
-        printf("%s%s%s%s%s%s\n", is_usual ? "" : "-p ", is_usual ? "" : ssh_port,
-               is_usual ? "" : " ", user, at, host);
+           own_name, port, port);
+    if (node) {
+        bool is_ipv6 = strchr(address, ':');
+        printf("-J %s%s%s%s%s%s %s%s\n", user, is_ipv6 ? "[" : "", address, is_ipv6 ? "]" : "",
+               is_usual ? "" : ":", is_usual ? "" : ssh_port, user, node);
+    } else {
+        if (!is_usual)
+            printf("-p %s ", ssh_port);
+        printf("%s%s\n", user, known ? address : own_name);
+    }
+    free(user);
 }
 
 /* Every user of the machine can read a command line, so the token goes into a private file. */

@@ -3,6 +3,7 @@
 #include "analysis/grids.h"
 #include "formats/json.h"
 #include "view/index/stops.h"
+#include "view/index/worst.h"
 
 static json_t *json_id(uint32_t id)
 {
@@ -136,48 +137,13 @@ json_t *document_run(const struct subject *subject)
     return run;
 }
 
-/* The longest piece at a place, or in any MPI call if that is NONE. */
-static struct instance_span longest_at(const struct subject *subject, uint32_t place)
-{
-    const struct breakdown *breakdown = subject->sources->breakdown;
-    struct instance_span longest = {0};
-    for (size_t path = 0; path < subject->profile->paths.count; path++) {
-        uint32_t own = breakdown->place_of_path[path];
-        enum activity activity = breakdown->places.items[own].activity;
-        bool counts = place == NONE
-                          ? activity_is_mpi(activity) && activity != ACTIVITY_INIT_FINALIZE
-                          : own == place;
-        if (counts && subject->timeline->longest[path].duration > longest.duration)
-            longest = subject->timeline->longest[path];
-    }
-    return longest;
-}
-
-static json_t *worst_instance_json(const struct subject *subject, const struct finding *finding)
-{
-    if (!subject->timeline)
-        return json_null();
-    const uint32_t *lanes = subject->lanes->of_location;
-    const struct worst_wait *worst = finding->worst;
-    bool is_wait = worst && lanes[worst->location] != NONE;
-    struct instance_span span =
-        is_wait ? (struct instance_span){worst->time, worst->duration, lanes[worst->location]}
-                : longest_at(subject, finding->place);
-    if (!span.duration)
-        return json_null();
-    json_t *object = span_json(json_object(), span.begin, span.begin + span.duration);
-    json_put(object, "lane", json_count(span.lane));
-    json_put(object, "cause_lane", json_id(is_wait ? lanes[worst->cause_location] : NONE));
-    return object;
-}
-
 json_t *document_report(const struct subject *subject)
 {
     const struct index_sources *sources = subject->sources;
     json_t *findings = json_object_get(sources->report, "findings");
     for (size_t i = 0; i < sources->findings->list.count; i++)
         json_put(json_array_get(findings, i), "show",
-                 worst_instance_json(subject, &sources->findings->list.items[i]));
+                 worst_instance(subject, &sources->findings->list.items[i]));
     return json_incref(sources->report);
 }
 

@@ -45,6 +45,8 @@ struct walk {
     uint64_t *region_pieces; /* of this lane; zeros between lanes */
     ARRAY(struct treatment) treatments;
     struct buffer block, ahead, wait_block;
+    struct progress progress;
+    size_t extents, extents_done; /* of all its lanes */
 
     uint32_t lane;
     const struct track *track;
@@ -280,6 +282,8 @@ static void grow_lane(struct walk *walk, uint32_t lane)
             if (++pieces % PIECES_A_MARK == 0)
                 keep_best_mark(walk);
         }
+        progress_show(&walk->progress, "building the index",
+                      (double)++walk->extents_done / (double)walk->extents);
     }
     keep_best_mark(walk);
     grower_end(walk->grower);
@@ -289,18 +293,19 @@ static bool grow_share(struct worker *worker, void *context, struct error *error
 {
     const struct job *job = context;
     struct timeline *part = &job->parts[worker->index];
-    struct progress progress = progress_start(job->progress && worker->index == 0);
     struct walk walk = {.job = job,
                         .part = part,
+                        .progress = progress_start(job->progress && worker->index == 0),
                         .grower = grower_new(job->capture->writer, &part->forest),
                         .region_pieces = NEW(uint64_t, job->profile->definitions->regions.count)};
     size_t lanes = job->capture->lanes.list.count;
     size_t end = lanes * (worker->index + 1) / worker->count;
-    for (size_t lane = lanes * worker->index / worker->count; lane < end; lane++) {
+    size_t first = lanes * worker->index / worker->count;
+    for (size_t lane = first; lane < end; lane++)
+        walk.extents += job->capture->tracks[lane].pieces.extents.count;
+    for (size_t lane = first; lane < end; lane++)
         grow_lane(&walk, (uint32_t)lane);
-        progress_show(&progress, "building the index", (double)(lane + 1) / (double)end);
-    }
-    progress_end(&progress);
+    progress_end(&walk.progress);
     grower_free(walk.grower);
     free(walk.region_pieces);
     free(walk.treatments.items);
