@@ -65,9 +65,17 @@ static uint64_t fingerprint_of(const struct job *job)
     return fingerprint;
 }
 
+/* A file that another user has put there could show anything. */
 static int open_kept(const char *path)
 {
-    return open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct stat status;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (file < 0 ||
+        (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid()))
+        return file;
+    close(file);
+    errno = EACCES;
+    return -1;
 }
 
 /* An index holds the warnings that opening the input would give. */

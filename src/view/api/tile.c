@@ -96,7 +96,7 @@ static void paint_row(struct climber *climber, struct canvas *canvas, struct pla
     for (uint32_t part = 0, parts = plan.sample - 1; part < parts; part++) {
         uint32_t from = (uint32_t)(others * part / parts);
         uint32_t size = (uint32_t)(others * (part + 1) / parts) - from;
-        uint32_t lane = first + from + (uint32_t)(hash_mix(first + from) % size);
+        uint32_t lane = first + from + (uint32_t)(hash_mix(first + from) % MAX(size, 1));
         tree_paint(climber, lane + (lane >= oddest), canvas, plan.blur, weight * (float)size);
     }
 }

@@ -113,7 +113,7 @@ static void wish_for(struct wishes *wishes, struct map *known, struct wish wish)
 {
     uint64_t key = (uint64_t)wish.id << 3 | (uint64_t)wish.scope << 1 | wish.below;
     uint32_t at = map_get(known, key);
-    if (at != NONE) {
+    if (at < wishes->count) {
         wishes->items[at].weight += wish.weight;
         return;
     }

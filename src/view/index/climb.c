@@ -151,9 +151,9 @@ static void count_node(struct sweep *sweep, const struct branch *branch)
     double cells = branch->height ? NODE_GRAINS : LEAF_PIECES;
     nanoseconds begin = branch->node->begin;
     nanoseconds inside = MIN(branch->end, sweep->to) - MAX(begin, sweep->from);
+    nanoseconds read = inside + MAX(sweep->from - begin, 0) / 3;
     sweep->cost +=
-        READING_COST + (size_t)(cells * (double)(inside + MAX(sweep->from - begin, 0) / 3) /
-                                (double)MAX(branch->end - begin, 1));
+        READING_COST + (size_t)(cells * (double)read / (double)MAX(branch->end - begin, 1));
 }
 
 size_t tree_paint_cost(const struct forest *forest, uint32_t tree, const struct canvas *canvas,

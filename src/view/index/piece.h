@@ -123,15 +123,21 @@ static ALWAYS_INLINE struct cell cell_of_piece(const struct piece *piece)
                          .kind = works ? 0 : piece->detail};
 }
 
+/* For a value that is not negative; lroundf would be a call for every column. */
+static ALWAYS_INLINE int rounded(float value)
+{
+    return ((int)(2 * value) + 1) / 2;
+}
+
 /* Parts of FULL_SHARE that add up to no more than that, and are 0 only for no time at all. */
 static ALWAYS_INLINE void shares_of(const float *times, float whole, uint8_t *shares)
 {
     float scale = FULL_SHARE / whole;
     int parts[BUSY_STATES];
-    int excess = -(int)MIN((times[0] + times[1] + times[2]) * scale + 0.5F, FULL_SHARE);
+    int excess = -rounded(MIN((times[0] + times[1] + times[2]) * scale, FULL_SHARE));
     unsigned largest = 0;
     for (unsigned state = 0; state < BUSY_STATES; state++) {
-        parts[state] = (int)(times[state] * scale + 0.5F);
+        parts[state] = rounded(times[state] * scale);
         parts[state] += !parts[state] && times[state] > 0;
         excess += parts[state];
         largest = parts[state] > parts[largest] ? state : largest;
@@ -251,6 +257,6 @@ static ALWAYS_INLINE struct cell mix_result(const struct mix *mix, nanoseconds d
         .times = {mix->times[0], mix->times[1], mix->times[2]},
         .work = vote_winner(&mix->work),
         .call = vote_winner(&mix->call),
-        .burst = mix->burst_time > 0 ? (uint8_t)(mix->burst_sum / mix->burst_time + 0.5F) : 0,
+        .burst = mix->burst_time > 0 ? (uint8_t)rounded(mix->burst_sum / mix->burst_time) : 0,
         .kind = mix->kind};
 }
