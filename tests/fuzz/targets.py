@@ -4,6 +4,7 @@ Example: python3 tests/fuzz/targets.py --build build-sanitize --seconds 600 filt
 """
 
 import argparse
+import array
 import os
 import re
 import shutil
@@ -38,12 +39,67 @@ TARGETS = {
     "rtrace": Target("input", "*.one", reading("input"), "blocks", 32768),
     "journal": Target("lost/node1.live", "", reading("lost"), "patches", 96),
     "filter": Target("input", "*.filter", ["score -r -f input ring.one"]),
+    "cube": Target("input", "*.cubex", ["report input", "score -r input",
+                                        "topology input --metric time"], largest=131072),
+    "prv": Target("hand.prv", "*.prv", ["report hand.prv", "table hand.prv composed.cfg",
+                                        "replay hand.prv --network ideal"]),
+    "pcf": Target("hand.pcf", "*.pcf", ["dump hand.prv", "table hand.prv ring.mpi_profile.cfg"]),
+    "row": Target("hand.row", "*.row", ["dump hand.prv", "table hand.prv ring.messages.cfg"]),
+    "view": Target("input", "*.cfg", ["table hand.prv input"]),
+    "coords": Target("input", "*.coords", ["topology ring.cubex --add a --dims 2x2 --coords input",
+                                           "topology ring.cubex --add a --coords input"]),
+    "network": Target("input", "*.conf", ["replay ring --network input"]),
+    "wiring": Target("inter", "inter", ["replay ring --network dally.conf"]),
+    "netgauge": Target("netgauge", "netgauge", ["replay ring --network loggp.conf"]),
+    "jobs": Target("input", "*.jobs", ["replay -- torus.conf input"]),
+    "map": Target("global.map", "*.map", ["replay -- torus.conf two.jobs",
+                                          "replay ring --network torus.conf --place global.map"]),
 }
+
+NOBODY = 65534
+GROUPS = "local_bandwidth=2 global_bandwidth=1 local_vc_size=8192 global_vc_size=8192"
+NETWORKS = {
+    "torus": ("repetitions=8 server=1 modelnet_torus=1",
+              "modelnet_order=torus dim_length=2,4 link_bandwidth=2 buffer_size=8192"),
+    "mesh": ("repetitions=4 server=2 modelnet_express_mesh=2 modelnet_express_mesh_router=1",
+             "modelnet_order=express_mesh n_dims=2 dim_length=2,2 gap=1 num_cn=2 link_bandwidth=2"),
+    "fattree": ("repetitions=8 server=2 modelnet_fattree=2 fattree_switch=3",
+                "modelnet_order=fattree num_levels=3 switch_radix=4 switch_count=8 "
+                "link_bandwidth=2 routing=adaptive"),
+    "slimfly": ("repetitions=50 server=1 modelnet_slimfly=1 modelnet_slimfly_router=1",
+                f"{GROUPS} modelnet_order=slimfly num_routers=5 num_terminals=1 "
+                "generator_set_X=1,4 generator_set_X_prime=2,3"),
+    "dragonfly": ("repetitions=36 server=2 modelnet_dragonfly=2 modelnet_dragonfly_router=1",
+                  f"{GROUPS} modelnet_order=dragonfly num_routers=4"),
+    "dally": ("repetitions=4 server=1 modelnet_dragonfly_dally=1 modelnet_dragonfly_dally_router=1",
+              f"{GROUPS} modelnet_order=dragonfly_dally num_routers=2 num_groups=2 "
+              "intra-group-connections=intra inter-group-connections=inter"),
+    "loggp": ("repetitions=4 server=1 modelnet_loggp=1",
+              "modelnet_order=loggp net_config_file=netgauge"),
+}
+
+
+def write_networks(folder):
+    def entries(keys):
+        return "".join('{}="{}";\n'.format(*pair.split("=")) for pair in keys.split())
+
+    for name, (block, keys) in NETWORKS.items():
+        (folder / f"{name}.conf").write_text(
+            f"LPGROUPS {{ MODELNET_GRP {{\n{entries(block)}}} }}\nPARAMS {{\n"
+            f"{entries('packet_size=1024 chunk_size=1024 router_delay=50 cn_bandwidth=4')}"
+            f"{entries(keys)}}}\n")
+    (folder / "netgauge").write_text("1 10 0 0 0 2 9 9 -nan -nan -nan\n999 10 0 0 0 2 9 9 1 .2 0\n")
+    for name, numbers in {
+            "intra": [0, 1, 0, 1, 0, 0], "inter": [0, 2, 2, 0, 1, 3, 3, 1],
+            "job0.map": range(4), "job1.map": range(4, 8),
+            "global.map": [n for slot in range(8) for n in (slot, slot % 4, slot // 4)]}.items():
+        (folder / name).write_bytes(array.array("i", numbers).tobytes())
 
 
 def prepare(folder, tool):
     def ranktrace(line):
-        subprocess.run([tool, *line.split()], cwd=folder, check=True, capture_output=True)
+        done = subprocess.run([tool, *line.split()], cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, f"{line}: {done.stderr}"
 
     shutil.copytree(SEEDS, folder)
     shutil.copytree(FIXTURES / "node-lost.rtrace", folder / "lost")
@@ -52,6 +108,13 @@ def prepare(folder, tool):
         ranktrace(f"synth {pattern} --ranks 4 --steps 2 -o {pattern}")
         ranktrace(f"export {pattern} --format rtrace -o {pattern}.one")
     ranktrace("export killed --format rtrace -o killed.one")
+    ranktrace("export ring --format cubex -o ring.cubex")
+    ranktrace("export ring --format paraver -o ring.prv")
+    write_networks(folder)
+    for name in NETWORKS:
+        ranktrace(f"replay ring --network {name}.conf")
+    for line in ("replay -- torus.conf two.jobs", "table hand.prv composed.cfg"):
+        ranktrace(line)
 
 
 def fuzz(name, options, prepared):
@@ -65,13 +128,21 @@ def fuzz(name, options, prepared):
             shutil.copy(seed, corpus)
     limit = ([f"-max_total_time={options.seconds}"] if options.seconds else
              ["-seed=1", f"-runs={options.runs}"])
+    if options.again:
+        shutil.copy(options.again, folder / "again")
+    # Some inputs name files to write, so the fuzzer does not run as root.
+    user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+    for path in [folder, corpus, *folder.rglob("*")] if user else []:
+        os.chown(path, NOBODY, NOBODY)
     done = subprocess.run(
-        [options.build / "bin" / "fuzz", *limit, f"-max_len={target.largest}", "-timeout=60",
-         "-rss_limit_mb=4096", "-close_fd_mask=3", f"-artifact_prefix={options.build}/{name}-",
-         *([options.again] if options.again else [corpus])],
-        cwd=folder, capture_output=True, text=True, errors="replace",
+        [prepared.with_name("fuzz"), *limit, f"-max_len={target.largest}", "-timeout=60",
+         "-rss_limit_mb=4096", "-close_fd_mask=3", "-artifact_prefix=fault-",
+         "again" if options.again else corpus],
+        cwd=folder, capture_output=True, text=True, errors="replace", **user,
         env={**os.environ, "FUZZ_FILE": target.file, "FUZZ_FORM": target.form,
              "FUZZ_COMMANDS": "\n".join(target.commands), "TMPDIR": str(folder)})
+    for fault in folder.glob("fault-*"):
+        print(f"{name}: kept {shutil.copy(fault, options.build / f'{name}-{fault.name}')}")
     ended = re.search(r"(?m)^#\d+\s+DONE.*", done.stderr)
     print(f"{name}: {ended[0] if ended and not done.returncode else done.stderr[-6000:]}",
           flush=True)
@@ -92,9 +163,11 @@ def main():
     parser.add_argument("--again", type=path, help="run just this input, which a failure left")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="fuzz-", dir="/dev/shm") as scratch:
+    with tempfile.TemporaryDirectory(prefix="fuzz-") as scratch:
         prepared = Path(scratch) / "prepared"
         prepare(prepared, options.tool)
+        os.chmod(scratch, 0o755)
+        shutil.copy(options.build / "bin" / "fuzz", scratch)
         with ThreadPoolExecutor(options.jobs) as pool:
             passed = list(pool.map(lambda name: fuzz(name, options, prepared),
                                    options.names or TARGETS))
