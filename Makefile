@@ -37,7 +37,7 @@ lint: build-tests
 
 bench: build-tests
 	scripts/install-packages bench
-	status=0; for name in recorder regions analysis paraver view replay tasks; do \
+	status=0; for name in recorder regions score analysis paraver view replay tasks; do \
 	    $(PYTHON) -B bench/$$name.py --build $(BUILD) || status=1; done; exit $$status
 
 test-slurm: build-tests

@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from table import Row, keep_mpi_local, option_parser, show
@@ -71,6 +71,7 @@ class Bench:
     build: Path
     rounds: int
     tools: Sequence[str]
+    flags: Sequence[object] = ()  # of record
 
     def loop(self, ranks: int, *arguments: object) -> Job:
         return Job(ranks, [self.build / "programs/openmpi/loop", *arguments])
@@ -82,7 +83,8 @@ class Bench:
             folder = Path(name)
             command = {
                 UNTRACED: launcher,
-                OURS: [ranktrace, "record", "--no-report", "-o", "trace", "--", *launcher],
+                OURS: [ranktrace, "record", "--no-report", "-o", "trace", *self.flags, "--",
+                       *launcher],
                 PEER: [*launcher, "eztrace", "-t", "openmpi"],
             }[tool]
             before = children_cpu_s()
@@ -119,14 +121,22 @@ def added(by_tool: Mapping[str, float]) -> tuple[float, float]:
     return by_tool[OURS] - by_tool[UNTRACED], by_tool[PEER] - by_tool[UNTRACED]
 
 
-def measure_cpu(bench: Bench) -> Iterator[Row]:
+def cpu_added_a_call(bench: Bench) -> tuple[float, float]:
     iterations = 2_500_000
     # A disturbance only ever adds CPU time, so the least of the rounds is the best estimate.
     empty, full = (figures(bench.interleave(bench.loop(1, count), bench.rounds),
                            lambda run: run.cpu_s, min) for count in (0, iterations))
     calls = iterations * CALLS_AN_ITERATION
-    ours, peer = added({tool: (full[tool] - empty[tool]) / calls * 1e9 for tool in TOOLS})
-    yield Row("CPU time added a call", "ns", ours, peer, "EZTrace", 1 / 5)
+    return added({tool: (full[tool] - empty[tool]) / calls * 1e9 for tool in TOOLS})
+
+
+def measure_cpu(bench: Bench) -> Iterator[Row]:
+    yield Row("CPU time added a call", "ns", *cpu_added_a_call(bench), "EZTrace", 1 / 5)
+
+
+def measure_callers(bench: Bench) -> Iterator[Row]:
+    ours, _ = cpu_added_a_call(replace(bench, tools=(UNTRACED, OURS), flags=("--callers", 3)))
+    yield Row("CPU time added a call, with three callers", "ns", ours, 300, "300 ns", 1)
 
 
 def measure_bytes(bench: Bench) -> Iterator[Row]:
@@ -168,8 +178,8 @@ def measure_readable(bench: Bench) -> Iterator[Row]:
               short[OURS], "1x", 1.2)
 
 
-MEASURES = {"cpu": measure_cpu, "bytes": measure_bytes, "memory": measure_memory,
-            "exit": measure_exit, "readable": measure_readable}
+MEASURES = {"cpu": measure_cpu, "callers": measure_callers, "bytes": measure_bytes,
+            "memory": measure_memory, "exit": measure_exit, "readable": measure_readable}
 
 
 def main() -> int:

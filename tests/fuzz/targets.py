@@ -62,7 +62,8 @@ NETWORKS = {
     "torus": ("repetitions=8 server=1 modelnet_torus=1",
               "modelnet_order=torus dim_length=2,4 link_bandwidth=2 buffer_size=8192"),
     "mesh": ("repetitions=4 server=2 modelnet_express_mesh=2 modelnet_express_mesh_router=1",
-             "modelnet_order=express_mesh n_dims=2 dim_length=2,2 gap=1 num_cn=2 link_bandwidth=2"),
+             "modelnet_order=express_mesh n_dims=2 dim_length=2,2 gap=1 num_cn=2 "
+             "link_bandwidth=2"),
     "fattree": ("repetitions=8 server=2 modelnet_fattree=2 fattree_switch=3",
                 "modelnet_order=fattree num_levels=3 switch_radix=4 switch_count=8 "
                 "link_bandwidth=2 routing=adaptive"),
@@ -71,7 +72,8 @@ NETWORKS = {
                 "generator_set_X=1,4 generator_set_X_prime=2,3"),
     "dragonfly": ("repetitions=36 server=2 modelnet_dragonfly=2 modelnet_dragonfly_router=1",
                   f"{GROUPS} modelnet_order=dragonfly num_routers=4"),
-    "dally": ("repetitions=4 server=1 modelnet_dragonfly_dally=1 modelnet_dragonfly_dally_router=1",
+    "dally": ("repetitions=4 server=1 modelnet_dragonfly_dally=1 "
+              "modelnet_dragonfly_dally_router=1",
               f"{GROUPS} modelnet_order=dragonfly_dally num_routers=2 num_groups=2 "
               "intra-group-connections=intra inter-group-connections=inter"),
     "loggp": ("repetitions=4 server=1 modelnet_loggp=1",
@@ -88,7 +90,7 @@ def write_networks(folder):
             f"LPGROUPS {{ MODELNET_GRP {{\n{entries(block)}}} }}\nPARAMS {{\n"
             f"{entries('packet_size=1024 chunk_size=1024 router_delay=50 cn_bandwidth=4')}"
             f"{entries(keys)}}}\n")
-    (folder / "netgauge").write_text("1 10 0 0 0 2 9 9 -nan -nan -nan\n999 10 0 0 0 2 9 9 1 .2 0\n")
+    (folder / "netgauge").write_text("1 10 0 0 0 2 9 9 0 0 -nan\n999 10 0 0 0 2 9 9 1 .2 0\n")
     for name, numbers in {
             "intra": [0, 1, 0, 1, 0, 0], "inter": [0, 2, 2, 0, 1, 3, 3, 1],
             "job0.map": range(4), "job1.map": range(4, 8),

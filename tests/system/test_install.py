@@ -47,8 +47,9 @@ def test_pkg_config_and_cmake_find_the_header(folder, prefix):
     project.mkdir()
     (project / "main.c").write_text(ANNOTATED)
     (project / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.18)\nproject(app C)\nfind_package(ranktrace 0.1 REQUIRED)"
-        "\nadd_executable(app main.c)\ntarget_link_libraries(app ranktrace::ranktrace)\n")
+        "cmake_minimum_required(VERSION 3.18)\nproject(app C)\n"
+        "find_package(ranktrace 0.1 REQUIRED)\nadd_executable(app main.c)\n"
+        "target_link_libraries(app ranktrace::ranktrace)\n")
     flags = run("pkg-config", "--cflags", "--libs", "ranktrace",
                 env={"PKG_CONFIG_PATH": str(prefix / "share" / "pkgconfig")}).stdout
     run("cc", "main.c", *flags.split(), "-o", "plain", cwd=project)

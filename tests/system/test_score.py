@@ -1,4 +1,4 @@
-"""`score`, held to what scorep-score printed for a real profile, and to traces of known content."""
+"""`score`, held to what scorep-score printed for a real profile, and to known programs."""
 
 import pytest
 from harness import mpirun, ranktrace, ranktrace_json, record, run, sample, synth
