@@ -154,14 +154,13 @@ static bool carry(struct worker *worker, void *context, struct error *error)
                         transfer->bytes, &(struct envelope){{i}}, true);
     }
     bool fine = true;
-    picoseconds now = 0;
-    for (struct signal signal; fabric_next(fabric, &signal); now = signal.time) {
+
+    for (struct signal signal; fabric_next(fabric, &signal);) {
         struct transfer *transfer = &carriage->transfers[signal.envelope.words[0]];
         bool left = signal.kind == SIGNAL_LEFT;
         double *time = left ? &transfer->left : &transfer->arrived;
-        if (*time >= 0 || signal.time < now ||
-            signal.slot != (left ? transfer->from : transfer->to))
-            fine = FAIL(error, "a signal came twice, late or at the wrong slot");
+        if (*time >= 0 || signal.slot != (left ? transfer->from : transfer->to))
+            fine = FAIL(error, "a signal came twice or at the wrong slot");
         *time = (double)signal.time / PS_PER_NS;
     }
     struct usage usage;

@@ -21,8 +21,10 @@ struct fabric *fabric_open(const struct network *network, const struct fabric_pl
                               .receiver_free = NEW(picoseconds, nodes * hardware->rails)};
     for (size_t i = 0; i < plan->slot_count; i++) {
         uint32_t slot = plan->slots[i];
+        uint32_t node = network_node_of(network, slot);
         fabric->slots[slot] =
-            (struct slot){(uint64_t)slot << KEY_ORIGIN_SHIFT, network_node_of(network, slot)};
+            (struct slot){(uint64_t)slot << KEY_ORIGIN_SHIFT, node,
+                          hardware->routers ? hardware_router_of(hardware, node) : 0};
     }
     if (network->model == MODEL_PACKET) {
         size_t lanes = (size_t)network->links * hardware->channels;
@@ -85,7 +87,9 @@ void fabric_send(struct fabric *fabric, uint32_t from, uint32_t to, picoseconds 
         (struct letter){from, to, bytes & INT64_MAX, tell_left, *envelope};
 }
 
-static void copy_within_node(struct fabric *fabric, const struct occurrence *event, uint32_t node)
+/* Returns when it ends. */
+static picoseconds copy_within_node(struct fabric *fabric, const struct occurrence *event,
+                                    uint32_t node)
 {
     const struct hardware *hardware = fabric->hardware;
     const struct network *network = fabric->network;
@@ -102,22 +106,8 @@ static void copy_within_node(struct fabric *fabric, const struct occurrence *eve
     }
     if (letter->tell_left)
         schedule_here(fabric, end, event->key, AT_LEFT)->letter = *letter;
-    schedule_here(fabric, end, event->key, AT_ARRIVED)->letter = *letter;
     fabric->usage.local_messages++;
-}
-
-static void start_message(struct fabric *fabric, const struct occurrence *event)
-{
-    uint32_t node = fabric->slots[event->letter.from].node;
-    if (node == fabric->slots[event->letter.to].node) {
-        copy_within_node(fabric, event, node);
-        return;
-    }
-    fabric->nodes[node].usage.sent_bytes += event->letter.bytes;
-    if (fabric->network->model == MODEL_PACKET)
-        interface_send(fabric, event);
-    else
-        quick_send(fabric, event);
+    return end;
 }
 
 static bool tell(const struct occurrence *event, enum signal_kind kind, struct signal *signal)
@@ -133,6 +123,32 @@ static bool tell(const struct occurrence *event, enum signal_kind kind, struct s
     return true;
 }
 
+/* Saves an event by telling at once what will happen at `time`, if the run lasts that long. */
+static bool foretell(struct fabric *fabric, struct occurrence *event, picoseconds time,
+                     enum signal_kind kind, struct signal *signal)
+{
+    event->time = time;
+    if (time <= fabric->end)
+        return tell(event, kind, signal);
+    schedule_here(fabric, time, event->key, AT_WAKE)->letter = event->letter;
+    return false;
+}
+
+static bool start_message(struct fabric *fabric, struct occurrence *event, struct signal *signal)
+{
+    uint32_t node = fabric->slots[event->letter.from].node;
+    if (node == fabric->slots[event->letter.to].node)
+        return foretell(fabric, event, copy_within_node(fabric, event, node), SIGNAL_ARRIVED,
+                        signal);
+    fabric->nodes[node].usage.sent_bytes += event->letter.bytes;
+    if (fabric->network->model == MODEL_PACKET) {
+        interface_send(fabric, event);
+        return false;
+    }
+    picoseconds left = quick_send(fabric, event);
+    return event->letter.tell_left && foretell(fabric, event, left, SIGNAL_LEFT, signal);
+}
+
 /* Whether the event gives a signal. */
 static bool happen(struct fabric *fabric, struct occurrence *event, struct signal *signal)
 {
@@ -141,16 +157,14 @@ static bool happen(struct fabric *fabric, struct occurrence *event, struct signa
         return tell(event, SIGNAL_WAKE, signal);
     case AT_LEFT:
         return tell(event, SIGNAL_LEFT, signal);
-    case AT_ARRIVED:
-        return tell(event, SIGNAL_ARRIVED, signal);
+
     case AT_NODE:
         return interface_collect(fabric, event) && tell(event, SIGNAL_ARRIVED, signal);
     case AT_SEND:
-        start_message(fabric, event);
-        break;
+        return start_message(fabric, event, signal);
     case AT_HEAD:
-        quick_receive(fabric, event);
-        break;
+        return foretell(fabric, event, quick_receive(fabric, &event->letter), SIGNAL_ARRIVED,
+                        signal);
     case AT_SERVE:
         fabric->nodes[event->key >> KEY_ORIGIN_SHIFT].serving = false;
         interface_serve(fabric, (uint32_t)(event->key >> KEY_ORIGIN_SHIFT));

@@ -26,6 +26,7 @@ enum signal_kind {
     SIGNAL_ARRIVED, /* at the receiver: all of the message is there */
 };
 
+/* A signal may come as soon as its time is known, and so before others with an earlier time. */
 struct signal {
     picoseconds time;
     enum signal_kind kind;
@@ -52,8 +53,9 @@ void fabric_close(struct fabric *fabric);
 /* The worker that simulates a slot. A network without delay is all worker 0's. */
 uint32_t fabric_owner(const struct fabric *fabric, uint32_t slot);
 
-/* In both calls the first slot is this worker's, and `time` is not before the last signal's. It
- * may be far ahead, so a rank can run on its own clock until it has to wait. */
+/* In both calls the first slot is this worker's, and `time` is not before that of the signal that
+ * is being answered. It may be far ahead, so a rank can run on its own clock until it has to wait.
+ */
 void fabric_wake(struct fabric *fabric, uint32_t slot, picoseconds time,
                  const struct envelope *envelope);
 

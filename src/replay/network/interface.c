@@ -4,7 +4,7 @@
 
 void interface_expect(struct fabric *fabric, const struct occurrence *event)
 {
-    map_put(&fabric->expected, key_as(event->key, AT_ARRIVED), hold(fabric, event));
+    map_put(&fabric->expected, key_as(event->key, AT_SEND), hold(fabric, event));
 }
 
 void interface_send(struct fabric *fabric, const struct occurrence *event)
@@ -66,7 +66,7 @@ static struct chunk next_chunk(const struct fabric *fabric, uint32_t position)
         message->packet_left = MIN(letter->bytes - message->sent, hardware->packet_size);
     uint32_t bytes =
         (uint32_t)MIN(message->packet_left, hardware->routers ? hardware->chunk_size : UINT32_MAX);
-    uint64_t key = key_as(message->event.key, AT_ARRIVED);
+    uint64_t key = key_as(message->event.key, AT_SEND);
     uint32_t to = fabric->slots[letter->to].node;
     bool near = fabric->node_owners[to] == fabric->worker->index;
     return (struct chunk){

@@ -66,6 +66,22 @@ struct outbox {
     picoseconds free;
 };
 
+/* What a message of some size costs on some route in the loggp model. */
+struct passage {
+    uint64_t bytes;
+    struct span span;
+    uint64_t packets; /* 0 if this is unused */
+    struct flat_cost cost;
+    picoseconds last_start; /* of its last chunk, after that of its first */
+    picoseconds packet_latency;
+    uint32_t hops;
+    bool spread; /* over all rails; it is booked on the first */
+};
+
+enum {
+    PASSAGE_BITS = 6
+};
+
 struct fabric {
     const struct network *network;
     const struct hardware *hardware;
@@ -81,6 +97,7 @@ struct fabric {
     struct slot {
         uint64_t key; /* of its last call */
         uint32_t node;
+        uint32_t router;
     } * slots;
     struct usage usage; /* without the arrays */
 
@@ -89,6 +106,7 @@ struct fabric {
     /* By node and rail, where only the ends contend. */
     picoseconds *sender_free;
     picoseconds *receiver_free;
+    struct passage passages[1 << PASSAGE_BITS]; /* recent ones, by a hash */
 
     /* The packet model's. Ports are by rail and link, lanes by port and channel. */
     struct outbox *outboxes;
@@ -185,9 +203,9 @@ static inline void count_packets(struct node_usage *usage, uint64_t packets, uin
 /* partition.c: sets the owners and the lookahead. */
 void partition_fabric(struct fabric *fabric, const struct fabric_plan *plan);
 
-/* quick.c: the loggp model. */
-void quick_send(struct fabric *fabric, const struct occurrence *event);
-void quick_receive(struct fabric *fabric, const struct occurrence *event);
+/* quick.c: the loggp model. These return when the message will have left, and arrived. */
+picoseconds quick_send(struct fabric *fabric, const struct occurrence *event);
+picoseconds quick_receive(struct fabric *fabric, const struct letter *letter);
 
 /* interface.c: the packet model at the nodes. */
 void interface_send(struct fabric *fabric, const struct occurrence *event);

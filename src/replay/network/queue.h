@@ -10,7 +10,6 @@ enum event_type {
     AT_SEND,       /* the message reaches its interface */
     AT_LEFT,       /* its last chunk starts to leave */
     AT_HEAD,       /* its first byte reaches the receiver, in the loggp model */
-    AT_ARRIVED,    /* all of it is there */
     AT_ANNOUNCE,   /* never queued: it tells another worker what chunks to expect */
     AT_SERVE,      /* the sender's interface is free for the next packet */
     AT_ROUTER,     /* with a chunk */

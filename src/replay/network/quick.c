@@ -2,25 +2,16 @@
  * are routers, and waits only for other messages of its sender and of its receiver. */
 #include "replay/network/motion.h"
 
-struct passage {
-    struct flat_cost cost;
-    picoseconds last_start; /* of its last chunk, after that of its first */
-    picoseconds packet_latency;
-    uint64_t packets;
-    uint32_t hops;
-    uint32_t rail;
-};
-
 static picoseconds times(picoseconds time, uint64_t count)
 {
     return time_of((double)time * (double)count);
 }
 
-static void pass_flat(const struct hardware *hardware, uint64_t bytes, struct passage *passage)
+static void pass_flat(const struct hardware *hardware, struct passage *passage)
 {
     uint64_t full = passage->packets - 1;
     struct flat_cost cost =
-        hardware->topology->cost(hardware, bytes - full * hardware->packet_size);
+        hardware->topology->cost(hardware, passage->bytes - full * hardware->packet_size);
     passage->packet_latency = time_sum(cost.latency, cost.transfer);
     if (full) {
         struct flat_cost each = hardware->topology->cost(hardware, hardware->packet_size);
@@ -34,15 +25,11 @@ static void pass_flat(const struct hardware *hardware, uint64_t bytes, struct pa
 }
 
 /* The first chunk is stored and forwarded on each link; the rest follow at the slowest's pace. */
-static void pass_routed(const struct fabric *fabric, const struct letter *letter,
-                        struct passage *passage)
+static void pass_routed(const struct hardware *hardware, struct passage *passage)
 {
-    const struct hardware *hardware = fabric->hardware;
-    struct span span = hardware->topology->span(
-        hardware, hardware_router_of(hardware, fabric->slots[letter->from].node),
-        hardware_router_of(hardware, fabric->slots[letter->to].node));
+    struct span span = passage->span;
     const uint32_t counts[LINK_CLASSES] = {1, 1, span.local, span.global};
-    uint64_t bytes = wire_bytes(hardware, letter->bytes);
+    uint64_t bytes = wire_bytes(hardware, passage->bytes);
     double first = (double)MIN(bytes, hardware->chunk_size);
     double rest = (double)bytes - first;
     double stored = 0;
@@ -59,12 +46,8 @@ static void pass_routed(const struct fabric *fabric, const struct letter *letter
     passage->packet_latency = time_of(stored + delays);
     passage->cost.latency = time_of(MAX(stored - ejection * first, 0) + delays);
     passage->hops = span.local + span.global + !hardware->node_is_router;
-    /* A message that is spread over all rails is booked on the first. */
-    double share = 1;
-    if (hardware->rail_choice != RAIL_DEDICATED && bytes >= hardware->rail_limit)
-        share /= hardware->rails;
-    else if (hardware->rails > 1)
-        passage->rail = injection_queue_of(fabric, letter->from) % hardware->rails;
+    passage->spread = hardware->rail_choice != RAIL_DEDICATED && bytes >= hardware->rail_limit;
+    double share = passage->spread ? 1.0 / hardware->rails : 1;
     double pace = MAX(slowest * share, hardware->pace_per_byte);
     passage->last_start = time_of(pace * rest);
     passage->cost.sender = time_of(pace * (double)bytes);
@@ -72,54 +55,68 @@ static void pass_routed(const struct fabric *fabric, const struct letter *letter
     passage->cost.receiver = time_of(ejection * share * (double)bytes);
 }
 
-static struct passage passage_of(const struct fabric *fabric, const struct letter *letter)
+static ALWAYS_INLINE const struct passage *passage_of(struct fabric *fabric,
+                                                      const struct letter *letter)
 {
     const struct hardware *hardware = fabric->hardware;
     uint64_t bytes = letter->bytes;
-    struct passage passage = {
-        .packets = bytes <= hardware->packet_size ? 1 : (bytes - 1) / hardware->packet_size + 1};
+    struct span span = {0, 0};
     if (hardware->routers)
-        pass_routed(fabric, letter, &passage);
-    else
-        pass_flat(hardware, bytes, &passage);
+        span = hardware->topology->span(hardware, fabric->slots[letter->from].router,
+                                        fabric->slots[letter->to].router);
+    uint64_t hash = (bytes << 16 ^ span.local << 4 ^ span.global) * 0x9e3779b97f4a7c15U;
+    struct passage *passage = &fabric->passages[hash >> (64 - PASSAGE_BITS)];
+    if (LIKELY(passage->packets && passage->bytes == bytes && passage->span.local == span.local &&
+               passage->span.global == span.global))
+        return passage;
+    *passage = (struct passage){bytes, span,
+                                .packets = bytes ? (bytes - 1) / hardware->packet_size + 1 : 1};
+    (hardware->routers ? pass_routed : pass_flat)(hardware, passage);
     return passage;
 }
 
-void quick_send(struct fabric *fabric, const struct occurrence *event)
+/* The position of a node's end of the message's rail. */
+static size_t end_of(const struct fabric *fabric, const struct letter *letter,
+                     const struct passage *passage, uint32_t node)
 {
-    const struct letter *letter = &event->letter;
-    struct passage passage = passage_of(fabric, letter);
-    uint32_t node = fabric->slots[letter->from].node;
-    picoseconds *free =
-        &fabric->sender_free[(size_t)node * fabric->hardware->rails + passage.rail];
-    picoseconds ready = node_sequence(fabric, &fabric->nodes[node]);
-    picoseconds start = MAX(ready, *free);
-    *free = time_sum(start, passage.cost.sender);
-    if (letter->tell_left)
-        schedule_here(fabric, time_sum(start, passage.last_start), event->key, AT_LEFT)->letter =
-            *letter;
-    schedule(fabric, fabric->node_owners[fabric->slots[letter->to].node],
-             time_sum(start, passage.cost.latency), event->key, AT_HEAD)
-        ->letter = *letter;
+    uint32_t rails = fabric->hardware->rails;
+    if (rails == 1 || passage->spread)
+        return (size_t)node * rails;
+    return (size_t)node * rails + injection_queue_of(fabric, letter->from) % rails;
 }
 
-void quick_receive(struct fabric *fabric, const struct occurrence *event)
+picoseconds quick_send(struct fabric *fabric, const struct occurrence *event)
 {
     const struct letter *letter = &event->letter;
-    struct passage passage = passage_of(fabric, letter);
+    const struct passage *passage = passage_of(fabric, letter);
+    uint32_t node = fabric->slots[letter->from].node;
+    picoseconds *free = &fabric->sender_free[end_of(fabric, letter, passage, node)];
+    picoseconds ready = node_sequence(fabric, &fabric->nodes[node]);
+    picoseconds start = MAX(ready, *free);
+    *free = time_sum(start, passage->cost.sender);
+    schedule(fabric, fabric->node_owners[fabric->slots[letter->to].node],
+             time_sum(start, passage->cost.latency), event->key, AT_HEAD)
+        ->letter = *letter;
+    return time_sum(start, passage->last_start);
+}
+
+picoseconds quick_receive(struct fabric *fabric, const struct letter *letter)
+{
+    const struct passage *passage = passage_of(fabric, letter);
     uint32_t node = fabric->slots[letter->to].node;
-    picoseconds *free =
-        &fabric->receiver_free[(size_t)node * fabric->hardware->rails + passage.rail];
+    picoseconds *free = &fabric->receiver_free[end_of(fabric, letter, passage, node)];
     picoseconds start = MAX(fabric->now, *free);
-    *free = time_sum(start, passage.cost.receiver);
+    *free = time_sum(start, passage->cost.receiver);
     /* A message that comes more slowly than the receiver could take it makes up for its wait. */
-    picoseconds unhindered = time_sum(fabric->now, passage.cost.transfer);
-    picoseconds queued = time_sum(start, MIN(passage.cost.transfer, passage.cost.receiver));
+    picoseconds unhindered = time_sum(fabric->now, passage->cost.transfer);
+    picoseconds queued = time_sum(start, MIN(passage->cost.transfer, passage->cost.receiver));
     picoseconds end = MAX(unhindered, queued);
+    if (end > fabric->end)
+        return end;
     struct node_usage *usage = &fabric->nodes[node].usage;
     usage->messages++;
     usage->bytes += letter->bytes;
-    count_packets(usage, passage.packets, passage.hops,
-                  time_sum(passage.packet_latency, end - unhindered));
-    schedule_here(fabric, end, event->key, AT_ARRIVED)->letter = *letter;
+    count_packets(usage, passage->packets, passage->hops,
+                  time_sum(passage->packet_latency, end - unhindered));
+    return end;
 }

@@ -55,7 +55,10 @@ static const char *nearest(const struct settings *settings, const struct key_lis
 
 static bool knows(const struct settings *settings, const struct key_list *list, const char *key)
 {
-    return strcmp(nearest(settings, list, key), key) == 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->keys[i], key) == 0)
+            return true;
+    return list == &parameter_keys && strcmp(nearest(settings, list, key), key) == 0;
 }
 
 static void take_entry(struct settings *settings, const struct config_entry *entry,
@@ -143,7 +146,7 @@ void settings_change(struct settings *settings, const char *assignment)
     }
     *value++ = 0;
     key = text_trim(key);
-    if (knows(settings, &parameter_keys, key) || knows(settings, &block_keys, key)) {
+    if (knows(settings, &block_keys, key) || knows(settings, &parameter_keys, key)) {
         put(settings, key, value, 0, FROM_USER);
         return;
     }
