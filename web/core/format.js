@@ -112,3 +112,15 @@ export function rankList(ranks) {
 export function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/**
+ * A name without the parameters and outer scopes of C++, or an address that stands in for a line:
+ * "a::B::f(int), before MPI_Send at lib.so+0x2b" becomes "B::f, before MPI_Send".
+ * @param {string} name
+ */
+export function shortName(name) {
+  if (!/::|\+0x/.test(name)) return name;
+  return name.slice(0, 1000).replace(/ at \S+\+0x[\da-f]+$/, "")
+    .replace(/\((?:[^()]|\([^()]*\))*\)( const)?(?=,|$)/g, "")
+    .replace(/\b(?:\w+::)+(?=\w+::)/g, "");
+}

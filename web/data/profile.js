@@ -188,7 +188,7 @@ export class Profile {
   describe({ metric, metricAlone, flat, place, placeAlone }) {
     const title = `${this.metrics[metric].title}${metricAlone ? " (exclusive)" : ""}`;
     if (place < 0) return title;
-    const { name } = flat ? this.run.regions[place] : this.run.regionOf(place);
-    return `${title} in ${name}${placeAlone ? " (exclusive)" : ""}`;
+    const { short } = flat ? this.run.regions[place] : this.run.regionOf(place);
+    return `${title} in ${short}${placeAlone ? " (exclusive)" : ""}`;
   }
 }

@@ -1,6 +1,6 @@
 // A run's definitions, with the names and look-ups that the views share.
 
-import { capitalised, rankList } from "../core/format.js";
+import { capitalised, rankList, shortName } from "../core/format.js";
 import { bisect } from "../core/numbers.js";
 
 /** @import { Group, LaneRun, RunAnswer, Stop } from "./types.js" */
@@ -22,7 +22,7 @@ export class Run {
     this.nodes = answer.nodes;
     this.ranks = answer.ranks;
     this.lanes = answer.lanes;
-    this.regions = answer.regions;
+    this.regions = answer.regions.map((region) => ({ ...region, short: shortName(region.name) }));
     this.paths = answer.paths;
     this.waitKinds = answer.wait_kinds;
     this.matrixRanks = answer.matrix_ranks;
@@ -51,7 +51,7 @@ export class Run {
    */
   siteOf(path) {
     const { site } = this.paths[path];
-    return this.regionOf(path).name.includes(site) ? "" : site;
+    return this.regionOf(path).name.includes(site) ? "" : shortName(site);
   }
 
   /**

@@ -6,12 +6,13 @@ import { duration, percent } from "../core/format.js";
 import { sum } from "../core/numbers.js";
 import { bar } from "./card.js";
 import { legendItem } from "./legend.js";
+import { density } from "./surface.js";
 
 /** @typedef {[number, number, number]} Split in the order of ACTIVITIES */
 
 export const ACTIVITIES = [
   { label: "Computation", colour: "work" },
-  { label: "MPI", colour: "mpi" },
+  { label: "Active MPI", colour: "mpi" },
   { label: "Waiting", colour: "waiting" },
 ];
 
@@ -38,7 +39,7 @@ export function splitSummary(seconds) {
 export function drawSplits(pen, columns, { x, y, width, height }) {
   const step = width / columns.length;
   const gap = step >= 6 ? Math.max(1, Math.round(step / 8)) : 0;
-  const snap = (/** @type {number} */ at) => Math.round(at * devicePixelRatio) / devicePixelRatio;
+  const snap = (/** @type {number} */ at) => Math.round(at * density) / density;
   ACTIVITIES.forEach(({ colour }, part) => {
     pen.fillStyle = token(colour);
     columns.forEach((shares, index) => {
@@ -58,10 +59,14 @@ export function drawSplits(pen, columns, { x, y, width, height }) {
 export function averaged(columns, most) {
   const count = Math.min(columns.length, Math.max(1, Math.floor(most)));
   return Array.from({ length: count }, (_, index) => {
-    const some = columns.slice(Math.floor((index * columns.length) / count),
-      Math.floor(((index + 1) * columns.length) / count));
-    const mean = (/** @type {number} */ part) => sum(some.map((one) => one[part])) / some.length;
-    return [mean(0), mean(1), mean(2)];
+    const [from, to] = [index, index + 1].map((edge) => (edge * columns.length) / count);
+    /** @type {Split} */
+    const mean = [0, 0, 0];
+    for (let column = Math.floor(from); column < to; column++) {
+      const weight = (Math.min(to, column + 1) - Math.max(from, column)) / (to - from);
+      columns[column].forEach((share, part) => (mean[part] += weight * share));
+    }
+    return mean;
   });
 }
 

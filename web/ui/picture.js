@@ -3,7 +3,7 @@
 
 import { token } from "../core/colours.js";
 import { h } from "../core/dom.js";
-import { fitted, font, penOf, write } from "./surface.js";
+import { copyCanvas, fitted, font, penOf, write } from "./surface.js";
 
 /** @import { Pen } from "./surface.js" */
 
@@ -80,7 +80,7 @@ function paint(pen, element) {
   pen.font = `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
   pen.fillStyle = style.color;
   if (element instanceof HTMLCanvasElement) {
-    pen.drawImage(element, box.x, box.y, box.width, box.height);
+    copyCanvas(pen, element, box);
   } else if (element instanceof SVGElement) {
     paintIcon(pen, element, box, style);
   } else if (element instanceof HTMLSelectElement || element instanceof HTMLInputElement) {

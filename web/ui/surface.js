@@ -5,6 +5,24 @@ import { h } from "../core/dom.js";
 
 /** @typedef {CanvasRenderingContext2D} Pen */
 
+/** The pixels of the canvas that is being drawn, to a CSS pixel. */
+export let density = 1;
+
+/** @type {WeakMap<HTMLCanvasElement, Surface>} */
+const surfaces = new WeakMap();
+
+/**
+ * Draws a canvas into a picture, as sharp as that is.
+ * @param {Pen} pen
+ * @param {HTMLCanvasElement} canvas
+ * @param {DOMRect} box
+ */
+export function copyCanvas(pen, canvas, box) {
+  surfaces.get(canvas)?.paint(pen.getTransform().a);
+  pen.drawImage(canvas, box.x, box.y, box.width, box.height);
+  surfaces.get(canvas)?.redraw();
+}
+
 export class Surface {
   width = 0;
   height = 0;
@@ -18,12 +36,13 @@ export class Surface {
   constructor(label, draw, resized) {
     this.canvas = h("canvas", { class: "surface", attrs: { role: "img", "aria-label": label } });
     this.draw = draw;
+    surfaces.set(this.canvas, this);
     new ResizeObserver(([{ contentRect }]) => {
       if (!contentRect.width || !contentRect.height) return;
       this.width = Math.floor(contentRect.width);
       this.height = Math.floor(contentRect.height);
       resized?.();
-      this.#paint();
+      this.paint();
     }).observe(this.canvas);
   }
 
@@ -53,15 +72,16 @@ export class Surface {
 
   /** Draws before the next frame. */
   redraw() {
-    this.#frame ||= requestAnimationFrame(() => this.#paint());
+    this.#frame ||= requestAnimationFrame(() => this.paint());
   }
 
-  #paint() {
+  paint(wantedDensity = devicePixelRatio) {
+    density = wantedDensity;
     cancelAnimationFrame(this.#frame);
     this.#frame = 0;
     if (!this.width) return;
-    const width = Math.round(this.width * devicePixelRatio);
-    const height = Math.round(this.height * devicePixelRatio);
+    const width = Math.round(this.width * density);
+    const height = Math.round(this.height * density);
     if (this.canvas.width !== width || this.canvas.height !== height) {
       Object.assign(this.canvas, { width, height });
     }

@@ -6,7 +6,7 @@ import { brief, bytes, count, duration } from "../../core/format.js";
 import { clamp, extent } from "../../core/numbers.js";
 import { labelStride } from "../../ui/axis.js";
 import { rampLegend } from "../../ui/legend.js";
-import { fitted, font, onDrag, Surface, strokeWithHalo, write } from "../../ui/surface.js";
+import { density, fitted, font, onDrag, Surface, strokeWithHalo, write } from "../../ui/surface.js";
 import { facts, hideTooltip, showTooltip } from "../../ui/tooltip.js";
 import { partOf } from "./window.js";
 
@@ -162,7 +162,7 @@ export class Matrix {
     const [x, y] = [Math.round((width - room + left - 20) / 2),
       Math.round((height - room + TOP - 12) / 2)];
     const edge = (/** @type {number} */ at) => (
-      Math.round(at * cell * devicePixelRatio) / devicePixelRatio);
+      Math.round(at * cell * density) / density);
     const [least, most] = extent(cells.map((one) => of(one) || NaN));
     const log = this.address.text("scale") === "log" && least < most;
     const gap = Number(cell >= 8);

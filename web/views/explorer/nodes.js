@@ -52,12 +52,12 @@ export function callNodes(profile, choice) {
   Object.assign(root, { values: [whole, 0], open: true });
   if (choice.flat) {
     root.children = [...new Set(run.paths.map((path) => path.region))]
-      .map((region) => nodeOf(region, run.regions[region].name))
+      .map((region) => nodeOf(region, run.regions[region].short))
       .sort((a, b) => b.values[1] - a.values[1] || largestFirst(a, b));
     return [root];
   }
   const nodes = run.paths.map((_, path) => ({
-    ...nodeOf(path, run.regionOf(path).name),
+    ...nodeOf(path, run.regionOf(path).short),
     detail: run.siteOf(path), open: times[path] >= OPEN_SHARE * time,
   }));
   run.paths.forEach(({ parent }, path) => (nodes[parent ?? ALL] ?? root).children.push(nodes[path]));

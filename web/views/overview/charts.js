@@ -35,7 +35,7 @@ function splitChart({ label, columns, most, format, ticks, name, open }) {
   let shown = columns;
   const surface = new Surface(label, (pen) => {
     const [width, height] = [surface.width - LEFT, surface.height - TOP - BOTTOM];
-    shown = averaged(columns, width / 2);
+    shown = averaged(columns, width / 4);
     drawSplits(pen, shown.map(([a, b, c]) => [a / most, b / most, c / most]),
       { x: LEFT, y: TOP, width, height });
     for (const share of [0, 0.5, 1]) {

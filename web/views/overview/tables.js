@@ -2,13 +2,16 @@
 
 import { token } from "../../core/colours.js";
 import { h } from "../../core/dom.js";
-import { capitalised, count, duration, percent } from "../../core/format.js";
+import { capitalised, count, duration, percent, shortName } from "../../core/format.js";
 import { extent, sum } from "../../core/numbers.js";
 import { bar, card } from "../../ui/card.js";
 import { Table } from "../../ui/table.js";
 
 /** @import { Run } from "../../data/run.js" */
 /** @import { Report, Site } from "../../data/types.js" */
+
+/** @type {(format: (value: number) => string) => (value: number) => string} */
+const unlessZero = (format) => (value) => (value ? format(value) : "");
 
 /**
  * @param {Run} run
@@ -26,15 +29,15 @@ export function sitesCard(run, { sites }) {
   const table = new Table("places", [
     {
       title: "Place", key: "place", value: (site) => `${site.region} ${place(site)}`.trim(),
-      cell: (site) => h("span", "", site.region, " ", h("span", "site", place(site))),
+      cell: (site) => h("span", "", shortName(site.region), " ", h("span", "site", shortName(place(site)))),
     },
     {
       title: "Share of all time", key: "share", value: (site) => site.time_s / total,
       format: percent, cell: shareCell,
     },
     { title: "Time", key: "time_s", value: (site) => site.time_s, format: duration },
-    { title: "Waiting", key: "waiting_s", value: (site) => site.waiting_s, format: duration },
-    { title: "Calls", key: "calls", value: (site) => site.calls, format: count },
+    { title: "Waiting", key: "waiting_s", value: (site) => site.waiting_s, format: unlessZero(duration) },
+    { title: "Calls", key: "calls", value: (site) => site.calls, format: unlessZero(count) },
     { title: "Mean a rank", key: "mean_s", value: (site) => site.mean_s, format: duration },
     { title: "Most", key: "max_s", value: (site) => site.max_s, format: duration },
     { title: "On rank", key: "max_rank", value: (site) => site.max_rank, format: String },
@@ -54,7 +57,7 @@ function rankingCard({ title, note, column, colour }, all) {
   if (!rows.length) return null;
   const total = sum(rows.map((row) => row.time_s));
   const table = new Table(title.toLowerCase(), [
-    { title: column, key: "name", value: (row) => row.name },
+    { title: column, key: "name", value: (row) => row.name, cell: (row) => shortName(row.name) },
     {
       title: "Share", key: "share", value: (row) => row.time_s / total, format: percent,
       cell: ({ time_s: time }) => h("div", "with-bar",

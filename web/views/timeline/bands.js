@@ -4,7 +4,7 @@
 import { css, inkOn, mix, rgb } from "../../core/colours.js";
 import { h } from "../../core/dom.js";
 import { FULL, mainPath } from "../../data/tile.js";
-import { fitted, penOf } from "../../ui/surface.js";
+import { density, fitted, penOf } from "../../ui/surface.js";
 
 /** @import { Rgb } from "../../core/colours.js" */
 /** @import { Cell } from "../../data/tile.js" */
@@ -59,7 +59,7 @@ export class Bands {
   /** @param {Pen} pen with its origin at the top left of the rows */
   draw(pen) {
     const { layout, width } = this.viewport;
-    const size = [width, layout.height].map((side) => Math.ceil(side * devicePixelRatio));
+    const size = [width, layout.height].map((side) => Math.ceil(side * density));
     if (this.#image.width !== size[0] || this.#image.height !== size[1]) {
       this.#image = new ImageData(size[0], size[1]);
       this.#pixels = new Int32Array(this.#image.data.buffer);
@@ -71,7 +71,7 @@ export class Bands {
     this.#waiting = waitingColours(this.colouring);
     for (const row of layout.rows) this.#row(row);
     penOf(this.#canvas).putImageData(this.#image, 0, 0);
-    pen.drawImage(this.#canvas, 0, 0, size[0] / devicePixelRatio, size[1] / devicePixelRatio);
+    pen.drawImage(this.#canvas, 0, 0, size[0] / density, size[1] / density);
     this.#label(pen);
   }
 
@@ -83,8 +83,8 @@ export class Bands {
     const step = (row.height - gap) / levels;
     for (let level = 0; level < levels; level++) {
       const y = row.y + gap / 2 + level * step;
-      const top = Math.round(y * devicePixelRatio);
-      const bottom = Math.round((y + step) * devicePixelRatio) - Number(levels > 1 && step >= 8);
+      const top = Math.round(y * density);
+      const bottom = Math.round((y + step) * density) - Number(levels > 1 && step >= 8);
       viewport.cells(row, colouring.layer, (whole) => {
         const cell = levels > 1 ? this.#atLevel(whole, level, level === levels - 1) : whole;
         const colour = this.#cell(cell, top, bottom);
@@ -140,14 +140,14 @@ export class Bands {
    */
   #cell(cell, top, bottom) {
     const { working, calling, waiting } = cell;
-    const left = Math.round(this.viewport.xOf(cell.begin) * devicePixelRatio);
-    const right = Math.round(this.viewport.xOf(cell.end) * devicePixelRatio);
+    const left = Math.round(this.viewport.xOf(cell.begin) * density);
+    const right = Math.round(this.viewport.xOf(cell.end) * density);
     const height = bottom - top;
     if (right <= left || !(working + calling + waiting)) return null;
     const work = this.#colour(cell.work, cell.burst, working * (right - left));
     const call = this.#colour(cell.call, cell.burst, (calling + waiting) * (right - left));
     const wait = this.#dimmed(this.#waiting[0], cell.call);
-    if (height < LEAST_STACKED * devicePixelRatio) {
+    if (height < LEAST_STACKED * density) {
       const [a, b, c] = [working, calling, waiting].map((x) => x && Math.max(x, LEAST_SHARE));
       const blend = mix(mix(work, call, b / (a + b || 1)), wait, c / (a + b + c));
       const absent = Math.max(0, 1 - (a + b + c) / FULL);
@@ -157,7 +157,7 @@ export class Bands {
     const part = (/** @type {number} */ share) => (
       share && Math.max(1, Math.round((share * height) / FULL)));
     // Pure waiting keeps a line of its call's colour.
-    const cap = waiting === FULL && height >= 16 ? Math.round(2.5 * devicePixelRatio) : 0;
+    const cap = waiting === FULL && height >= 16 ? Math.round(2.5 * density) : 0;
     const waitTop = bottom - Math.min(part(waiting), height - part(calling) - Math.sign(working));
     const callTop = Math.max(top + Math.sign(working), waitTop - part(calling));
     const whole = working + calling + waiting > FULL - 3;
@@ -181,7 +181,7 @@ export class Bands {
   /** @type {(...area: [number, number, number, number, number, number]) => void} */
   #hatch(left, right, top, bottom, pixel, stripe) {
     const [pixels, { width }] = [this.#pixels, this.#image];
-    const period = Math.round(7 * devicePixelRatio);
+    const period = Math.round(7 * density);
     for (let y = top; y < bottom; y++) {
       for (let x = left; x < right; x++) {
         pixels[y * width + x] = (x + y) % period < 0.28 * period ? stripe : pixel;

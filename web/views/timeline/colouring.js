@@ -48,8 +48,16 @@ function plain(label, token) {
  * @returns {[number, Paint][]}
  */
 function regionPaints({ run, order }, wanted, family) {
-  return order.filter((region) => wanted(run.regions[region].kind)).map((region, index) => (
-    [region, { label: run.regions[region].name, colour: series(index, family) }]));
+  /** @type {Map<string, Paint>} regions that read the same look the same */
+  const paints = new Map();
+  const bounds = plain("MPI_Init, MPI_Finalize", "other-mpi");
+  return order.filter((region) => wanted(run.regions[region].kind)).map((region) => {
+    const label = run.regions[region].short;
+    if (/^MPI_(Init|Init_thread|Finalize)$/.test(label)) return [region, bounds];
+    const paint = paints.get(label) ?? { label, colour: series(paints.size, family) };
+    paints.set(label, paint);
+    return [region, paint];
+  });
 }
 
 /**
@@ -65,7 +73,7 @@ function tabled(run, table, mpi, rest, regionOf = (path) => run.paths[path].regi
   const paints = new Map(table);
   const byPath = run.paths.map((_, path) => (
     paints.get(regionOf(path)) ?? (run.regionOf(path).kind === "mpi" ? mpi : rest)));
-  return { paint: (path) => byPath[path], name: (path) => run.regionOf(path).name };
+  return { paint: (path) => byPath[path], name: (path) => run.regionOf(path).short };
 }
 
 /**
@@ -85,7 +93,7 @@ export const COLOURINGS = {
     make: (facts) => tabled(facts.run, [
       ...regionPaints(facts, (kind) => kind === "mpi", "warm"),
       ...regionPaints(facts, (kind) => !["mpi", "overhead", "runtime"].includes(kind), "cool"),
-    ], plain("MPI", "mpi"), plain("Runtime or recorder", "other-mpi")),
+    ], plain("MPI", "mpi"), plain("Runtime or recorder", "other")),
   },
   activity: {
     label: "Computation or MPI",
@@ -105,7 +113,7 @@ export const COLOURINGS = {
       const mpi = plain("MPI", "other");
       return {
         paint: (path, burst) => (run.regionOf(path).kind === "mpi" ? mpi : paints[burst]),
-        name: (path) => run.regionOf(path).name,
+        name: (path) => run.regionOf(path).short,
         muteWaiting: true,
         ramp: () => rampLegend("Time between MPI calls (log scale)", viridis,
           `≤ ${duration(least / 1e9)}`, duration(most / 1e9)),

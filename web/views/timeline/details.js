@@ -55,7 +55,7 @@ export function momentSummary(run, lane, time, moment, link = (other) => run.lan
   const where = h("p", "note", run.lanesName(lane, lane + 1));
   if (!visit) return [h("h3", "", stopped || "Nothing is recorded here"), where];
   const step = Math.max(1, (visit.end_ns - visit.begin_ns) / 100) / 1e9;
-  return [h("h3", "", run.regionOf(visit.path).name), where, facts([
+  return [h("h3", "", run.regionOf(visit.path).short), where, facts([
     ["Source", sourceOf(run, visit.path)],
     ["Begins", instant(visit.begin_ns / 1e9, step)],
     ["Duration", lengthOf(visit)],
@@ -78,7 +78,7 @@ export function momentSummary(run, lane, time, moment, link = (other) => run.lan
 export function momentLists(run, lane, { stack, messages, message_count: total }, link) {
   const outer = stack.slice(0, -1).reverse().map((visit) => h("li", "",
     h("span", { class: "clipped", title: run.regionOf(visit.path).name },
-      run.regionOf(visit.path).name), h("span", "number", lengthOf(visit))));
+      run.regionOf(visit.path).short), h("span", "number", lengthOf(visit))));
   const sent = messages.map(([sender, at, receiver, received, size]) => h("li", "",
     h("span", "clipped", ...(sender === lane
       ? ["to ", link(receiver, received - 1)] : ["from ", link(sender, at)])),
@@ -107,7 +107,7 @@ export function cellSummary(run, row, cell, colouring) {
   if (colouring.layer !== undefined) return [title, part(cell.working, cell.work)];
   return [title, h("p", "note", "Shares of this pixel, and the main region of each"), facts([
     ["Computation", part(cell.working, cell.work)],
-    ["MPI", part(cell.calling, cell.call)],
+    ["Active MPI", part(cell.calling, cell.call)],
     ["Waiting", part(cell.waiting, cell.call)],
     ["Kind of wait", cell.waiting > 0 && run.waitKinds[cell.waitKind].title],
     ["Useful duration", cell.burst > 0 && `about ${duration(burstDuration(cell.burst) / 1e9)}`],
@@ -120,7 +120,7 @@ export function cellSummary(run, row, cell, colouring) {
  * @returns {Child[]}
  */
 export function markSummary(run, [lane, begin, end, path, why]) {
-  return [h("h3", "", path < 0 ? "Gap" : run.regionOf(path).name),
+  return [h("h3", "", path < 0 ? "Gap" : run.regionOf(path).short),
     h("p", "note", run.lanesName(lane, lane + 1)), facts([
       ["Source", path >= 0 && sourceOf(run, path)],
       ["Duration", duration((end - begin) / 1e9)],

@@ -21,7 +21,7 @@ import { bisect, clamp } from "../../core/numbers.js";
  */
 
 const LEAST_ROW = 2; // pixels
-const MOST_ROW = 76;
+const MOST_ROW = 72;
 const MOST_LEVEL = 24;
 const READABLE_LEVEL = 13;
 const MOST_LEVELS = 14;

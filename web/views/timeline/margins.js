@@ -14,6 +14,7 @@ import { RULER } from "./viewport.js";
 const LINE = 13; // the height that a label needs
 const HANDLE = 14; // the width of one
 const EDGE = 10;
+const LEAST_WIDTH = 112; // for the words beside the ruler
 
 /** The columns of labels: node, rank and, if some rank has several, thread. */
 export class Labels {
@@ -29,8 +30,8 @@ export class Labels {
     this.run = run;
     this.rankX = EDGE + widthOf(run.nodes.map((node) => node.name));
     this.threadX = this.rankX + widthOf(run.ranks.map(({ rank }) => `rank ${rank}`));
-    this.width = this.threadX
-      + (run.threaded ? widthOf(run.lanes.map((_, lane) => run.threadName(lane))) : 0);
+    const threads = run.threaded ? run.lanes.map((_, lane) => run.threadName(lane)) : [];
+    this.width = Math.max(LEAST_WIDTH, this.threadX + (run.threaded ? widthOf(threads) : 0));
   }
 
   /**

@@ -142,11 +142,11 @@ export class Panel {
    */
   #place({ path, time_ns: time, waiting_ns: waiting, visits }, most, total) {
     const { run } = this.timeline;
-    const { name } = run.regionOf(path);
+    const { name, short } = run.regionOf(path);
     const words = [run.siteOf(path), visits && counted(visits, "visit"),
       waiting > 0 && `${percent(waiting / time, 0)} waiting`].filter(Boolean).join(" · ");
     return h("li", { title: `${name}\n${words}` },
-      h("span", "clipped", name), h("span", "number", duration(time / 1e9)),
+      h("span", "clipped", short), h("span", "number", duration(time / 1e9)),
       bar([[(time - waiting) / most, css(this.timeline.colourOf(path))],
         [waiting / most, token("waiting")]]),
       h("span", "note clipped", words), h("span", "note number", percent(time / total)));

@@ -24,7 +24,7 @@ export function overviewStrip(viewport, strip) {
     pen.save();
     pen.rect(left, y, viewport.width, height);
     pen.clip();
-    drawSplits(pen, averaged(columns, width), { x, y, width, height });
+    drawSplits(pen, averaged(columns, width / 2), { x, y, width, height });
     const [from, to] = [xOf(viewport.from), xOf(viewport.to)];
     Object.assign(pen, { fillStyle: token("panel"), globalAlpha: 0.62 });
     pen.fillRect(0, y, from, height);

@@ -36,7 +36,7 @@ export function sideBySide({ width, depth, planes }, size) {
  * @param {Slice} slice
  */
 export function usualTilt({ planes }) {
-  return Math.round(Math.max(7, Math.min(28, 110 / planes)));
+  return Math.round(Math.max(4, Math.min(24, 80 / planes)));
 }
 
 /**

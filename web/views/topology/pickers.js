@@ -88,8 +88,8 @@ export class Pickers {
       .sort((a, b) => inclusive[b] - inclusive[a]).slice(0, MOST_PLACES);
     return [...new Set([-1, ...heaviest, choice.place])].map((place) => {
       if (place < 0) return ["", "All"];
-      return [`${place}`, choice.flat ? run.regions[place].name
-        : `${run.regionOf(place).name} ${run.siteOf(place)}`];
+      return [`${place}`, choice.flat ? run.regions[place].short
+        : `${run.regionOf(place).short} ${run.siteOf(place)}`];
     });
   }
 
