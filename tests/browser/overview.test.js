@@ -25,8 +25,8 @@ scenario("a dead run shows where each rank stopped", "crash.rtrace", async (view
   await viewer.open();
   await shows(viewer.page.locator(".banner"), /Incomplete run.*2 of 2 ranks/);
   const stops = viewer.card("Where each rank stopped");
-  await shows(stops, /Died after MPI_Sendrecv at actor\.c:\d+ rank 1/);
-  await stops.getByText(/Died in MPI_Recv at actor\.c:\d+, waiting for rank 1/).click();
-  await shows(viewer.card("Selection"), /MPI_Recv Rank 0/);
+  await shows(stops, /rank 1 \S+ \S+ \S+ Died after MPI_Sendrecv at actor\.c:\d+/);
+  await stops.getByText(/Died in MPI_Recv at actor\.c:\d+, waiting.* for rank 1/).click();
+  await shows(viewer.card("Selection"), /MPI_Recv.* Rank 0/);
   await shows(viewer.legend, "Stopped");
 });

@@ -28,7 +28,7 @@ scenario("a view saves as PNG, in the theme of the URL", "halo.rtrace", async (v
   await viewer.paints(600, 30, "work");
   // The picture has two pixels for one, and a caption of 30 in place of the top bar of 52.
   const box = await viewer.canvas.boundingBox();
-  assert.deepEqual(await colourAt(2 * (box.x + 600), 2 * (box.y + 30 - 22)), [74, 134, 197, 255]);
+  assert.deepEqual(await colourAt(2 * (box.x + 600), 2 * (box.y + 30 - 22)), [63, 120, 181, 255]);
 });
 
 scenario("nonsense in the URL is ignored", "halo.rtrace", async (viewer) => {

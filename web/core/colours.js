@@ -64,16 +64,16 @@ export function mix(from, to, share) {
 }
 
 /**
- * The colour of the n-th category. After the first round the colours return lighter or darker.
+ * The colour of the n-th category. After the first round come pale mixtures.
  * @param {number} index
  * @param {"cool" | "warm"} [family] by default they take turns
  * @returns {Rgb}
  */
 export function series(index, family) {
   if (!family) return series(index >> 1, index % 2 ? "warm" : "cool");
-  const base = rgb(`${family}-${index % SERIES}`);
-  const round = Math.floor(index / SERIES) % 3;
-  return round ? mix(base, round === 1 ? [255, 255, 255] : [0, 0, 0], 0.38) : base;
+  const round = Math.floor(index / SERIES);
+  const [base, other] = [index, index + round].map((at) => rgb(`${family}-${at % SERIES}`));
+  return round ? mix(mix(base, other, 0.4), rgb("panel"), 0.3) : base;
 }
 
 /**
@@ -104,5 +104,5 @@ export function heat(share) {
  * @param {Rgb} colour
  */
 export function inkOn([red, green, blue]) {
-  return 0.299 * red + 0.587 * green + 0.114 * blue > 140 ? "#10151f" : "#ffffff";
+  return 0.299 * red + 0.587 * green + 0.114 * blue > 132 ? "#10151f" : "#ffffff";
 }

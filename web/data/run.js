@@ -1,6 +1,6 @@
 // A run's definitions, with the names and look-ups that the views share.
 
-import { capitalised, rankList, shortName } from "../core/format.js";
+import { capitalised, duration, rankList, shortName } from "../core/format.js";
 import { bisect } from "../core/numbers.js";
 
 /** @import { Group, LaneRun, RunAnswer, Stop } from "./types.js" */
@@ -111,10 +111,13 @@ export class Run {
 }
 
 /**
- * "died in MPI_Recv at halo.c:24, waiting for rank 3".
+ * "died in MPI_Recv at halo.c:24, waiting 2.00 s for rank 3".
  * @param {Stop} stop
  */
-export function stopText({ fate, inside, call, site, waits_for: waitsFor }) {
-  const place = call ? ` ${inside ? "in" : "after"} ${call}${site ? ` at ${site}` : ""}` : "";
-  return `${FATES[fate]}${place}${waitsFor.length ? `, waiting for ${rankList(waitsFor)}` : ""}`;
+export function stopText({ fate, inside, call, site, lasted_ns: lasted, waits_for: waitsFor }) {
+  const place = call ? ` ${inside ? "in" : "after"} ${call}${site ? ` at ${shortName(site)}` : ""}` : "";
+  const others = rankList(waitsFor.toSorted((a, b) => a - b));
+  const time = inside && lasted ? ` ${duration(lasted / 1e9)}` : "";
+  const waiting = waitsFor.length ? `, waiting${time} for ${others}` : time && `, there for${time}`;
+  return `${FATES[fate]}${place}${waiting}`;
 }

@@ -10,7 +10,7 @@
  * @property {boolean} inside
  * @property {string | null} call
  * @property {string | null} site
- * @property {number} since_ns
+ * @property {number | null} lasted_ns how long the open call is known to have lasted
  * @property {number[]} waits_for
  */
 
@@ -85,7 +85,7 @@
  * @property {boolean} running
  * @property {string[]} warnings
  * @property {Finding[]} findings
- * @property {Efficiency} efficiency
+ * @property {Efficiency & {begin_s: number, end_s: number}} efficiency
  * @property {{name: string, ranks: number[], efficiency: Efficiency}[]} components
  * @property {Record<string, number>} waits_s
  * @property {{length_s: number, regions: {name: string, time_s: number}[]}} critical_path
@@ -95,7 +95,8 @@
  */
 
 /**
- * From lane, sent at, to lane, received at, bytes, time waited for it.
+ * From lane, sent at, to lane, received at, bytes, time waited for it. For a dependence of tasks
+ * the last is 1 on their critical path.
  * @typedef {[number, number, number, number, number, number]} Arrow
  */
 
@@ -154,6 +155,7 @@
  * @property {string} name
  * @property {string} unit
  * @property {boolean} categorical
+ * @property {string | null} warning
  * @property {{value: number, label: string | null}[]} values
  */
 
@@ -174,6 +176,7 @@
  * @property {string} name
  * @property {{name: string, size: number, periodic: boolean}[]} dimensions
  * @property {(number[] | null)[]} coords
+ * @property {string | null} note where it comes from, if it is inferred
  */
 
 /**

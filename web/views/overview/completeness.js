@@ -42,17 +42,18 @@ export function stopsCard({ address, run }) {
   if (!stops.length) return null;
   /** @param {typeof stops[0]} row */
   const link = ({ lane, stop }) => {
-    const begin = Math.min(stop.since_ns, stop.time_ns - 1);
-    const show = () => address.go(showing(run, { lane, begin_ns: begin, end_ns: stop.time_ns }));
+    const around = Math.ceil(stop.time_ns / 30);
+    const event = { lane, begin_ns: stop.time_ns - around, end_ns: stop.time_ns + around };
+    const show = () => address.go(showing(run, event));
     return h("button", { class: "link", on: { click: show } }, capitalised(stopText(stop)));
   };
   const table = new Table("stopped ranks", [
-    { title: "What happened", key: "fate", value: (row) => stopText(row.stop), cell: link },
     { title: "Who", key: "who", value: (row) => run.laneName(row.lane) },
     { title: "Node", key: "node", value: (row) => run.nodeName(row.lane) },
     { title: "At", key: "time_s", value: (row) => row.stop.time_ns / 1e9, format: duration },
+    { title: "What happened", key: "fate", value: (row) => stopText(row.stop), cell: link },
   ], stops, 8);
   return card({
-    title: "Where each rank stopped", note: "the earliest first", tools: [table.csv], class: "all",
+    title: "Where each rank stopped", note: "the earliest first", tools: [table.csv], class: "all stops",
   }, table.element);
 }

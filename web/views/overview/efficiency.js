@@ -2,7 +2,7 @@
 
 import { token } from "../../core/colours.js";
 import { h } from "../../core/dom.js";
-import { percent, rankList } from "../../core/format.js";
+import { duration, percent, rankList } from "../../core/format.js";
 import { bar, card } from "../../ui/card.js";
 import { Table } from "../../ui/table.js";
 
@@ -40,7 +40,9 @@ export function efficiencyCard({ efficiency, components }) {
       value: (/** @type {typeof components[0]} */ row) => row.efficiency[key],
     })),
   ], components, 6);
-  return card({ title: "Efficiency", tools: [table && table.csv] },
+  const { begin_s: begin, end_s: end } = efficiency;
+  const note = end > begin && `over the ${duration(end - begin)} between start-up and shutdown`;
+  return card({ title: "Efficiency", note, tools: [table && table.csv] },
     h("div", "factors", factors[0], h("span", "operator", "="), factors[1],
       h("span", "operator", "×"), factors[2]), table && table.element);
 }

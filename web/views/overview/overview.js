@@ -22,7 +22,7 @@ export async function openOverview(context) {
       statusBanner(context, report),
       stopsCard(context),
       efficiencyCard(report),
-      card({ title: "Where the time goes", note: "summed over ranks" },
+      card({ title: "Where the time goes", note: "the whole run, summed over ranks" },
         splitSummary([total(0), total(1), total(2)])),
       findingsCard(context, report),
       h("div", "pair", strip && courseCard(context, strip), ranksCard(context, report.per_rank)),

@@ -3,6 +3,7 @@
 
 import { css, inkOn, mix, rgb } from "../../core/colours.js";
 import { h } from "../../core/dom.js";
+import { upTo } from "../../core/numbers.js";
 import { FULL, mainPath } from "../../data/tile.js";
 import { density, fitted, penOf } from "../../ui/surface.js";
 
@@ -17,7 +18,9 @@ import { density, fitted, penOf } from "../../ui/surface.js";
 
 const LEAST_STACKED = 7; // pixels of height
 const LEAST_LABELLED = 12;
-const LEAST_SHARE = 0.1 * FULL; // of a blend
+// What each share weighs in a blend. In a merged row, the one rank that differs must stand out.
+const WEIGHTS = upTo(FULL + 1).map((share) => share && Math.max(0.1, share / FULL));
+const MERGED_WEIGHTS = upTo(FULL + 1).map((share) => (share / FULL) ** 0.3);
 const DIMMED = 0.85;
 
 /** @param {Rgb} colour */
@@ -87,8 +90,8 @@ export class Bands {
       const bottom = Math.round((y + step) * density) - Number(levels > 1 && step >= 8);
       viewport.cells(row, colouring.layer, (whole) => {
         const cell = levels > 1 ? this.#atLevel(whole, level, level === levels - 1) : whole;
-        const colour = this.#cell(cell, top, bottom);
-        if (colour && step >= LEAST_LABELLED) this.#note(cell, y + step / 2, colour);
+        const colour = this.#cell(cell, top, bottom, row.end - row.first > 1);
+        if (colour && step >= LEAST_LABELLED) this.#note(cell, y + Math.min(step / 2, 14), colour);
       });
     }
   }
@@ -136,9 +139,10 @@ export class Bands {
    * @param {Cell} cell
    * @param {number} top in the screen's own pixels
    * @param {number} bottom
+   * @param {boolean} merged whether the row stands for several lanes
    * @returns {Rgb | null} the colour behind a label, if the cell is mostly one thing
    */
-  #cell(cell, top, bottom) {
+  #cell(cell, top, bottom, merged) {
     const { working, calling, waiting } = cell;
     const left = Math.round(this.viewport.xOf(cell.begin) * density);
     const right = Math.round(this.viewport.xOf(cell.end) * density);
@@ -148,9 +152,10 @@ export class Bands {
     const call = this.#colour(cell.call, cell.burst, (calling + waiting) * (right - left));
     const wait = this.#dimmed(this.#waiting[0], cell.call);
     if (height < LEAST_STACKED * density) {
-      const [a, b, c] = [working, calling, waiting].map((x) => x && Math.max(x, LEAST_SHARE));
+      const weights = merged ? MERGED_WEIGHTS : WEIGHTS;
+      const [a, b, c] = [weights[working], weights[calling], weights[waiting]];
       const blend = mix(mix(work, call, b / (a + b || 1)), wait, c / (a + b + c));
-      const absent = Math.max(0, 1 - (a + b + c) / FULL);
+      const absent = Math.max(0, 1 - (working + calling + waiting) / FULL);
       this.#fill(left, right, top, bottom, pixelOf(mix(blend, this.#panel, absent * 0.7)));
       return null;
     }

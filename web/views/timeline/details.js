@@ -2,7 +2,7 @@
 
 import { css } from "../../core/colours.js";
 import { h } from "../../core/dom.js";
-import { bytes, capitalised, count, duration, instant, percent } from "../../core/format.js";
+import { bytes, capitalised, count, duration, instant, percent, shortName } from "../../core/format.js";
 import { stopText } from "../../data/run.js";
 import { burstDuration, FULL } from "../../data/tile.js";
 import { swatch } from "../../ui/legend.js";
@@ -35,8 +35,8 @@ function lengthOf({ begin_ns: begin, end_ns: end }) {
 function sourceOf(run, path) {
   const { site, file, line, function: name } = run.paths[path];
   if (!site) return null;
-  const text = name && !site.includes(name) ? `${site}, in ${name}` : site;
-  return h("span", { title: file ? `${file}:${line}` : "" }, text);
+  const text = shortName(name && !site.includes(name) ? `${site}, in ${name}` : site);
+  return h("span", { title: file ? `${file}:${line}` : site }, text);
 }
 
 /**

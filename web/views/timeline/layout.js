@@ -21,8 +21,8 @@ import { bisect, clamp } from "../../core/numbers.js";
  */
 
 const LEAST_ROW = 2; // pixels
-const MOST_ROW = 72;
-const MOST_LEVEL = 24;
+const MOST_ROW = 96;
+const MOST_LEVEL = 44;
 const READABLE_LEVEL = 13;
 const MOST_LEVELS = 14;
 

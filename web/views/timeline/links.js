@@ -14,7 +14,7 @@ const ROWS_AROUND = 32;
  */
 export function timeAround(begin, end, margin) {
   const pad = Math.max(10, (end - begin) * margin);
-  return `${Math.floor(begin - pad)},${Math.ceil(end + pad)}`;
+  return `${Math.max(0, Math.floor(begin - pad))},${Math.ceil(end + pad)}`;
 }
 
 /**

@@ -92,13 +92,13 @@ export class Labels {
       const top = layout.span(list[index].first_lane)[0];
       const height = layout.span(list[index].first_lane + list[index].lanes - 1)[1] - top;
       const roomy = height >= LINE;
-      const y = roomy && height > 1.5 * layout.unit ? top + Math.max(layout.unit, LINE + 3) / 2
-        : top + Math.max(height, LINE - 3) / 2;
+      const alone = roomy && height < 1.5 * layout.unit;
+      const y = top + (alone ? height : Math.max(layout.unit, LINE + 3)) / 2;
       if (!roomy && (index % labelStride(height, 2 * LINE) || y < free)) continue;
       const entry = label(index);
       if (!entry) continue;
       free = y + LINE;
-      if (height > 1.5 * layout.unit || !roomy) {
+      if (!alone) {
         pen.fillStyle = token("line");
         pen.fillRect(left, Math.round(top), this.width - left - 4, 1);
       }

@@ -172,7 +172,7 @@ export function drawStops(pen, viewport) {
     drawCross(pen, x, y, layout.unit >= 14 ? 4.5 : 3);
     if (y - written < 13) continue;
     written = y;
-    const parts = capitalised(stopText(stop)).split(/(?= at |, waiting)/);
+    const parts = capitalised(stopText(stop)).split(/(?= at |, waiting|, there)/);
     const lines = layout.unit >= 15 * parts.length ? parts : [parts.join("")];
     lines.forEach((line, index) => write(pen,
       fitted(pen, line.replace(/^,? /, ""), width - x - 12), x + 12,

@@ -15,8 +15,9 @@ import { momentLists, momentSummary } from "./details.js";
 /** @import { Timeline } from "./timeline.js" */
 
 const PLACES_SHOWN = 12;
-// Statistics wait for a zoom or drag to come to rest.
+// Statistics wait for a zoom or drag to come to rest, and for the picture.
 const REST_MS = 180;
+const NOTHING = { work_ns: 0, mpi_ns: 0, waiting_ns: 0, paths: [] };
 
 export class Panel {
   /** @type {Moment | null} */
@@ -81,16 +82,20 @@ export class Panel {
       this.timeline.surface.redraw();
       return this.#eventContent(pick.lane, pick.time, moment);
     });
-    const { from, to } = interval ?? viewport;
+    const end = this.timeline.run.timeline?.end_ns ?? 0;
+    const [from, to] = [(interval ?? viewport).from, (interval ?? viewport).to]
+      .map((time) => Math.min(time, end));
     const wanted = [from, to, layout.first, layout.end, Boolean(interval), this.timeline.mode,
       this.element.hidden].join();
     if (wanted === this.#wanted || address.text("panel") === "0") return;
     this.#wanted = wanted;
     this.figures.ariaBusy = "true";
-    clearTimeout(this.#rest);
-    this.#rest = setTimeout(() => {
-      this.figuresRequest.ask(wanted, async () => (
-        this.#figuresContent(from, to, await queries.interval(Math.max(0, from), to, layout))));
+    clearInterval(this.#rest);
+    this.#rest = setInterval(() => {
+      if (this.timeline.pyramid.busy) return;
+      clearInterval(this.#rest);
+      this.figuresRequest.ask(wanted, async () => (this.#figuresContent(from, to,
+        from < to ? await queries.interval(from, to, layout) : NOTHING)));
       this.figures.ariaBusy = null;
     }, REST_MS);
   }
@@ -143,8 +148,8 @@ export class Panel {
   #place({ path, time_ns: time, waiting_ns: waiting, visits }, most, total) {
     const { run } = this.timeline;
     const { name, short } = run.regionOf(path);
-    const words = [run.siteOf(path), visits && counted(visits, "visit"),
-      waiting > 0 && `${percent(waiting / time, 0)} waiting`].filter(Boolean).join(" · ");
+    const words = [run.siteOf(path), waiting > 0 && `${percent(waiting / time, 0)} waiting`,
+      visits && counted(visits, "visit")].filter(Boolean).join(" · ");
     return h("li", { title: `${name}\n${words}` },
       h("span", "clipped", short), h("span", "number", duration(time / 1e9)),
       bar([[(time - waiting) / most, css(this.timeline.colourOf(path))],

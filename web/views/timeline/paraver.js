@@ -27,12 +27,14 @@ export class ParaverView {
       else if (chosen) address.set({ cfg: await pack(chosen), colour: "cfg" });
       file.value = "";
     });
-    this.element = h("span", "unsaved", button("Paraver .cfg", () => file.click(), "upload"), file);
+    this.element = h("span", { class: "cluster unsaved", title: "Colour by a Paraver view" },
+      button(".cfg", () => file.click(), "upload"), file);
     this.element.hidden = Boolean(source.embedded);
     /** @type {Latest<Layer | null>} */
     this.request = new Latest(timeline.card, (layer) => {
       this.name = layer?.name ?? "";
       this.colouring = layer && layerColouring(layer);
+      if (layer?.warning) toast(layer.warning);
       timeline.update();
     }, (error) => {
       toast(`The Paraver view cannot be used: ${messageOf(error)}`);

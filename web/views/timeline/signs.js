@@ -6,7 +6,8 @@ import { legendItem, sign } from "../../ui/legend.js";
 import { waitingColours } from "./bands.js";
 import { drawArrow, drawCross, drawMark } from "./overlays.js";
 
-const COLOURS_SHOWN = 9;
+// Roughly, in pixels: a letter, what an item needs besides its letters, and the widest item.
+const [LETTER, AROUND, WIDEST] = [6.2, 32, 285];
 
 /** @param {boolean} dashed */
 export function arrowSign(dashed) {
@@ -34,17 +35,22 @@ function waitingSign(colouring) {
 }
 
 /**
- * Names the colours that cover the most of the picture.
+ * Names the colours that cover the most of the picture, as many as fit.
  * @param {import("./bands.js").Bands} bands
+ * @param {number} width of the legend, which has two lines
  * @param {{marks: boolean, stops: boolean, notes: string[]}} others
  */
-export function legendOf({ used, colouring }, { marks, stops, notes }) {
+export function legendOf({ used, colouring }, width, { marks, stops, notes }) {
   const paints = [...used].filter(([paint]) => paint.label).sort((a, b) => b[1] - a[1]);
-  const more = paints.length - COLOURS_SHOWN;
+  const others = Number(marks) + Number(stops) + (colouring.ramp ? 5 : 2);
+  let room = 2 * width - WIDEST - 120 * others - LETTER * notes.join().length;
+  const shown = paints.filter(([{ label = "" }]) => (
+    (room -= Math.min(WIDEST, AROUND + LETTER * label.length)) > 0));
+  const more = paints.length - shown.length;
   return [
     colouring.ramp?.(),
     colouring.layer === undefined && legendItem(waitingSign(colouring), "Waiting in MPI"),
-    ...paints.slice(0, COLOURS_SHOWN).map(([{ colour, label }]) => (
+    ...shown.map(([{ colour, label }]) => (
       legendItem(css(colour), label ?? ""))),
     more > 0 && h("span", "note", `and ${more} more`),
     marks && legendItem(sign(12, (pen) => drawMark(pen, 6, 6)), "Short but notable"),

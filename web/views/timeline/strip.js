@@ -3,7 +3,7 @@
 import { token } from "../../core/colours.js";
 import { pointIn } from "../../core/dom.js";
 import { averaged, drawSplits, stripColumns } from "../../ui/activity.js";
-import { onDrag, Surface, write } from "../../ui/surface.js";
+import { onDrag, Surface } from "../../ui/surface.js";
 
 /**
  * @param {import("./viewport.js").Viewport} viewport
@@ -20,7 +20,6 @@ export function overviewStrip(viewport, strip) {
     const [y, height] = [9, surface.height - 11];
     const x = xOf(strip.begin_ns);
     const width = xOf(strip.begin_ns + columns.length * strip.column_ns) - x;
-    write(pen, "Whole run", 14, y + height / 2);
     pen.save();
     pen.rect(left, y, viewport.width, height);
     pen.clip();

@@ -85,7 +85,11 @@ export class Timeline {
     this.panel = new Panel(this);
     this.pointer = new Pointer(this);
     this.nesting = this.controls.toggle("Nesting", "nest", () => this.viewport.layout.nested);
-    fill(this.card, this.#toolbar(), h("div", "chart strip", this.strip.canvas), this.stage,
+    const zoom = h("div", "cluster unsaved",
+      iconButton("minus", "Zoom out (−)", () => this.viewport.zoom(2)),
+      iconButton("plus", "Zoom in (+)", () => this.viewport.zoom(0.5)),
+      iconButton("fit", "Show the whole run (0)", () => this.showAll()));
+    fill(this.card, this.#toolbar(), h("div", "chart strip", this.strip.canvas, zoom), this.stage,
       this.legend);
     this.element = h("div", "workspace timeline", this.card, this.panel.element);
     this.pyramid.onChange = () => this.surface.redraw();
@@ -97,7 +101,7 @@ export class Timeline {
   }
 
   #toolbar() {
-    const { controls, run, viewport } = this;
+    const { controls, run } = this;
     /** @type {(label: string, key: "messages" | "tasks" | "critical", sign: Node) => Node | false} */
     const overlay = (label, key, sign) => Boolean(run.timeline?.[key])
       && controls.toggle(label, key, () => this.#isOn(key), sign);
@@ -112,10 +116,7 @@ export class Timeline {
       h("div", "cluster", overlay("Messages", "messages", arrowSign(false)),
         overlay("Dependences", "tasks", arrowSign(true)),
         overlay("Critical path", "critical", criticalSign())),
-      h("div", "cluster end unsaved", this.search.element,
-        iconButton("minus", "Zoom out (−)", () => viewport.zoom(2)),
-        iconButton("plus", "Zoom in (+)", () => viewport.zoom(0.5)),
-        iconButton("fit", "Show the whole run (0)", () => this.showAll()), panel));
+      h("div", "cluster end unsaved", this.search.element, panel));
   }
 
   update() {
@@ -186,7 +187,7 @@ export class Timeline {
     pen.clip();
     this.bands.draw(pen);
     const notes = [...this.#drawOverlays(pen), ...this.#limits()];
-    fill(this.legend, ...legendOf(this.bands,
+    fill(this.legend, ...legendOf(this.bands, this.surface.width,
       { marks: this.marks.length > 0, stops: run.stoppedLanes.length > 0, notes }));
     this.stage.ariaBusy = pyramid.busy ? "true" : null;
     if (pyramid.error && !this.stage.querySelector(".failure")) {
@@ -211,6 +212,10 @@ export class Timeline {
       if (!this.run.timeline?.[kind] || !this.#isOn(kind)) continue;
       const { arrows, partial } = arrowsInView(viewport, overlays, kind);
       drawArrows(pen, viewport, arrows, { dashed: kind === "tasks" });
+      if (kind === "tasks" && this.#isOn("critical")) {
+        drawArrows(pen, viewport, arrows.filter((arrow) => arrow[5]), { bold: true });
+      }
+      if (this.pyramid.busy) continue;
       const which = kind === "tasks" ? "longest" : "longest-awaited";
       if (!partial) notes.push(counted(arrows.length, noun));
       else if (!arrows.length) notes.push(`Zoom in for ${noun}s`);

@@ -51,6 +51,7 @@ class TopologyView {
   /** @type {{choice: Choice, values: number[]} | null} */
   #answer = null;
   #unit = "";
+  #note = "";
   #sliceKey = "";
 
   /**
@@ -95,6 +96,7 @@ class TopologyView {
       this.#fillSlice();
     }
     this.#sliceKey = key;
+    this.#note = capitalised(topologies[topology].note ?? "");
     this.pickers.show(topology, this.slice, choice);
     this.request.ask(choice, async () => ({ choice, values: await profile.byLane(choice) }));
     this.#arrange();
@@ -162,7 +164,7 @@ class TopologyView {
     surface.canvas.style.cursor = stack ? "grab" : "";
     fill(this.legend, rampLegend(this.profile.describe(this.#answer.choice),
       even ? () => heat(0) : heat, quantity(least, this.#unit), quantity(most, this.#unit)),
-    h("span", "note remarks", [even && "The same everywhere", stack && "Drag to turn"]
+    h("span", "note remarks", [this.#note, even && "The same everywhere", stack && "Drag to turn"]
       .filter(Boolean).join(" · ")));
     fill(this.selection, selected && this.#selectionCard(selected));
     surface.redraw();
