@@ -9,14 +9,17 @@ import { readFileSync } from "node:fs";
 import { launchChromium } from "../tests/browser/chromium.js";
 
 const TOUR = [
-  ...Array(10).fill(["+", "+", "ArrowRight"]).flat(), ...Array(4).fill("Shift+ArrowUp"),
-  ...Array(10).fill(["-", "ArrowLeft", "PageDown"]).flat(), "0",
+  ...Array(10).fill(["+", "+", "ArrowRight"]).flat(),
+  ...Array(4).fill("Shift+ArrowUp"),
+  ...Array(10).fill(["-", "ArrowLeft", "PageDown"]).flat(),
+  "0",
 ];
 
 /** Resolves in the page, at the first frame in which the timeline has all that it asked for. */
 async function drawn() {
-  const done = () => document.querySelector(".timeline .stage:not([aria-busy])")
-    && document.querySelector(".timeline .legend-item");
+  const done = () =>
+    document.querySelector(".timeline .stage:not([aria-busy])") &&
+    document.querySelector(".timeline .legend-item");
   while (!done()) await new Promise(requestAnimationFrame);
   return performance.now() / 1000;
 }
@@ -25,10 +28,16 @@ async function pageBytes(browser) {
   const session = await browser.newBrowserCDPSession();
   const { processInfo } = await session.send("SystemInfo.getProcessInfo");
   await session.detach();
-  return Math.max(...processInfo.filter(({ type }) => type === "renderer").map(({ id }) => {
-    const sizes = readFileSync(`/proc/${id}/status`, "utf8").matchAll(/^Rss(?:Anon|Shmem):\s*(\d+)/gm);
-    return [...sizes].reduce((total, [, kibibytes]) => total + 1024 * kibibytes, 0);
-  }));
+  return Math.max(
+    ...processInfo
+      .filter(({ type }) => type === "renderer")
+      .map(({ id }) => {
+        const sizes = readFileSync(`/proc/${id}/status`, "utf8").matchAll(
+          /^Rss(?:Anon|Shmem):\s*(\d+)/gm,
+        );
+        return [...sizes].reduce((total, [, kibibytes]) => total + 1024 * kibibytes, 0);
+      }),
+  );
 }
 
 const browser = await launchChromium();
@@ -38,12 +47,14 @@ try {
   const firstPicture = await page.evaluate(drawn);
   const steps = [];
   let bytes = 0;
-  await page.evaluate(() => addEventListener("keydown", (event) => {
-    window.pressed = event.timeStamp / 1000;
-  }));
+  await page.evaluate(() =>
+    addEventListener("keydown", (event) => {
+      window.pressed = event.timeStamp / 1000;
+    }),
+  );
   for (const key of TOUR) {
     await page.keyboard.press(key);
-    steps.push(await page.evaluate(drawn) - await page.evaluate(() => window.pressed));
+    steps.push((await page.evaluate(drawn)) - (await page.evaluate(() => window.pressed)));
     bytes = Math.max(bytes, await pageBytes(browser));
   }
   for (const key of ["1", "3", "4", "5"]) {
@@ -52,11 +63,13 @@ try {
     bytes = Math.max(bytes, await pageBytes(browser));
   }
   steps.sort((a, b) => a - b);
-  console.log(JSON.stringify({
-    first_picture_s: firstPicture,
-    step_p95_s: steps[Math.ceil(0.95 * steps.length) - 1],
-    page_bytes: bytes,
-  }));
+  console.log(
+    JSON.stringify({
+      first_picture_s: firstPicture,
+      step_p95_s: steps[Math.ceil(0.95 * steps.length) - 1],
+      page_bytes: bytes,
+    }),
+  );
 } finally {
   await browser.close();
 }

@@ -15,5 +15,8 @@ try {
   const run = new Run(await source.ask("run"));
   new Shell({ address, source, run }).start();
 } catch (error) {
-  fill(document.body, failure(error, () => location.reload()));
+  fill(
+    document.body,
+    failure(error, () => location.reload()),
+  );
 }

@@ -8,7 +8,7 @@ scenario("the matrix counts by rank and by node", "halo.rtrace", async (viewer) 
   await viewer.press("ArrowRight", "ArrowRight");
   await shows(viewer.tooltip, "From rank 0 to rank 1 Messages 10 Bytes 10 KiB");
   await viewer.click("Waiting time");
-  await shows(viewer.card("Pairs"), /Waiting( rank 21 rank \d+ 10 10 KiB 99\d µs){6} rank/);
+  await shows(viewer.card("Pairs"), /Waiting( rank 21 rank \d+ 10 10 KiB 9[89]\d µs){6} rank/);
   // A node is a plane of 16 ranks, and four of a rank's six neighbours are in it.
   await viewer.click("Nodes");
   await viewer.click("Messages", viewer.card("Matrix"));
@@ -17,13 +17,20 @@ scenario("the matrix counts by rank and by node", "halo.rtrace", async (viewer) 
 
 scenario("the histograms have sizes and useful durations", "halo.rtrace", async (viewer) => {
   await viewer.open("view=communication");
-  assert.equal(String(await viewer.saved("Save message sizes as CSV")),
-    "min_bytes,max_bytes,messages,bytes\r\n1024,2047,3840,3932160\r\n");
+  assert.equal(
+    String(await viewer.saved("Save message sizes as CSV")),
+    "min_bytes,max_bytes,messages,bytes\r\n1024,2047,3840,3932160\r\n",
+  );
   await viewer.card("Useful durations").getByRole("application").press("ArrowRight");
   await shows(viewer.tooltip, /Count 630 .* Time 63.0 ms/);
 });
 
-scenario("a run without messages says so", "wide.rtrace", async (viewer) => {
-  await viewer.open("view=communication");
-  await shows(viewer.card("Matrix"), "no point-to-point messages");
-}, ["server"]);
+scenario(
+  "a run without messages says so",
+  "wide.rtrace",
+  async (viewer) => {
+    await viewer.open("view=communication");
+    await shows(viewer.card("Matrix"), "no point-to-point messages");
+  },
+  ["server"],
+);

@@ -38,7 +38,7 @@ scenario("an exclusive value leaves out what is below it", "odd.prv", async (vie
 
 scenario("a plain profile has trees, and says what it lacks", "grid.cubex", async (viewer) => {
   await viewer.open("view=explorer&metric=visits&order=value");
-  await shows(row(viewer, "Calls", "MPI_Isend"), "640");
+  await shows(row(viewer, "Calls", "MPI_Isend"), "3,840");
   await viewer.press("2");
   await shows(viewer.page.getByRole("main"), "There is no timeline");
   await viewer.press("5");

@@ -23,7 +23,11 @@ export const MARKUP = '<img src=x onerror="document.title=1"></script><b>';
 export const FORMULA = '=HYPERLINK("a","b")';
 
 function ranktrace(words, ...more) {
-  const done = spawnSync(RANKTRACE, [...words.split(" "), ...more], { cwd, env, encoding: "utf8" });
+  const done = spawnSync(RANKTRACE, [...words.split(" "), ...more], {
+    cwd,
+    env,
+    encoding: "utf8",
+  });
   if (done.status !== 0 && !words.includes("mpirun")) throw new Error(`${words}: ${done.stderr}`);
 }
 
@@ -34,22 +38,50 @@ function program(name) {
 const MAKERS = {
   // docs/report.md gives its values: after 10 us of MPI_Init, ten steps of 209.302 us, in each of
   // which rank 21, at (1, 1, 1) of a 4 x 4 x 4 grid, computes for 200 us and the others for 100.
-  "halo.rtrace": () => ranktrace("synth halo3d --ranks 64 --steps 10 --slow-ranks 21 -o halo.rtrace"),
+  "halo.rtrace": () =>
+    ranktrace("synth halo3d --ranks 64 --steps 10 --slow-ranks 21 -o halo.rtrace"),
   "wide.rtrace": () => ranktrace("synth allreduce --ranks 1024 --steps 2 -o wide.rtrace"),
-  "grid.cubex": () => ranktrace(
-    `topology ${input("halo.rtrace")} --add four --dims 2x2x4x4 --dim-names a,b,c,d -o grid.cubex`),
-  "crash.rtrace": () => ranktrace("record --no-report -o crash.rtrace -- mpirun.openmpi -n 2",
-    program("actor"), "ring:20", "0=receive_from:1", "1=sleep_ms:300", "1=segfault"),
-  "tasks.rtrace": () => ranktrace("record --no-report --libomp -o tasks.rtrace --",
-    program("cholesky"), "4", "48"),
+  "grid.cubex": () =>
+    ranktrace(
+      `topology ${input("halo.rtrace")} --add four --dims 2x2x4x4 --dim-names a,b,c,d -o grid.cubex`,
+    ),
+  "crash.rtrace": () =>
+    ranktrace(
+      "record --no-report -o crash.rtrace -- mpirun.openmpi -n 2",
+      program("actor"),
+      "ring:20",
+      "0=receive_from:1",
+      "1=sleep_ms:300",
+      "1=segfault",
+    ),
+  "tasks.rtrace": () =>
+    ranktrace(
+      "record --no-report --libomp -o tasks.rtrace --",
+      program("cholesky_gcc"),
+      "4",
+      "48",
+    ),
   // One thread: a function from 0 to 1000 ns, and in it another from 400 to 600 ns.
   "odd.prv": () => {
-    const events = [[0, 1], [400, 2], [600, 0], [1000, 0]];
-    writeFileSync(join(cwd, "odd.prv"), ["#Paraver (01/01/2024 at 00:00):1000_ns:1(1):1:1(1:1)",
-      "1:1:1:1:1:0:1000:1", ...events.map(([time, id]) => `2:1:1:1:1:${time}:60000019:${id}`), "",
-    ].join("\n"));
-    writeFileSync(join(cwd, "odd.pcf"),
-      `EVENT_TYPE\n0 60000019 User function\nVALUES\n0 End\n1 ${MARKUP}\n2 ${FORMULA}\n`);
+    const events = [
+      [0, 1],
+      [400, 2],
+      [600, 0],
+      [1000, 0],
+    ];
+    writeFileSync(
+      join(cwd, "odd.prv"),
+      [
+        "#Paraver (01/01/2024 at 00:00):1000_ns:1(1):1:1(1:1)",
+        "1:1:1:1:1:0:1000:1",
+        ...events.map(([time, id]) => `2:1:1:1:1:${time}:60000019:${id}`),
+        "",
+      ].join("\n"),
+    );
+    writeFileSync(
+      join(cwd, "odd.pcf"),
+      `EVENT_TYPE\n0 60000019 User function\nVALUES\n0 End\n1 ${MARKUP}\n2 ${FORMULA}\n`,
+    );
   },
 };
 
@@ -64,8 +96,11 @@ function input(name) {
 }
 
 async function serve(name) {
-  const server = spawn(RANKTRACE, ["view", input(name), "--no-browser", "--port", "0"],
-    { cwd, env, stdio: ["ignore", "pipe", "inherit"] });
+  const server = spawn(RANKTRACE, ["view", input(name), "--no-browser", "--port", "0"], {
+    cwd,
+    env,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   servers.push(server);
   const lines = createInterface({ input: server.stdout });
   const [line] = await Promise.race([once(lines, "line"), once(lines, "close")]);

@@ -4,8 +4,10 @@ import { csvText } from "../../web/core/csv.js";
 import { bytes, duration, instant, rankList } from "../../web/core/format.js";
 
 test("a CSV cell never starts a formula, and numbers keep their sign", () => {
-  assert.equal(csvText([["=1", "+1", "-1", "@a", " =1", -1, "a-b"]]),
-    "'=1,'+1,'-1,'@a,' =1,-1,a-b\r\n");
+  assert.equal(
+    csvText([["=1", "+1", "-1", "@a", " =1", -1, "a-b"]]),
+    "'=1,'+1,'-1,'@a,' =1,-1,a-b\r\n",
+  );
   assert.equal(csvText([["a;=1", "\tb"]]), `"a;'=1","'\tb"\r\n`);
 });
 
@@ -14,10 +16,20 @@ test("CSV quotes commas, quotes and line ends, and leaves what is no number empt
 });
 
 test("a value that rounds up takes the next unit", () => {
-  assert.deepEqual([0, 5e-9, 9.996e-6, 0.9999e-3, 1234.5].map(duration),
-    ["0 s", "5 ns", "10.0 µs", "1.00 ms", "1,235 s"]);
-  assert.deepEqual([0, 1023, 1024, 1536, 2 ** 30].map(bytes),
-    ["0 B", "1023 B", "1 KiB", "1.50 KiB", "1 GiB"]);
+  assert.deepEqual([0, 5e-9, 9.996e-6, 0.9999e-3, 1234.5].map(duration), [
+    "0 s",
+    "5 ns",
+    "10.0 µs",
+    "1.00 ms",
+    "1,235 s",
+  ]);
+  assert.deepEqual([0, 1023, 1024, 1536, 2 ** 30].map(bytes), [
+    "0 B",
+    "1023 B",
+    "1 KiB",
+    "1.50 KiB",
+    "1 GiB",
+  ]);
 });
 
 test("a late instant keeps the digits of a short step", () => {

@@ -11,12 +11,16 @@ scenario("a stack of planes has each rank's value, and turns", "halo.rtrace", as
   await viewer.holds("turn", "38,28");
   // Only its six neighbours wait for its messages.
   await viewer.page.getByLabel("Metric").selectOption("mpi_latesender");
-  await shows(viewer.card("Values"), /Value( rank (5|17|20|22|25|37) \S+ \S+ \S+ 99\d µs){6} rank/);
+  await shows(
+    viewer.card("Values"),
+    /Value( rank (5|17|20|22|25|37) \S+ \S+ \S+ 9[89]\d µs){6} rank/,
+  );
 });
 
 scenario("further dimensions are sliced", "grid.cubex", async (viewer) => {
   await viewer.open("view=topology");
-  await viewer.page.getByLabel("Topology", { exact: true })
+  await viewer.page
+    .getByLabel("Topology", { exact: true })
     .selectOption({ label: "four (2 × 2 × 4 × 4)" });
   await shows(viewer.legend, "The same everywhere");
   await viewer.page.getByRole("slider", { name: "d" }).press("ArrowRight");

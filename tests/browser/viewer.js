@@ -9,14 +9,19 @@ import { addressOf, stopServers } from "./inputs.js";
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
-let session = null;
+const pages = new Map();
+const faults = [];
+let browser = null;
 let idle;
 
-async function startSession() {
-  const browser = await launchChromium();
+/** Loading costs more than most tests, so those of one URL share its page. */
+async function pageFor(address) {
+  if (pages.has(address)) return pages.get(address);
+  browser ??= await launchChromium();
   const page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
-  const faults = [];
+  pages.set(address, page);
   page.setDefaultTimeout(PATIENCE_MS);
+  page.setDefaultNavigationTimeout(120_000);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => {
     if (/Content.Security.Policy/.test(message.text())) faults.push(message.text());
@@ -26,7 +31,7 @@ async function startSession() {
       faults.push(`asked for ${request.url()}`);
     }
   });
-  return { browser, page, faults };
+  return page;
 }
 
 /** Repeats a check until it passes, since the page answers in its own time. */
@@ -57,10 +62,11 @@ class Viewer {
     this.canvas = page.getByRole("application").first();
   }
 
-  /** Loads the page afresh. */
+  /** Follows a link, with the focus and the mouse nowhere. */
   async open(fragment = "") {
-    await this.page.goto("about:blank");
+    await this.page.mouse.move(0, 0);
     await this.page.goto(`${this.address}#${fragment}`);
+    await this.page.evaluate(() => document.activeElement.blur());
   }
 
   card(name) {
@@ -85,18 +91,25 @@ class Viewer {
   /** The bytes of the file that a button saves. */
   async saved(name, within) {
     const [download] = await Promise.all([
-      this.page.waitForEvent("download"), this.click(name, within)]);
+      this.page.waitForEvent("download"),
+      this.click(name, within),
+    ]);
     return readFile(await download.path());
   }
 
   /** Waits until a pixel of the view's canvas has one of the style sheet's colours. */
   paints(x, y, token) {
     return eventually(async () => {
-      const [found, expected] = await this.canvas.evaluate((canvas, [x, y, token]) => {
-        const pixel = [...canvas.getContext("2d").getImageData(x, y, 1, 1).data.slice(0, 3)];
-        return [`#${pixel.map((part) => part.toString(16).padStart(2, "0")).join("")}`,
-          getComputedStyle(canvas).getPropertyValue(`--${token}`)];
-      }, [x, y, token]);
+      const [found, expected] = await this.canvas.evaluate(
+        (canvas, [x, y, token]) => {
+          const pixel = [...canvas.getContext("2d").getImageData(x, y, 1, 1).data.slice(0, 3)];
+          return [
+            `#${pixel.map((part) => part.toString(16).padStart(2, "0")).join("")}`,
+            getComputedStyle(canvas).getPropertyValue(`--${token}`),
+          ];
+        },
+        [x, y, token],
+      );
       assert.equal(found, expected);
     });
   }
@@ -108,15 +121,15 @@ export function scenario(name, input, body, ways = ["server", "file"]) {
     test(`${name} (${way})`, async () => {
       clearTimeout(idle);
       try {
-        session ??= await startSession();
-        await body(new Viewer(session.page, await addressOf(input, way), way));
-        assert.deepEqual(session.faults, []);
+        const address = await addressOf(input, way);
+        await body(new Viewer(await pageFor(address), address, way));
+        assert.deepEqual(faults, []);
       } finally {
-        session?.faults.splice(0);
-        await session?.page.unrouteAll();
+        faults.length = 0;
         idle = setTimeout(() => {
-          session?.browser.close();
-          session = null;
+          browser?.close();
+          browser = null;
+          pages.clear();
           stopServers();
         }, 500);
       }

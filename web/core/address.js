@@ -12,7 +12,10 @@ export class Address {
   #pause = 0;
 
   constructor() {
-    addEventListener("hashchange", () => {
+    // Unlike "hashchange", this comes at once, before a pending write could undo the step.
+    addEventListener("popstate", () => {
+      clearTimeout(this.#pause);
+      this.#pause = 0;
       this.#values = new URLSearchParams(location.hash.slice(1));
       this.#announce();
     });
@@ -107,9 +110,9 @@ export class Address {
 
   #write() {
     this.#pause = 0;
-    if (location.hash === this.link()) return;
+    if ((location.hash || "#") === this.link()) return;
     history.replaceState(null, "", this.link());
-    if (location.hash) this.#pause = setTimeout(() => this.#write(), WRITE_PAUSE_MS);
+    this.#pause = setTimeout(() => this.#write(), WRITE_PAUSE_MS);
   }
 
   #announce() {

@@ -9,10 +9,20 @@ const SERIES = 6;
 
 // Viridis and a light-to-dark heat ramp. Both change steadily in lightness, so they keep their
 // order with any kind of colour blindness, and in grey print.
-const VIRIDIS = ["#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962",
-  "#addc30", "#fde725"].map(parse);
-const HEAT = ["#fdf0c8", "#fbd17f", "#f7a654", "#ec7347", "#cf4654", "#9c2a6b", "#5c1a6e"]
-  .map(parse);
+const VIRIDIS = [
+  "#440154",
+  "#472d7b",
+  "#3b528b",
+  "#2c728e",
+  "#21918c",
+  "#28ae80",
+  "#5ec962",
+  "#addc30",
+  "#fde725",
+].map(parse);
+const HEAT = ["#fdf0c8", "#fbd17f", "#f7a654", "#ec7347", "#cf4654", "#9c2a6b", "#5c1a6e"].map(
+  parse,
+);
 
 /** @type {Map<string, string>} */
 const known = new Map();
@@ -27,8 +37,9 @@ export function isDark() {
  */
 export function token(name) {
   const key = `${isDark()} ${name}`;
-  const value = known.get(key)
-    ?? getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  const value =
+    known.get(key) ??
+    getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
   known.set(key, value);
   return value;
 }
@@ -59,8 +70,11 @@ export function css(colour) {
  * @returns {Rgb}
  */
 export function mix(from, to, share) {
-  return [from[0] + (to[0] - from[0]) * share, from[1] + (to[1] - from[1]) * share,
-    from[2] + (to[2] - from[2]) * share];
+  return [
+    from[0] + (to[0] - from[0]) * share,
+    from[1] + (to[1] - from[1]) * share,
+    from[2] + (to[2] - from[2]) * share,
+  ];
 }
 
 /**

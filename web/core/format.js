@@ -1,7 +1,12 @@
 // Numbers with their units, to three digits as the text report has them.
 
 /** @type {[number, string][]} */
-const TIME_UNITS = [[1, "s"], [1e-3, "ms"], [1e-6, "µs"], [1e-9, "ns"]];
+const TIME_UNITS = [
+  [1, "s"],
+  [1e-3, "ms"],
+  [1e-6, "µs"],
+  [1e-9, "ns"],
+];
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 const COUNT_UNITS = ["", "k", "M", "G", "T", "P", "E"];
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
@@ -120,7 +125,9 @@ export function capitalised(text) {
  */
 export function shortName(name) {
   if (!/::|\+0x/.test(name)) return name;
-  return name.slice(0, 1000).replace(/ at \S+\+0x[\da-f]+$/, "")
+  return name
+    .slice(0, 1000)
+    .replace(/ at \S+\+0x[\da-f]+$/, "")
     .replace(/\((?:[^()]|\([^()]*\))*\)( const)?(?=,|$)/g, "")
     .replace(/\b(?:\w+::)+(?=\w+::)/g, "");
 }

@@ -69,7 +69,10 @@ export class Profile {
 
   /** The metric of all time, or else the first. */
   get time() {
-    return Math.max(0, this.metrics.findIndex((metric) => metric.name === "time"));
+    return Math.max(
+      0,
+      this.metrics.findIndex((metric) => metric.name === "time"),
+    );
   }
 
   /**
@@ -82,7 +85,9 @@ export class Profile {
     const flat = address.text("calls") === "flat";
     const place = address.index("call", (flat ? this.run.regions : this.run.paths).length, -1);
     return {
-      metric: metric < 0 ? usual : metric, flat, place,
+      metric: metric < 0 ? usual : metric,
+      flat,
+      place,
       metricAlone: address.text("metric-value") === "exclusive",
       placeAlone: place >= 0 && address.text("call-value") === "exclusive",
     };
@@ -94,8 +99,10 @@ export class Profile {
    */
   #parts(metric) {
     const { combine, unit } = this.metrics[metric];
-    return this.metricChildren[metric].filter((child) => (
-      combine === "sum" && this.metrics[child].unit === unit && this.metrics[child].paths.length));
+    return this.metricChildren[metric].filter(
+      (child) =>
+        combine === "sum" && this.metrics[child].unit === unit && this.metrics[child].paths.length,
+    );
   }
 
   /** @param {number} metric */
@@ -161,7 +168,12 @@ export class Profile {
   async byLane(choice) {
     const metrics = [choice.metric, ...(choice.metricAlone ? this.#parts(choice.metric) : [])];
     const [own, ...parts] = await Promise.all(metrics.map((id) => this.#fetch(id, choice)));
-    return own.map((value, lane) => rest(value, parts.reduce((all, part) => all + part[lane], 0)));
+    return own.map((value, lane) =>
+      rest(
+        value,
+        parts.reduce((all, part) => all + part[lane], 0),
+      ),
+    );
   }
 
   /**
@@ -170,8 +182,12 @@ export class Profile {
    */
   async #fetch(metric, { flat, place, placeAlone }) {
     const { run } = this;
-    const ends = place < 0 ? [] : run.paths.flatMap(({ region }, path) => (
-      (flat ? region : path) === place ? [path] : []));
+    const ends =
+      place < 0
+        ? []
+        : run.paths.flatMap(({ region }, path) =>
+            (flat ? region : path) === place ? [path] : [],
+          );
     const below = !placeAlone && ends.some((path) => this.pathChildren[path].length > 0);
     const values = this.byPath(metric, false)[below ? "inclusive" : "exclusive"];
     const any = place < 0 ? this.metrics[metric].paths.length : ends.some((path) => values[path]);

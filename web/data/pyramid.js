@@ -91,10 +91,15 @@ export class Pyramid {
   nearest(key) {
     for (let wider = 0; wider <= 24; wider++) {
       for (let taller = 0; taller <= 8; taller++) {
-        const found = this.#kept.get(nameOf("tile", {
-          ...key, merge: key.merge + taller, y: key.y >> taller,
-          shift: key.shift + wider, x: Math.floor(key.x / 2 ** wider),
-        }));
+        const found = this.#kept.get(
+          nameOf("tile", {
+            ...key,
+            merge: key.merge + taller,
+            y: key.y >> taller,
+            shift: key.shift + wider,
+            x: Math.floor(key.x / 2 ** wider),
+          }),
+        );
         if (found) return /** @type {Tile} */ (found);
       }
     }
@@ -128,8 +133,9 @@ export class Pyramid {
   /** @param {TileKey} key */
   async tile(key) {
     const name = nameOf("tile", key);
-    const tile = this.#kept.get(name)
-      ?? new Tile(key, await (await this.source.response("tile", key)).arrayBuffer());
+    const tile =
+      this.#kept.get(name) ??
+      new Tile(key, await (await this.source.response("tile", key)).arrayBuffer());
     this.#keep(name, tile);
     return /** @type {Tile} */ (tile);
   }

@@ -10,6 +10,9 @@ import { burstDuration, FULL, mainPath, TILE_COLUMNS, TILE_ROWS } from "./tile.j
 /** @typedef {{first: number, end: number}} Lanes */
 /** @typedef {"next" | "previous"} Direction */
 
+// At the top of the one-file page's pyramid, this many columns hold the whole run.
+const NEAR_COLUMNS = 2 * TILE_COLUMNS;
+
 export class ServerQueries {
   exact = true;
 
@@ -44,10 +47,15 @@ export class ServerQueries {
   async find(regions, time, direction, { first, end }) {
     const batches = [];
     for (let at = 0; at < regions.length; at += 256) {
-      batches.push(await this.source.ask("find", {
-        regions: regions.slice(at, at + 256).join(), time, direction, first_lane: first,
-        lanes: end - first,
-      }));
+      batches.push(
+        await this.source.ask("find", {
+          regions: regions.slice(at, at + 256).join(),
+          time,
+          direction,
+          first_lane: first,
+          lanes: end - first,
+        }),
+      );
     }
     const found = batches.flatMap((batch) => batch.found ?? []);
     return found.sort((a, b) => a.begin_ns - b.begin_ns).at(direction === "next" ? 0 : -1) ?? null;
@@ -75,16 +83,56 @@ export class TileQueries {
    */
   async #scan({ first, end }, shift, from, to, see) {
     const { merge, pyramid } = this;
-    const after = (/** @type {number} */ lane, /** @type {number} */ size) => (
-      Math.min(end, (Math.floor(lane / size) + 1) * size));
+    const after = (/** @type {number} */ lane, /** @type {number} */ size) =>
+      Math.min(end, (Math.floor(lane / size) + 1) * size);
     for (let top = first; top < end; top = after(top, TILE_ROWS << merge)) {
       for (const key of pyramid.keys({ group: "lane", merge, item: top }, shift, from, to)) {
         const tile = await pyramid.tile(key);
-        for (let lane = top; lane < after(top, TILE_ROWS << merge); lane = after(lane, 1 << merge)) {
+        for (
+          let lane = top;
+          lane < after(top, TILE_ROWS << merge);
+          lane = after(lane, 1 << merge)
+        ) {
           tile.read(lane, from, to, (cell) => see(cell, lane, after(lane, 1 << merge) - lane));
         }
       }
     }
+  }
+
+  /**
+   * A lane's cells within some columns of a time.
+   * @param {number} lane
+   * @param {number} time
+   * @param {number} shift
+   */
+  async #around(lane, time, shift) {
+    const [from, to] = [-NEAR_COLUMNS, NEAR_COLUMNS].map((far) => time + far * 2 ** shift);
+    /** @type {Cell[]} */
+    const cells = [];
+    await this.#scan({ first: lane, end: lane + 1 }, shift, from, to, (cell) =>
+      cells.push({ ...cell }),
+    );
+    return { cells, from, to, here: cells.findIndex((cell) => time < cell.end) };
+  }
+
+  /**
+   * How far something lasts on both sides of a time. Far ends come from coarser tiles.
+   * @param {number} lane
+   * @param {number} time
+   * @param {(cell: Cell) => boolean} lasts
+   */
+  async #stretch(lane, time, lasts) {
+    let [begin, end] = [-Infinity, Infinity];
+    for (let shift = this.shift; end - begin === Infinity; shift = this.pyramid.shift(shift + 3)) {
+      const { cells, from, to, here } = await this.#around(lane, time, shift);
+      const top = shift === this.pyramid.shift(Infinity);
+      let [first, last] = [here, here];
+      while (first > 0 && lasts(cells[first - 1])) first--;
+      while (last + 1 < cells.length && lasts(cells[last + 1])) last++;
+      if (begin === -Infinity && (top || cells[first].begin > from)) begin = cells[first].begin;
+      if (end === Infinity && (top || cells[last].end < to)) end = cells[last].end;
+    }
+    return { begin_ns: begin, end_ns: end };
   }
 
   /**
@@ -93,32 +141,31 @@ export class TileQueries {
    * @returns {Promise<Moment>}
    */
   async at(lane, time) {
-    /** @type {Cell[]} */
-    const cells = [];
-    await this.#scan({ first: lane, end: lane + 1 }, this.shift, 0, Infinity,
-      (cell) => cells.push({ ...cell }));
-    const here = cells.findIndex((cell) => cell.begin <= time && time < cell.end);
-    const path = here < 0 ? -1 : mainPath(cells[here]);
-    /** @param {(cell: Cell) => boolean} same */
-    const stretch = (same) => {
-      let [first, last] = [here, here];
-      while (first > 0 && same(cells[first - 1])) first--;
-      while (last + 1 < cells.length && same(cells[last + 1])) last++;
-      return { begin_ns: cells[first].begin, end_ns: cells[last].end };
-    };
+    const { run } = this;
+    const { cells, here } = await this.#around(lane, time, this.shift);
+    const path = here < 0 || cells[here].begin > time ? -1 : mainPath(cells[here]);
     const stack = [];
-    for (let depth = 0; path >= 0 && depth <= this.run.depths[path]; depth++) {
-      const outer = this.run.ancestor(path, depth);
-      const span = stretch((cell) => this.run.ancestor(mainPath(cell), depth) === outer);
-      stack.push({ path: outer, ...span });
+    for (let depth = 0; path >= 0 && depth <= run.depths[path]; depth++) {
+      const outer = run.ancestor(path, depth);
+      const inside = (/** @type {Cell} */ cell) => run.ancestor(mainPath(cell), depth) === outer;
+      stack.push({ path: outer, ...(await this.#stretch(lane, time, inside)) });
     }
     const waits = (/** @type {Cell} */ cell) => cell.call === path && cell.waiting > FULL / 2;
     const useful = path >= 0 && path === cells[here].work && cells[here].burst > 0;
     return {
-      stack, critical: false, messages: [], message_count: 0,
+      stack,
+      critical: false,
+      messages: [],
+      message_count: 0,
       useful_ns: useful ? burstDuration(cells[here].burst) : null,
-      wait: path >= 0 && waits(cells[here])
-        ? { kind: cells[here].waitKind, cause_lane: null, ...stretch(waits) } : null,
+      wait:
+        path >= 0 && waits(cells[here])
+          ? {
+              kind: cells[here].waitKind,
+              cause_lane: null,
+              ...(await this.#stretch(lane, time, waits)),
+            }
+          : null,
     };
   }
 
@@ -157,7 +204,7 @@ export class TileQueries {
     /** @type {number[]} the nearest enclosing path of a wanted region, or -1 */
     const hits = [];
     this.run.paths.forEach(({ parent, region }, path) => {
-      hits.push(wanted.has(region) ? path : hits[parent ?? -1] ?? -1);
+      hits.push(wanted.has(region) ? path : (hits[parent ?? -1] ?? -1));
     });
     const sign = direction === "next" ? 1 : -1;
     const [column, span] = [2 ** this.shift, TILE_COLUMNS * 2 ** this.shift];

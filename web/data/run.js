@@ -102,7 +102,8 @@ export class Run {
    * @param {number} end the lane after the last
    */
   lanesName(first, end) {
-    if (end - first === 1) return `${capitalised(this.laneName(first))} on ${this.nodeName(first)}`;
+    if (end - first === 1)
+      return `${capitalised(this.laneName(first))} on ${this.nodeName(first)}`;
     const ranks = new Set(this.lanes.slice(first, end).map((lane) => lane.rank));
     const [from, to] = [this.nodeName(first), this.nodeName(end - 1)];
     const nodes = from === to ? from : `${from} to ${to}`;
@@ -115,9 +116,13 @@ export class Run {
  * @param {Stop} stop
  */
 export function stopText({ fate, inside, call, site, lasted_ns: lasted, waits_for: waitsFor }) {
-  const place = call ? ` ${inside ? "in" : "after"} ${call}${site ? ` at ${shortName(site)}` : ""}` : "";
+  const place = call
+    ? ` ${inside ? "in" : "after"} ${call}${site ? ` at ${shortName(site)}` : ""}`
+    : "";
   const others = rankList(waitsFor.toSorted((a, b) => a - b));
   const time = inside && lasted ? ` ${duration(lasted / 1e9)}` : "";
-  const waiting = waitsFor.length ? `, waiting${time} for ${others}` : time && `, there for${time}`;
+  const waiting = waitsFor.length
+    ? `, waiting${time} for ${others}`
+    : time && `, there for${time}`;
   return `${FATES[fate]}${place}${waiting}`;
 }

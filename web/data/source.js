@@ -17,8 +17,10 @@ export class NotEmbedded extends Error {
  * @param {Parameters} parameters
  */
 function requestOf(route, parameters) {
-  const query = Object.entries(parameters).filter(([, value]) => value !== undefined)
-    .map(([name, value]) => `${name}=${value}`).join("&");
+  const query = Object.entries(parameters)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${value}`)
+    .join("&");
   return query ? `${route}?${query}` : route;
 }
 
@@ -28,8 +30,10 @@ function requestOf(route, parameters) {
  */
 async function askServer(request, options) {
   const response = await fetch(`api/${request}`, options).catch(() => {
-    throw new Error("The server does not answer. Are `ranktrace view` and any ssh tunnel to it "
-      + "still running?");
+    throw new Error(
+      "The server does not answer. Are `ranktrace view` and any ssh tunnel to it " +
+        "still running?",
+    );
   });
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({}));

@@ -77,7 +77,14 @@ export class Tile {
     const row = (item >> key.merge) - key.y * TILE_ROWS;
     const column = 2 ** key.shift;
     const cell = {
-      begin: 0, end: 0, work: 0, call: 0, burst: 0, working: 0, calling: 0, waiting: 0,
+      begin: 0,
+      end: 0,
+      work: 0,
+      call: 0,
+      burst: 0,
+      working: 0,
+      calling: 0,
+      waiting: 0,
       waitKind: 0,
     };
     let time = key.x * TILE_COLUMNS * column;

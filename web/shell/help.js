@@ -39,14 +39,31 @@ const HELP = {
 };
 
 export function showHelp() {
-  const sections = Object.entries(HELP).map(([title, lines]) => h("section", "",
-    h("h3", "", title), h("dl", "", ...lines.flatMap(([keys, effect]) => [
-      h("dt", "", ...keys.split("  ").map((key) => h("kbd", "", key))), h("dd", "", effect)]))));
+  const sections = Object.entries(HELP).map(([title, lines]) =>
+    h(
+      "section",
+      "",
+      h("h3", "", title),
+      h(
+        "dl",
+        "",
+        ...lines.flatMap(([keys, effect]) => [
+          h("dt", "", ...keys.split("  ").map((key) => h("kbd", "", key))),
+          h("dd", "", effect),
+        ]),
+      ),
+    ),
+  );
   const dialog = h("dialog", { class: "help", attrs: { "aria-label": "Keys and gestures" } });
   dialog.append(
-    h("header", "", h("h2", "", "Keys and gestures"),
-      iconButton("close", "Close", () => dialog.close())),
-    h("div", "", ...sections));
+    h(
+      "header",
+      "",
+      h("h2", "", "Keys and gestures"),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
+    h("div", "", ...sections),
+  );
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();

@@ -53,10 +53,17 @@ export class Shell {
   constructor(context) {
     this.context = context;
     this.main = h("main");
-    this.tabs = NAMES.map((name, index) => h("a", {
-      title: `${capitalised(name)} (${index + 1})`,
-      attrs: { "aria-label": capitalised(name) },
-    }, icon(name), h("span", "", capitalised(name))));
+    this.tabs = NAMES.map((name, index) =>
+      h(
+        "a",
+        {
+          title: `${capitalised(name)} (${index + 1})`,
+          attrs: { "aria-label": capitalised(name) },
+        },
+        icon(name),
+        h("span", "", capitalised(name)),
+      ),
+    );
   }
 
   start() {
@@ -73,26 +80,43 @@ export class Shell {
 
   #summary() {
     const { ranks, lanes, nodes, timeline, threaded } = this.context.run;
-    return [counted(ranks.length, "rank"), threaded && counted(lanes.length, "thread"),
+    return [
+      counted(ranks.length, "rank"),
+      threaded && counted(lanes.length, "thread"),
       counted(nodes.length, "node"),
       timeline ? duration((timeline.end_ns - timeline.begin_ns) / 1e9) : "profile",
-    ].filter(Boolean).join(" · ");
+    ]
+      .filter(Boolean)
+      .join(" · ");
   }
 
   #bar() {
     const { address, run } = this.context;
-    return h("header", "top",
-      h("div", "identity",
+    return h(
+      "header",
+      "top",
+      h(
+        "div",
+        "identity",
         h("span", { class: "logo", title: "ranktrace" }, h("i"), h("i"), h("i")),
-        h("div", "clipped", h("h1", { class: "clipped", title: run.name }, run.name),
-          h("p", "clipped", this.#summary())),
-        run.stoppedLanes.length > 0 && h("span", "chip bad", icon("warning"), "Incomplete")),
+        h(
+          "div",
+          "clipped",
+          h("h1", { class: "clipped", title: run.name }, run.name),
+          h("p", "clipped", this.#summary()),
+        ),
+        run.stoppedLanes.length > 0 && h("span", "chip bad", icon("warning"), "Incomplete"),
+      ),
       h("nav", { attrs: { "aria-label": "Views" } }, ...this.tabs),
-      h("div", "actions",
+      h(
+        "div",
+        "actions",
         iconButton("link", "Copy a link to this view", () => this.#copyLink()),
         iconButton("image", "Save the view as PNG", () => this.#savePicture()),
         iconButton("theme", "Light or dark", () => switchTheme(address)),
-        iconButton("help", "Keys and gestures", showHelp)));
+        iconButton("help", "Keys and gestures", showHelp),
+      ),
+    );
   }
 
   /** @param {string} key */
@@ -122,7 +146,9 @@ export class Shell {
     this.#name = name;
     this.#view = null;
     document.title = `${this.context.run.name} · ${capitalised(name)} · ranktrace`;
-    NAMES.forEach((other, index) => (this.tabs[index].ariaCurrent = other === name ? "page" : null));
+    NAMES.forEach(
+      (other, index) => (this.tabs[index].ariaCurrent = other === name ? "page" : null),
+    );
     hideTooltip();
     fill(this.main, loading(`Loading the ${name}…`));
     /** @type {Promise<View>} */
@@ -136,7 +162,11 @@ export class Shell {
       fill(this.main, view.element);
       view.update?.();
     } catch (error) {
-      if (stillWanted()) fill(this.main, failure(error, () => this.#open(name)));
+      if (stillWanted())
+        fill(
+          this.main,
+          failure(error, () => this.#open(name)),
+        );
       this.#opened.delete(name);
     }
   }

@@ -12,8 +12,10 @@ export function followTheme(address) {
   apply();
 
   function apply() {
-    document.documentElement.dataset.theme = address.choice("theme",
-      system.matches ? ["dark", "light"] : ["light", "dark"]);
+    document.documentElement.dataset.theme = address.choice(
+      "theme",
+      system.matches ? ["dark", "light"] : ["light", "dark"],
+    );
   }
 }
 

@@ -22,12 +22,27 @@ export const ACTIVITIES = [
  */
 export function splitSummary(seconds) {
   const total = sum(seconds);
-  return h("div", "split",
-    bar(ACTIVITIES.map(({ colour }, part) => [seconds[part] / total, token(colour)]), "thick"),
-    h("div", "split-parts", ...ACTIVITIES.map(({ label, colour }, part) => (
-      h("div", { attrs: { role: "group", "aria-label": label } }, legendItem(token(colour), label),
-        h("strong", "", percent(seconds[part] / total)),
-        h("span", "note", duration(seconds[part])))))));
+  return h(
+    "div",
+    "split",
+    bar(
+      ACTIVITIES.map(({ colour }, part) => [seconds[part] / total, token(colour)]),
+      "thick",
+    ),
+    h(
+      "div",
+      "split-parts",
+      ...ACTIVITIES.map(({ label, colour }, part) =>
+        h(
+          "div",
+          { attrs: { role: "group", "aria-label": label } },
+          legendItem(token(colour), label),
+          h("strong", "", percent(seconds[part] / total)),
+          h("span", "note", duration(seconds[part])),
+        ),
+      ),
+    ),
+  );
 }
 
 /**

@@ -10,8 +10,12 @@ import { clamp } from "../core/numbers.js";
  * @param {Child[]} content
  */
 export function card({ title, note, tools = [], class: kind = "" }, ...content) {
-  return h("section", { class: `card ${kind}`, attrs: { "aria-label": title } },
-    h("header", "", h("h2", "", title), h("span", "note clipped", note), ...tools), ...content);
+  return h(
+    "section",
+    { class: `card ${kind}`, attrs: { "aria-label": title } },
+    h("header", "", h("h2", "", title), h("span", "note clipped", note), ...tools),
+    ...content,
+  );
 }
 
 /**
@@ -20,7 +24,15 @@ export function card({ title, note, tools = [], class: kind = "" }, ...content) 
  * @param {string} [kind]
  */
 export function bar(parts, kind = "") {
-  return h("div", `bar ${kind}`, ...parts.map(([share, colour]) => share > 0 && h("span", {
-    style: { width: `${clamp(share, 0, 1) * 100}%`, "background-color": colour },
-  })));
+  return h(
+    "div",
+    `bar ${kind}`,
+    ...parts.map(
+      ([share, colour]) =>
+        share > 0 &&
+        h("span", {
+          style: { width: `${clamp(share, 0, 1) * 100}%`, "background-color": colour },
+        }),
+    ),
+  );
 }

@@ -22,9 +22,16 @@ export function button(label, act, picture) {
  * @param {() => void} act
  */
 export function iconButton(picture, label, act) {
-  return h("button", {
-    class: "button square", title: label, attrs: { "aria-label": label }, on: { click: act },
-  }, icon(picture));
+  return h(
+    "button",
+    {
+      class: "button square",
+      title: label,
+      attrs: { "aria-label": label },
+      on: { click: act },
+    },
+    icon(picture),
+  );
 }
 
 /**
@@ -32,11 +39,16 @@ export function iconButton(picture, label, act) {
  * @param {() => import("../core/csv.js").Cell[][]} rows
  */
 export function csvButton(name, rows) {
-  return h("button", {
-    class: "button quiet unsaved",
-    attrs: { "aria-label": `Save ${name} as CSV` },
-    on: { click: () => downloadCsv(name.replaceAll(" ", "-"), rows()) },
-  }, icon("download"), "CSV");
+  return h(
+    "button",
+    {
+      class: "button quiet unsaved",
+      attrs: { "aria-label": `Save ${name} as CSV` },
+      on: { click: () => downloadCsv(name.replaceAll(" ", "-"), rows()) },
+    },
+    icon("download"),
+    "CSV",
+  );
 }
 
 /**
@@ -95,12 +107,22 @@ export class Controls {
    */
   segments(label, key, choices, resets = {}) {
     const values = Object.keys(choices);
-    const buttons = values.map((value) => h("button", {
-      on: { click: () => this.address.set({ ...resets, [key]: value === values[0] ? "" : value }) },
-    }, choices[value]));
-    this.#refreshers.push(() => buttons.forEach((element, index) => {
-      element.ariaPressed = String(values[index] === this.address.choice(key, values));
-    }));
+    const buttons = values.map((value) =>
+      h(
+        "button",
+        {
+          on: {
+            click: () => this.address.set({ ...resets, [key]: value === values[0] ? "" : value }),
+          },
+        },
+        choices[value],
+      ),
+    );
+    this.#refreshers.push(() =>
+      buttons.forEach((element, index) => {
+        element.ariaPressed = String(values[index] === this.address.choice(key, values));
+      }),
+    );
     const group = h("div", { class: "segments", attrs: { role: "group", "aria-label": label } });
     fill(group, ...buttons);
     return group;
@@ -113,9 +135,15 @@ export class Controls {
    * @param {Node} [sign] how the thing is drawn, which makes the switch its legend
    */
   toggle(label, key, isOn, sign) {
-    const element = h("button", {
-      class: "button toggle", on: { click: () => this.address.set({ [key]: isOn() ? 0 : 1 }) },
-    }, sign, label);
+    const element = h(
+      "button",
+      {
+        class: "button toggle",
+        on: { click: () => this.address.set({ [key]: isOn() ? 0 : 1 }) },
+      },
+      sign,
+      label,
+    );
     this.#refreshers.push(() => {
       element.ariaPressed = String(isOn());
     });

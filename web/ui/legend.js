@@ -16,8 +16,12 @@ export function swatch(colour) {
  * @param {string} label
  */
 export function legendItem(sign, label) {
-  return h("span", { class: "legend-item", title: label },
-    typeof sign === "string" ? swatch(sign) : sign, h("span", "clipped", label));
+  return h(
+    "span",
+    { class: "legend-item", title: label },
+    typeof sign === "string" ? swatch(sign) : sign,
+    h("span", "clipped", label),
+  );
 }
 
 /**
@@ -27,7 +31,9 @@ export function legendItem(sign, label) {
  */
 export function sign(width, draw) {
   const canvas = h("canvas", {
-    class: "sign", attrs: { width: 2 * width, height: 24 }, style: { width: `${width}px` },
+    class: "sign",
+    attrs: { width: 2 * width, height: 24 },
+    style: { width: `${width}px` },
   });
   penOf(canvas).scale(2, 2);
   draw(penOf(canvas));
@@ -48,6 +54,12 @@ export function rampLegend(title, ramp, least, most) {
       pen.fillRect(x, 0, 1, 12);
     }
   });
-  return h("span", "legend-item ramp", h("span", "ramp-title clipped", title),
-    h("span", "least", least), bar, h("span", "most", most));
+  return h(
+    "span",
+    "legend-item ramp",
+    h("span", "ramp-title clipped", title),
+    h("span", "least", least),
+    bar,
+    h("span", "most", most),
+  );
 }

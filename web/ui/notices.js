@@ -18,8 +18,13 @@ export function loading(text, share) {
  * @param {string} text why, and what to do
  */
 export function empty(title, text) {
-  return h("div", { class: "notice", attrs: { role: "status" } },
-    icon("empty"), h("h3", "", title), h("p", "", text));
+  return h(
+    "div",
+    { class: "notice", attrs: { role: "status" } },
+    icon("empty"),
+    h("h3", "", title),
+    h("p", "", text),
+  );
 }
 
 /** @param {unknown} error */
@@ -32,9 +37,14 @@ export function messageOf(error) {
  * @param {() => void} retry
  */
 export function failure(error, retry) {
-  return h("div", { class: "notice failure", attrs: { role: "alert" } },
-    icon("warning"), h("h3", "", "This could not be shown"), h("p", "", messageOf(error)),
-    button("Try again", retry));
+  return h(
+    "div",
+    { class: "notice failure", attrs: { role: "alert" } },
+    icon("warning"),
+    h("h3", "", "This could not be shown"),
+    h("p", "", messageOf(error)),
+    button("Try again", retry),
+  );
 }
 
 /**

@@ -21,8 +21,11 @@ function paintBox(pen, { x, y, width, height }, style) {
   pen.roundRect(x, y, width, height, Number.parseFloat(style.borderTopLeftRadius));
   pen.fillStyle = style.backgroundColor;
   pen.fill();
-  const [top, bottom, left] = [style.borderTopWidth, style.borderBottomWidth,
-    style.borderLeftWidth].map(Number.parseFloat);
+  const [top, bottom, left] = [
+    style.borderTopWidth,
+    style.borderBottomWidth,
+    style.borderLeftWidth,
+  ].map(Number.parseFloat);
   if (top && bottom && left) {
     pen.strokeStyle = style.borderTopColor;
     pen.lineWidth = top;

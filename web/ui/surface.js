@@ -139,7 +139,10 @@ export function write(pen, text, x, y, align = "left", colour = "muted") {
  */
 export function strokeWithHalo(pen, line, width) {
   pen.lineJoin = "round";
-  for (const [colour, extra] of /** @type {const} */ ([["panel", 2.5], ["text", 0]])) {
+  for (const [colour, extra] of /** @type {const} */ ([
+    ["panel", 2.5],
+    ["text", 0],
+  ])) {
     pen.strokeStyle = token(colour);
     pen.lineWidth = width + extra;
     pen.stroke(line);
@@ -160,10 +163,14 @@ export function onDrag(element, begin) {
     const done = new AbortController();
     let moved = false;
     element.setPointerCapture(press.pointerId);
-    element.addEventListener("pointermove", (event) => {
-      moved ||= Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) > 3;
-      if (moved) move?.(event);
-    }, done);
+    element.addEventListener(
+      "pointermove",
+      (event) => {
+        moved ||= Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) > 3;
+        if (moved) move?.(event);
+      },
+      done,
+    );
     element.addEventListener("pointerup", (event) => (moved ? drop?.(event) : click?.()), done);
     element.addEventListener("lostpointercapture", () => done.abort(), done);
   });

@@ -30,12 +30,28 @@ export class Table {
     this.shown = shown;
     this.body = h("tbody");
     this.more = h("div", "table-more unsaved");
-    this.heads = columns.map((column, index) => h("th", column.format ? "number" : "",
-      h("button", { on: { click: () => this.#sort(index) } }, column.title)));
-    this.element = h("div", "table", h("table", { attrs: { "aria-label": name } },
-      h("thead", "", h("tr", "", ...this.heads)), this.body), this.more);
-    this.csv = csvButton(name, () => [columns.map((column) => column.key),
-      ...this.rows.map((row) => columns.map((column) => column.value(row)))]);
+    this.heads = columns.map((column, index) =>
+      h(
+        "th",
+        column.format ? "number" : "",
+        h("button", { on: { click: () => this.#sort(index) } }, column.title),
+      ),
+    );
+    this.element = h(
+      "div",
+      "table",
+      h(
+        "table",
+        { attrs: { "aria-label": name } },
+        h("thead", "", h("tr", "", ...this.heads)),
+        this.body,
+      ),
+      this.more,
+    );
+    this.csv = csvButton(name, () => [
+      columns.map((column) => column.key),
+      ...this.rows.map((row) => columns.map((column) => column.value(row))),
+    ]);
     this.#show();
   }
 
@@ -46,21 +62,34 @@ export class Table {
     const falling = before ? before === "ascending" : Boolean(format);
     this.heads.forEach((head) => head.removeAttribute("aria-sort"));
     this.heads[index].ariaSort = falling ? "descending" : "ascending";
-    this.rows.sort((a, b) => (
-      (Number(value(a) > value(b)) - Number(value(a) < value(b))) * (falling ? -1 : 1)));
+    this.rows.sort(
+      (a, b) => (Number(value(a) > value(b)) - Number(value(a) < value(b))) * (falling ? -1 : 1),
+    );
     this.#show();
   }
 
   #show() {
-    fill(this.body, ...this.rows.slice(0, this.shown).map((row) => (
-      h("tr", "", ...this.columns.map(({ value, format, cell }) => {
-        const text = format ? format(Number(value(row))) : String(value(row));
-        return h("td", format ? "number" : { title: text }, cell ? cell(row) : text);
-      })))));
+    fill(
+      this.body,
+      ...this.rows.slice(0, this.shown).map((row) =>
+        h(
+          "tr",
+          "",
+          ...this.columns.map(({ value, format, cell }) => {
+            const text = format ? format(Number(value(row))) : String(value(row));
+            return h("td", format ? "number" : { title: text }, cell ? cell(row) : text);
+          }),
+        ),
+      ),
+    );
     const left = this.rows.length - this.shown;
-    fill(this.more, left > 0 && button(`Show more (${count(left)} left)`, () => {
-      this.shown += MORE_ROWS;
-      this.#show();
-    }));
+    fill(
+      this.more,
+      left > 0 &&
+        button(`Show more (${count(left)} left)`, () => {
+          this.shown += MORE_ROWS;
+          this.#show();
+        }),
+    );
   }
 }

@@ -28,6 +28,9 @@ export function hideTooltip() {
  * @param {[string, import("../core/dom.js").Child][]} pairs
  */
 export function facts(pairs) {
-  return h("dl", "facts", ...pairs.flatMap(([name, value]) => (
-    value ? [h("dt", "", name), h("dd", "", value)] : [])));
+  return h(
+    "dl",
+    "facts",
+    ...pairs.flatMap(([name, value]) => (value ? [h("dt", "", name), h("dd", "", value)] : [])),
+  );
 }

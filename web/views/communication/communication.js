@@ -23,13 +23,20 @@ import { fetchCells } from "./window.js";
  */
 function sizes(classes) {
   return {
-    title: "Message sizes", key: "sizes", colour: "mpi", format: bytes,
+    title: "Message sizes",
+    key: "sizes",
+    colour: "mpi",
+    format: bytes,
     absent: "No point-to-point message was sent.",
     columns: ["min_bytes", "max_bytes", "messages", "bytes"],
-    measures: [{ title: "Messages", format: brief, base: 1000 },
-      { title: "Bytes", format: bytes, base: 1024 }],
-    ticks: [[-1, "0 B"], ...upTo(63).map((power) => (
-      /** @type {[number, string]} */ ([power, bytes(2 ** power)])))],
+    measures: [
+      { title: "Messages", format: brief, base: 1000 },
+      { title: "Bytes", format: bytes, base: 1024 },
+    ],
+    ticks: [
+      [-1, "0 B"],
+      ...upTo(63).map((power) => /** @type {[number, string]} */ ([power, bytes(2 ** power)])),
+    ],
     bins: classes.map(({ min_bytes: from, max_bytes: to, messages, bytes: total }) => {
       const left = from ? Math.log2(from) : -1;
       return { from, to, left, right: left + 1, values: [messages, total] };
@@ -43,15 +50,25 @@ function sizes(classes) {
  */
 function durations(classes) {
   return {
-    title: "Useful durations", key: "durations", colour: "work", format: duration,
+    title: "Useful durations",
+    key: "durations",
+    colour: "work",
+    format: duration,
     absent: "No time passes between MPI calls.",
     columns: ["min_s", "max_s", "count", "time_s"],
-    measures: [{ title: "Count", format: brief, base: 1000 },
-      { title: "Time", format: duration, base: 1000 }],
-    ticks: upTo(15).map((power) => (
-      [Math.log2(10 ** power), duration(10 ** power / 1e9).replace(/\.0+ /, " ")])),
+    measures: [
+      { title: "Count", format: brief, base: 1000 },
+      { title: "Time", format: duration, base: 1000 },
+    ],
+    ticks: upTo(15).map((power) => [
+      Math.log2(10 ** power),
+      duration(10 ** power / 1e9).replace(/\.0+ /, " "),
+    ]),
     bins: classes.map(({ min_ns: from, max_ns: to, count: number, time_ns: time }) => ({
-      from: from / 1e9, to: to / 1e9, left: Math.log2(from || 0.5), right: Math.log2(to + 1),
+      from: from / 1e9,
+      to: to / 1e9,
+      left: Math.log2(from || 0.5),
+      right: Math.log2(to + 1),
       values: [number, time / 1e9],
     })),
   };
@@ -63,15 +80,22 @@ function durations(classes) {
  */
 function pairsCard(matrix, { cells }) {
   const { of, title } = matrix.measure;
-  const table = new Table("pairs", [
-    { title: "From", key: "sender", value: (cell) => matrix.name(cell[0]) },
-    { title: "To", key: "receiver", value: (cell) => matrix.name(cell[1]) },
-    { title: "Messages", key: "messages", value: MEASURES.count.of, format: count },
-    { title: "Bytes", key: "bytes", value: MEASURES.bytes.of, format: bytes },
-    { title: "Waiting", key: "waiting_s", value: MEASURES.waiting.of, format: duration },
-  ], cells.toSorted((a, b) => of(b) - of(a)), 20);
-  return card({ title: "Pairs", note: `in view, by ${title.toLowerCase()}`, tools: [table.csv] },
-    cells.length ? table.element : empty("None", "No message is in view."));
+  const table = new Table(
+    "pairs",
+    [
+      { title: "From", key: "sender", value: (cell) => matrix.name(cell[0]) },
+      { title: "To", key: "receiver", value: (cell) => matrix.name(cell[1]) },
+      { title: "Messages", key: "messages", value: MEASURES.count.of, format: count },
+      { title: "Bytes", key: "bytes", value: MEASURES.bytes.of, format: bytes },
+      { title: "Waiting", key: "waiting_s", value: MEASURES.waiting.of, format: duration },
+    ],
+    cells.toSorted((a, b) => of(b) - of(a)),
+    20,
+  );
+  return card(
+    { title: "Pairs", note: `in view, by ${title.toLowerCase()}`, tools: [table.csv] },
+    cells.length ? table.element : empty("None", "No message is in view."),
+  );
 }
 
 /** @param {Context} context */
@@ -79,14 +103,18 @@ export async function openCommunication(context) {
   const { address, source, run } = context;
   if (!run.timeline) {
     return {
-      element: empty("There are no messages to show", "A profile does not say who sent to whom. "
-        + "The Explorer shows the bytes that it holds; for a matrix, open a trace."),
+      element: empty(
+        "There are no messages to show",
+        "A profile does not say who sent to whom. " +
+          "The Explorer shows the bytes that it holds; for a matrix, open a trace.",
+      ),
     };
   }
   const answer = await source.once("histograms");
   const controls = new Controls(address);
-  const histograms = [sizes(answer.message_sizes), durations(answer.useful_durations)]
-    .map((histogram) => histogramCard(controls, histogram));
+  const histograms = [sizes(answer.message_sizes), durations(answer.useful_durations)].map(
+    (histogram) => histogramCard(controls, histogram),
+  );
   const matrix = new Matrix(context);
   const stage = h("div", "stage", matrix.surface.canvas);
   const pairs = h("div", "figures");
@@ -96,35 +124,66 @@ export async function openCommunication(context) {
     if (notice) stage.append(notice);
   };
   /** @type {Latest<Cells>} */
-  const request = new Latest(stage, (data) => {
-    matrix.data = data;
-    matrix.surface.redraw();
-    fill(pairs, pairsCard(matrix, data));
-    cover(!data.cells.length && data.part.span === data.part.size && empty("No messages",
-      "This run has no point-to-point messages. The Explorer shows the bytes of collectives."));
-  }, (error) => cover(failure(error, () => {
-    request.forget();
-    update();
-  })));
+  const request = new Latest(
+    stage,
+    (data) => {
+      matrix.data = data;
+      matrix.surface.redraw();
+      fill(pairs, pairsCard(matrix, data));
+      cover(
+        !data.cells.length &&
+          data.part.span === data.part.size &&
+          empty(
+            "No messages",
+            "This run has no point-to-point messages. The Explorer shows the bytes of collectives.",
+          ),
+      );
+    },
+    (error) =>
+      cover(
+        failure(error, () => {
+          request.forget();
+          update();
+        }),
+      ),
+  );
   function update() {
     const { part, measure } = matrix;
     controls.refresh();
     request.ask([part, measure.title], () => fetchCells(source, part));
     for (const chart of [matrix.surface, ...histograms]) chart.redraw();
   }
-  const toolbar = h("div", "toolbar",
-    controls.segments("Measure", "measure",
-      Object.fromEntries(Object.entries(MEASURES).map(([key, { title }]) => [key, title]))),
+  const toolbar = h(
+    "div",
+    "toolbar",
+    controls.segments(
+      "Measure",
+      "measure",
+      Object.fromEntries(Object.entries(MEASURES).map(([key, { title }]) => [key, title])),
+    ),
     controls.segments("By", "by", { rank: "Ranks", node: "Nodes" }, { part: null, pair: null }),
     controls.segments("Scale", "scale", { linear: "Linear", log: "Log" }),
-    h("div", "cluster end unsaved", iconButton("minus", "Zoom out (−)", () => matrix.zoom(2)),
+    h(
+      "div",
+      "cluster end unsaved",
+      iconButton("minus", "Zoom out (−)", () => matrix.zoom(2)),
       iconButton("plus", "Zoom in (+)", () => matrix.zoom(0.5)),
-      iconButton("fit", "Show the whole matrix (0)", () => address.set({ part: null }))));
+      iconButton("fit", "Show the whole matrix (0)", () => address.set({ part: null })),
+    ),
+  );
   return {
     update,
-    element: h("div", "workspace communication",
-      h("section", { class: "card", attrs: { "aria-label": "Matrix" } }, toolbar, stage,
-        matrix.legend),
-      h("div", "charts", ...histograms.map(({ element }) => element), pairs)),
+    element: h(
+      "div",
+      "workspace communication",
+      h(
+        "section",
+        { class: "card", attrs: { "aria-label": "Matrix" } },
+        toolbar,
+        stage,
+        matrix.legend,
+      ),
+      h("div", "charts", ...histograms.map(({ element }) => element), pairs),
+    ),
   };
 }

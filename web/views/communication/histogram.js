@@ -89,10 +89,19 @@ export function histogramCard(controls, histogram) {
     placeOf = draw(pen, surface, histogram, Number(controls.address.text(key) === "sum"));
   });
   /** @type {(where: {clientX: number, clientY: number}, bin: Bin) => void} */
-  const tell = (where, { from, to, values }) => showTooltip(where,
-    h("h3", "", from === to ? format(from) : `${format(from)} to ${format(to)}`),
-    facts(measures.map((measure, index) => [measure.title, `${measure.format(values[index])} (${
-      percent(values[index] / sum(bins.map((bin) => bin.values[index])))})`])));
+  const tell = (where, { from, to, values }) =>
+    showTooltip(
+      where,
+      h("h3", "", from === to ? format(from) : `${format(from)} to ${format(to)}`),
+      facts(
+        measures.map((measure, index) => [
+          measure.title,
+          `${measure.format(values[index])} (${percent(
+            values[index] / sum(bins.map((bin) => bin.values[index])),
+          )})`,
+        ]),
+      ),
+    );
   surface.canvas.addEventListener("pointermove", (event) => {
     const place = placeOf(pointIn(surface.canvas, event).x);
     const bin = bins.find(({ left, right }) => place >= left && place < right);
@@ -110,7 +119,9 @@ export function histogramCard(controls, histogram) {
   const tools = [
     controls.segments(`${title} by`, key, { count: measures[0].title, sum: measures[1].title }),
     csvButton(title.toLowerCase(), () => [
-      columns, ...bins.map((bin) => [bin.from, bin.to, ...bin.values])]),
+      columns,
+      ...bins.map((bin) => [bin.from, bin.to, ...bin.values]),
+    ]),
   ];
   return {
     element: card({ title, tools }, h("div", "stage", surface.canvas)),

@@ -6,7 +6,15 @@ import { brief, bytes, count, duration } from "../../core/format.js";
 import { clamp, extent } from "../../core/numbers.js";
 import { labelStride } from "../../ui/axis.js";
 import { rampLegend } from "../../ui/legend.js";
-import { density, fitted, font, onDrag, Surface, strokeWithHalo, write } from "../../ui/surface.js";
+import {
+  density,
+  fitted,
+  font,
+  onDrag,
+  Surface,
+  strokeWithHalo,
+  write,
+} from "../../ui/surface.js";
 import { facts, hideTooltip, showTooltip } from "../../ui/tooltip.js";
 import { partOf } from "./window.js";
 
@@ -34,27 +42,38 @@ export class Matrix {
   constructor({ address, run }) {
     this.address = address;
     this.run = run;
-    this.surface = new Surface("Matrix; arrow keys move from cell to cell", (pen) => this.#draw(pen));
+    this.surface = new Surface("Matrix; arrow keys move from cell to cell", (pen) =>
+      this.#draw(pen),
+    );
     this.legend = h("div", { class: "legend", attrs: { role: "group", "aria-label": "Legend" } });
     const { canvas } = this.surface;
-    canvas.addEventListener("pointermove", (event) => (
-      this.#tell(event, event.buttons ? null : this.#under(event))));
+    canvas.addEventListener("pointermove", (event) =>
+      this.#tell(event, event.buttons ? null : this.#under(event)),
+    );
     canvas.addEventListener("pointerleave", hideTooltip);
     canvas.addEventListener("blur", hideTooltip);
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.#wheel += event.deltaMode ? 100 * event.deltaY : event.deltaY;
-      if (Math.abs(this.#wheel) < 100) return;
-      this.zoom(this.#wheel > 0 ? 2 : 0.5, this.#under(event));
-      this.#wheel = 0;
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        this.#wheel += event.deltaMode ? 100 * event.deltaY : event.deltaY;
+        if (Math.abs(this.#wheel) < 100) return;
+        this.zoom(this.#wheel > 0 ? 2 : 0.5, this.#under(event));
+        this.#wheel = 0;
+      },
+      { passive: false },
+    );
     onDrag(canvas, (press) => {
       const { top, left, span } = this.part;
       const pace = (this.data?.step ?? 1) / this.#box.cell;
       return {
         click: () => address.set({ pair: this.#under(press)?.join() ?? null }),
-        move: ({ clientX, clientY }) => this.#show(top - (clientY - press.clientY) * pace,
-          left - (clientX - press.clientX) * pace, span),
+        move: ({ clientX, clientY }) =>
+          this.#show(
+            top - (clientY - press.clientY) * pace,
+            left - (clientX - press.clientX) * pace,
+            span,
+          ),
       };
     });
     this.surface.takeKeys((event) => this.#press(event.key));
@@ -91,7 +110,9 @@ export class Matrix {
   /** @type {(top: number, left: number, span: number) => void} */
   #show(top, left, span) {
     const part = partOf(this.part.by, this.part.size, [top, left, span]);
-    this.address.set({ part: part.span < part.size ? `${part.top},${part.left},${part.span}` : null });
+    this.address.set({
+      part: part.span < part.size ? `${part.top},${part.left},${part.span}` : null,
+    });
   }
 
   /**
@@ -112,13 +133,19 @@ export class Matrix {
     if (key === "Escape") this.address.set({ pair: null });
     if (!STEPS[key] || !this.data) return Boolean(factor);
     const { step, row, column } = this.data;
-    const [y, x] = this.#pair?.map((at, axis) => clamp(at + step * STEPS[key][axis], 0, size - 1))
-      ?? [top, left];
+    const [y, x] = this.#pair?.map((at, axis) =>
+      clamp(at + step * STEPS[key][axis], 0, size - 1),
+    ) ?? [top, left];
     this.address.set({ pair: `${y},${x}` });
     this.#show(clamp(top, y - span + 1, y), clamp(left, x - span + 1, x), span);
     const box = this.#box;
-    this.#tell(this.surface.inWindow(box.x + (x / step - column + 1) * box.cell,
-      box.y + (y / step - row + 1) * box.cell), [y, x]);
+    this.#tell(
+      this.surface.inWindow(
+        box.x + (x / step - column + 1) * box.cell,
+        box.y + (y / step - row + 1) * box.cell,
+      ),
+      [y, x],
+    );
     return true;
   }
 
@@ -144,10 +171,18 @@ export class Matrix {
     const { step, cells } = this.data;
     const [row, column] = pair.map((at) => Math.floor(at / step));
     const cell = cells.find((one) => one[0] === row && one[1] === column);
-    showTooltip(where, h("h3", "", `From ${this.name(row)} to ${this.name(column)}`), cell ? facts([
-      ["Messages", count(cell[2])], ["Bytes", bytes(cell[3])],
-      ["Mean size", bytes(Math.round(cell[3] / cell[2]) || 0)], ["Waiting", duration(cell[4] / 1e9)],
-    ]) : h("p", "note", "No messages"));
+    showTooltip(
+      where,
+      h("h3", "", `From ${this.name(row)} to ${this.name(column)}`),
+      cell
+        ? facts([
+            ["Messages", count(cell[2])],
+            ["Bytes", bytes(cell[3])],
+            ["Mean size", bytes(Math.round(cell[3] / cell[2]) || 0)],
+            ["Waiting", duration(cell[4] / 1e9)],
+          ])
+        : h("p", "note", "No messages"),
+    );
   }
 
   /** @param {Pen} pen */
@@ -159,10 +194,11 @@ export class Matrix {
     const left = part.by === "rank" ? 64 : 110;
     const room = Math.max(side / 4, Math.min(width - left - 20, height - TOP - 12, side * 110));
     const cell = room / side;
-    const [x, y] = [Math.round((width - room + left - 20) / 2),
-      Math.round((height - room + TOP - 12) / 2)];
-    const edge = (/** @type {number} */ at) => (
-      Math.round(at * cell * density) / density);
+    const [x, y] = [
+      Math.round((width - room + left - 20) / 2),
+      Math.round((height - room + TOP - 12) / 2),
+    ];
+    const edge = (/** @type {number} */ at) => Math.round(at * cell * density) / density;
     const [least, most] = extent(cells.map((one) => of(one) || NaN));
     const log = this.address.text("scale") === "log" && least < most;
     const gap = Number(cell >= 8);
@@ -174,20 +210,40 @@ export class Matrix {
       const [down, across, value] = [one[0] - row, one[1] - column, of(one)];
       const share = log ? Math.log(value / least) / Math.log(most / least) : value / most;
       pen.fillStyle = value ? css(heat(share)) : token("other");
-      pen.fillRect(edge(across), edge(down), edge(across + 1) - edge(across) - gap,
-        edge(down + 1) - edge(down) - gap);
+      pen.fillRect(
+        edge(across),
+        edge(down),
+        edge(across + 1) - edge(across) - gap,
+        edge(down + 1) - edge(down) - gap,
+      );
       if (cell < 56 || !value) continue;
       pen.fillStyle = inkOn(heat(share));
       pen.fillText(format(value), (across + 0.5) * cell, (down + 0.5) * cell);
     }
-    const [down, across] = this.#pair?.map((at, axis) => (
-      Math.floor(at / step) - (axis ? column : row))) ?? [-1, -1];
+    const [down, across] = this.#pair?.map(
+      (at, axis) => Math.floor(at / step) - (axis ? column : row),
+    ) ?? [-1, -1];
     if (Math.min(down, across) >= 0 && Math.max(down, across) < side) {
-      strokeWithHalo(pen, new Path2D(`M${across * cell} ${down * cell}h${cell}v${cell}h${-cell}z`), 2);
+      strokeWithHalo(
+        pen,
+        new Path2D(`M${across * cell} ${down * cell}h${cell}v${cell}h${-cell}z`),
+        2,
+      );
     }
-    fill(this.legend, rampLegend(`${title}${log ? " (log scale)" : ""}`, heat,
-      format(log ? least : 0), format(most)), h("span", "note remarks",
-      step > 1 ? `A cell sums ${count(step)} × ${count(step)} ${part.by}s; scroll to zoom` : ""));
+    fill(
+      this.legend,
+      rampLegend(
+        `${title}${log ? " (log scale)" : ""}`,
+        heat,
+        format(log ? least : 0),
+        format(most),
+      ),
+      h(
+        "span",
+        "note remarks",
+        step > 1 ? `A cell sums ${count(step)} × ${count(step)} ${part.by}s; scroll to zoom` : "",
+      ),
+    );
   }
 
   /**
@@ -197,8 +253,8 @@ export class Matrix {
    */
   #axes(pen, { part, row, column, step, count: side }, cell) {
     const byRank = part.by === "rank";
-    const label = (/** @type {number} */ index) => (
-      byRank ? `${index * step}` : fitted(pen, this.run.nodes[index * step]?.name ?? "", 72));
+    const label = (/** @type {number} */ index) =>
+      byRank ? `${index * step}` : fitted(pen, this.run.nodes[index * step]?.name ?? "", 72);
     const [strideX, strideY] = [labelStride(cell, byRank ? 40 : 76), labelStride(cell, 24)];
     Object.assign(pen, { fillStyle: token("line"), strokeStyle: token("strong-line") });
     pen.strokeRect(-1.5, -1.5, Math.round(side * cell) + 2, Math.round(side * cell) + 2);

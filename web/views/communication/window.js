@@ -52,13 +52,15 @@ export async function fetchCells(source, part) {
     const step = 2 ** merge;
     const [row, column] = [top >> merge, left >> merge];
     const count = Math.ceil(span / step);
-    const tiles = (/** @type {number} */ first) => (
-      [...new Set([first, first + count - 1].map((cell) => Math.floor(cell / TILE)))]);
+    const tiles = (/** @type {number} */ first) => [
+      ...new Set([first, first + count - 1].map((cell) => Math.floor(cell / TILE))),
+    ];
     const keys = tiles(row).flatMap((y) => tiles(column).map((x) => ({ by, merge, y, x })));
     if (size > TILE * step && !keys.every((key) => source.has("matrix", key))) continue;
     const answers = await Promise.all(keys.map((key) => source.ask("matrix", key)));
-    const cells = answers.flatMap((answer) => answer.cells).filter(([y, x]) => (
-      y >= row && y < row + count && x >= column && x < column + count));
+    const cells = answers
+      .flatMap((answer) => answer.cells)
+      .filter(([y, x]) => y >= row && y < row + count && x >= column && x < column + count);
     return { part, step, row, column, count, cells };
   }
 }

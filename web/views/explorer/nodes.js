@@ -26,10 +26,17 @@ export function metricNodes(profile, selected, zeros) {
     const top = unit === metrics[root].unit ? root : id;
     const children = metricChildren[id].flatMap((child) => nodeOf(child, top));
     if (!zeros && !paths.length && !children.length && id !== selected) return [];
-    return [{
-      id, label: title, unit, children, values: [totals[id], profile.exclusiveTotal(id)],
-      whole: totals[top], open: root === profile.time && totals[id] >= OPEN_SHARE * totals[top],
-    }];
+    return [
+      {
+        id,
+        label: title,
+        unit,
+        children,
+        values: [totals[id], profile.exclusiveTotal(id)],
+        whole: totals[top],
+        open: root === profile.time && totals[id] >= OPEN_SHARE * totals[top],
+      },
+    ];
   };
   return metricChildren[metrics.length].flatMap((root) => nodeOf(root, root));
 }
@@ -46,8 +53,14 @@ export function callNodes(profile, choice) {
   const { unit } = profile.metrics[choice.metric];
   const { inclusive: times, total: time } = profile.byPath(profile.time, false);
   /** @type {(id: number, label: string) => TreeNode} */
-  const nodeOf = (id, label) => (
-    { id, label, unit, whole, values: [inclusive[id], exclusive[id]], children: [] });
+  const nodeOf = (id, label) => ({
+    id,
+    label,
+    unit,
+    whole,
+    values: [inclusive[id], exclusive[id]],
+    children: [],
+  });
   const root = nodeOf(ALL, choice.flat ? "All regions" : "All call paths");
   Object.assign(root, { values: [whole, 0], open: true });
   if (choice.flat) {
@@ -58,9 +71,12 @@ export function callNodes(profile, choice) {
   }
   const nodes = run.paths.map((_, path) => ({
     ...nodeOf(path, run.regionOf(path).short),
-    detail: run.siteOf(path), open: times[path] >= OPEN_SHARE * time,
+    detail: run.siteOf(path),
+    open: times[path] >= OPEN_SHARE * time,
   }));
-  run.paths.forEach(({ parent }, path) => (nodes[parent ?? ALL] ?? root).children.push(nodes[path]));
+  run.paths.forEach(({ parent }, path) =>
+    (nodes[parent ?? ALL] ?? root).children.push(nodes[path]),
+  );
   for (const node of [root, ...nodes]) node.children.sort(largestFirst);
   return [root];
 }
@@ -78,21 +94,48 @@ export function systemNodes(run, values, { unit, combine }, sorted) {
   const whole = values.reduce(COMBINE[combine], 0);
   /** @type {(id: number, label: string, children: TreeNode[], open: boolean) => TreeNode} */
   const branch = (id, label, children, open) => ({
-    id, label, unit, whole, open, children: sorted ? children.sort(largestFirst) : children,
-    values: [children.map((child) => child.values[0]).reduce(COMBINE[combine], 0),
-      children.map((child) => child.values[1]).reduce(COMBINE.max, 0)],
+    id,
+    label,
+    unit,
+    whole,
+    open,
+    children: sorted ? children.sort(largestFirst) : children,
+    values: [
+      children.map((child) => child.values[0]).reduce(COMBINE[combine], 0),
+      children.map((child) => child.values[1]).reduce(COMBINE.max, 0),
+    ],
   });
   /** @type {TreeNode[]} */
-  const lanes = values.map((value, id) => (
-    { id, label: run.threadName(id), unit, whole, values: [value, value], children: [] }));
+  const lanes = values.map((value, id) => ({
+    id,
+    label: run.threadName(id),
+    unit,
+    whole,
+    values: [value, value],
+    children: [],
+  }));
   /** @type {TreeNode[][]} */
   const ranks = run.nodes.map(() => []);
   run.ranks.forEach(({ rank, node, first_lane: first, lanes: count }, index) => {
     const label = `rank ${rank}`;
-    ranks[node].push(count === 1 ? { ...lanes[first], label } : branch(lanes.length + index, label,
-      lanes.slice(first, first + count), lanes.length <= OPEN_LINES / 8));
+    ranks[node].push(
+      count === 1
+        ? { ...lanes[first], label }
+        : branch(
+            lanes.length + index,
+            label,
+            lanes.slice(first, first + count),
+            lanes.length <= OPEN_LINES / 8,
+          ),
+    );
   });
-  const nodes = run.nodes.map(({ name }, index) => branch(
-    lanes.length + run.ranks.length + index, name, ranks[index], run.ranks.length <= OPEN_LINES));
+  const nodes = run.nodes.map(({ name }, index) =>
+    branch(
+      lanes.length + run.ranks.length + index,
+      name,
+      ranks[index],
+      run.ranks.length <= OPEN_LINES,
+    ),
+  );
   return [branch(ALL, "All nodes", nodes, true)];
 }

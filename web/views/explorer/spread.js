@@ -15,10 +15,22 @@ export function spreadSummary(values, unit, name) {
   const sorted = Float64Array.from(values).sort();
   const median = (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2 || 0;
   /** @type {(title: string, value: number, note: string) => HTMLElement} */
-  const part = (title, value, note) => h("div", { attrs: { role: "group", "aria-label": title } },
-    h("span", "note", title), h("strong", "", quantity(value, unit)),
-    h("span", { class: "note clipped", title: note }, note));
-  const who = (/** @type {number} */ value) => (least < most ? name(values.indexOf(value)) : "all");
-  return h("div", "spread", part("Least", least, who(least)), part("Median", median, ""),
-    part("Mean", mean, ""), part("Most", most, who(most)));
+  const part = (title, value, note) =>
+    h(
+      "div",
+      { attrs: { role: "group", "aria-label": title } },
+      h("span", "note", title),
+      h("strong", "", quantity(value, unit)),
+      h("span", { class: "note clipped", title: note }, note),
+    );
+  const who = (/** @type {number} */ value) =>
+    least < most ? name(values.indexOf(value)) : "all";
+  return h(
+    "div",
+    "spread",
+    part("Least", least, who(least)),
+    part("Median", median, ""),
+    part("Mean", mean, ""),
+    part("Most", most, who(most)),
+  );
 }

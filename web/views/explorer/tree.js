@@ -69,12 +69,26 @@ export class Tree {
     this.titles = titles;
     this.select = select;
     this.rows = h("div", "tree-rows");
-    this.scroller = h("div", {
-      class: "tree-body", attrs: { role: "tree", tabindex: 0, "aria-label": `${titles[0]} tree` },
-      on: { scroll: () => this.#draw(), keydown: (event) => this.#press(event) },
-    }, this.rows);
-    this.element = h("div", "stage tree", h("div", "tree-row tree-head", h("span", "", titles[0]),
-      ...[titles[1], titles[2], "Share"].map((title) => h("span", "number", title))), this.scroller);
+    this.scroller = h(
+      "div",
+      {
+        class: "tree-body",
+        attrs: { role: "tree", tabindex: 0, "aria-label": `${titles[0]} tree` },
+        on: { scroll: () => this.#draw(), keydown: (event) => this.#press(event) },
+      },
+      this.rows,
+    );
+    this.element = h(
+      "div",
+      "stage tree",
+      h(
+        "div",
+        "tree-row tree-head",
+        h("span", "", titles[0]),
+        ...[titles[1], titles[2], "Share"].map((title) => h("span", "number", title)),
+      ),
+      this.scroller,
+    );
     new ResizeObserver(() => this.#reveal()).observe(this.scroller);
   }
 
@@ -91,8 +105,10 @@ export class Tree {
     while ((line = all[line?.parent ?? -1])) above.add(line.node);
     this.#roots = roots;
     this.#selected = selected;
-    this.#lines = linesOf(roots, (node) => (
-      above.has(node) || Boolean(node.open) !== toggled.has(node.id)));
+    this.#lines = linesOf(
+      roots,
+      (node) => above.has(node) || Boolean(node.open) !== toggled.has(node.id),
+    );
     this.rows.style.height = `${this.#lines.length * ROW}px`;
     if (moved) this.#reveal();
     else this.#draw();
@@ -101,9 +117,16 @@ export class Tree {
   /** @returns {Cell[][]} the whole tree, folded or not */
   table() {
     const [label, ...columns] = this.titles.map((title) => title.toLowerCase());
-    return [["depth", label, "detail", ...columns, "unit"],
-      ...linesOf(this.#roots, () => true).map(({ node, depth }) => (
-        [depth, node.label, node.detail ?? "", ...node.values, node.unit]))];
+    return [
+      ["depth", label, "detail", ...columns, "unit"],
+      ...linesOf(this.#roots, () => true).map(({ node, depth }) => [
+        depth,
+        node.label,
+        node.detail ?? "",
+        ...node.values,
+        node.unit,
+      ]),
+    ];
   }
 
   get #index() {
@@ -120,8 +143,10 @@ export class Tree {
   #draw() {
     const first = Math.floor(this.scroller.scrollTop / ROW);
     const count = Math.ceil(this.scroller.clientHeight / ROW) + 2;
-    fill(this.rows, ...this.#lines.slice(first, first + count).map((line, at) => (
-      this.#row(line, first + at))));
+    fill(
+      this.rows,
+      ...this.#lines.slice(first, first + count).map((line, at) => this.#row(line, first + at)),
+    );
     this.scroller.setAttribute("aria-activedescendant", `${this.key}-${this.#selected.id}`);
   }
 
@@ -139,22 +164,44 @@ export class Tree {
       else this.select({ id, column: Number(target === cells[1]) });
     };
     const handle = h("span", "handle", children.length > 0 && icon(open ? "down" : "right"));
-    const cells = values.map((value, column) => h("span", ["number", value ? "" : "zero",
-      selected && column === this.#selected.column ? "chosen" : ""].join(" "),
-    value ? quantity(value, unit) : "0"));
-    return h("div", {
-      class: "tree-row", title: `${label} ${detail ?? ""}`.trim(), on: { click },
-      style: { top: `${index * ROW}px` },
-      attrs: {
-        id: `${this.key}-${id}`, role: "treeitem", "aria-level": depth + 1,
-        "aria-selected": selected, "aria-expanded": children.length ? open : undefined,
+    const cells = values.map((value, column) =>
+      h(
+        "span",
+        [
+          "number",
+          value ? "" : "zero",
+          selected && column === this.#selected.column ? "chosen" : "",
+        ].join(" "),
+        value ? quantity(value, unit) : "0",
+      ),
+    );
+    return h(
+      "div",
+      {
+        class: "tree-row",
+        title: `${label} ${detail ?? ""}`.trim(),
+        on: { click },
+        style: { top: `${index * ROW}px` },
+        attrs: {
+          id: `${this.key}-${id}`,
+          role: "treeitem",
+          "aria-level": depth + 1,
+          "aria-selected": selected,
+          "aria-expanded": children.length ? open : undefined,
+        },
       },
-    },
-    h("span", {
-      class: "tree-label", style: { "padding-left": `${Math.min(depth, MOST_INDENTS) * INDENT}px` },
-    }, handle, h("span", "clipped", label, detail && h("span", "site", ` ${detail}`))),
-    ...cells,
-    h("span", "share number", percent(share), bar([[share, css(heat(0.25 + 0.6 * share))]])));
+      h(
+        "span",
+        {
+          class: "tree-label",
+          style: { "padding-left": `${Math.min(depth, MOST_INDENTS) * INDENT}px` },
+        },
+        handle,
+        h("span", "clipped", label, detail && h("span", "site", ` ${detail}`)),
+      ),
+      ...cells,
+      h("span", "share number", percent(share), bar([[share, css(heat(0.25 + 0.6 * share))]])),
+    );
   }
 
   /**
@@ -176,8 +223,8 @@ export class Tree {
   #press(event) {
     const [index, lines] = [this.#index, this.#lines];
     const page = Math.floor(this.scroller.clientHeight / ROW);
-    const goTo = (/** @type {number} */ to) => (
-      this.select({ ...this.#selected, id: lines[clamp(to, 0, lines.length - 1)].node.id }));
+    const goTo = (/** @type {number} */ to) =>
+      this.select({ ...this.#selected, id: lines[clamp(to, 0, lines.length - 1)].node.id });
     const { open, parent, node } = lines[index] ?? lines[0] ?? {};
     /** @type {Record<string, () => void>} */
     const keys = {

@@ -20,25 +20,36 @@ export function statusBanner({ run, source }, { complete, running, command, warn
   let [title, text] = ["Complete run", "Every rank finished, and all its events are here."];
   if (!complete) {
     title = running ? "Incomplete run: it was still going on" : "Incomplete run";
-    text = stopped ? `The record of ${count(stopped)} of ${counted(run.ranks.length, "rank")} `
-      + "ends early. All figures cover what was recorded." : "Some events are missing.";
+    text = stopped
+      ? `The record of ${count(stopped)} of ${counted(run.ranks.length, "rank")} ` +
+        "ends early. All figures cover what was recorded."
+      : "Some events are missing.";
   } else if (!run.timeline) {
     [title, text] = ["Profile", "It holds totals, and no events for a timeline."];
   }
   const notes = [...warnings, source.embedded?.note ?? ""].filter(Boolean);
-  return h("section", { class: `banner ${complete ? "good" : "bad"}`, attrs: { role: "status" } },
+  return h(
+    "section",
+    { class: `banner ${complete ? "good" : "bad"}`, attrs: { role: "status" } },
     icon(complete ? "check" : "warning"),
-    h("div", "", h("p", "", h("strong", "", title), " ", text),
-      ...notes.map((note) => h("p", "note", capitalised(note)))),
-    command && h("code", { class: "clipped", title: command }, command));
+    h(
+      "div",
+      "",
+      h("p", "", h("strong", "", title), " ", text),
+      ...notes.map((note) => h("p", "note", capitalised(note))),
+    ),
+    command && h("code", { class: "clipped", title: command }, command),
+  );
 }
 
 /** @param {Context} context */
 export function stopsCard({ address, run }) {
-  const stops = run.stoppedLanes.flatMap((lane) => {
-    const { stop } = run.lanes[lane];
-    return stop ? [{ lane, stop }] : [];
-  }).sort((a, b) => a.stop.time_ns - b.stop.time_ns);
+  const stops = run.stoppedLanes
+    .flatMap((lane) => {
+      const { stop } = run.lanes[lane];
+      return stop ? [{ lane, stop }] : [];
+    })
+    .sort((a, b) => a.stop.time_ns - b.stop.time_ns);
   if (!stops.length) return null;
   /** @param {typeof stops[0]} row */
   const link = ({ lane, stop }) => {
@@ -47,13 +58,24 @@ export function stopsCard({ address, run }) {
     const show = () => address.go(showing(run, event));
     return h("button", { class: "link", on: { click: show } }, capitalised(stopText(stop)));
   };
-  const table = new Table("stopped ranks", [
-    { title: "Who", key: "who", value: (row) => run.laneName(row.lane) },
-    { title: "Node", key: "node", value: (row) => run.nodeName(row.lane) },
-    { title: "At", key: "time_s", value: (row) => row.stop.time_ns / 1e9, format: duration },
-    { title: "What happened", key: "fate", value: (row) => stopText(row.stop), cell: link },
-  ], stops, 8);
-  return card({
-    title: "Where each rank stopped", note: "the earliest first", tools: [table.csv], class: "all stops",
-  }, table.element);
+  const table = new Table(
+    "stopped ranks",
+    [
+      { title: "Who", key: "who", value: (row) => run.laneName(row.lane) },
+      { title: "Node", key: "node", value: (row) => run.nodeName(row.lane) },
+      { title: "At", key: "time_s", value: (row) => row.stop.time_ns / 1e9, format: duration },
+      { title: "What happened", key: "fate", value: (row) => stopText(row.stop), cell: link },
+    ],
+    stops,
+    8,
+  );
+  return card(
+    {
+      title: "Where each rank stopped",
+      note: "the earliest first",
+      tools: [table.csv],
+      class: "all stops",
+    },
+    table.element,
+  );
 }

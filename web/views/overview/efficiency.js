@@ -27,22 +27,45 @@ export function efficiencyCard({ efficiency, components }) {
   const factors = FACTORS.map(([key, title, meaning]) => {
     const value = efficiency[key];
     const { word, colour } = GRADES.find(({ from }) => value >= from) ?? GRADES[2];
-    return h("div", { class: "factor", attrs: { role: "group", "aria-label": title } },
+    return h(
+      "div",
+      { class: "factor", attrs: { role: "group", "aria-label": title } },
       h("h3", "", title),
       h("div", "figure", h("strong", "", percent(value, 0)), h("span", `chip ${colour}`, word)),
-      bar([[value, token(colour)]]), h("p", "note", meaning));
+      bar([[value, token(colour)]]),
+      h("p", "note", meaning),
+    );
   });
-  const table = components.length > 1 && new Table("components", [
-    { title: "Component", key: "name", value: (row) => row.name },
-    { title: "Ranks", key: "ranks", value: (row) => rankList(row.ranks) },
-    ...FACTORS.map(([key, title]) => ({
-      title, key, format: percent,
-      value: (/** @type {typeof components[0]} */ row) => row.efficiency[key],
-    })),
-  ], components, 6);
+  const table =
+    components.length > 1 &&
+    new Table(
+      "components",
+      [
+        { title: "Component", key: "name", value: (row) => row.name },
+        { title: "Ranks", key: "ranks", value: (row) => rankList(row.ranks) },
+        ...FACTORS.map(([key, title]) => ({
+          title,
+          key,
+          format: percent,
+          value: (/** @type {typeof components[0]} */ row) => row.efficiency[key],
+        })),
+      ],
+      components,
+      6,
+    );
   const { begin_s: begin, end_s: end } = efficiency;
   const note = end > begin && `over the ${duration(end - begin)} between start-up and shutdown`;
-  return card({ title: "Efficiency", note, tools: [table && table.csv] },
-    h("div", "factors", factors[0], h("span", "operator", "="), factors[1],
-      h("span", "operator", "×"), factors[2]), table && table.element);
+  return card(
+    { title: "Efficiency", note, tools: [table && table.csv] },
+    h(
+      "div",
+      "factors",
+      factors[0],
+      h("span", "operator", "="),
+      factors[1],
+      h("span", "operator", "×"),
+      factors[2],
+    ),
+    table && table.element,
+  );
 }

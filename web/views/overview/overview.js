@@ -14,19 +14,26 @@ import { criticalCard, sitesCard, waitsCard } from "./tables.js";
 export async function openOverview(context) {
   const { source, run } = context;
   const [report, strip] = await Promise.all([
-    source.once("report"), run.timeline && source.once("strip")]);
+    source.once("report"),
+    run.timeline && source.once("strip"),
+  ]);
   const splits = report.per_rank.map(splitOf);
   const total = (/** @type {number} */ part) => sum(splits.map((split) => split[part]));
   return {
-    element: h("div", "overview",
+    element: h(
+      "div",
+      "overview",
       statusBanner(context, report),
       stopsCard(context),
       efficiencyCard(report),
-      card({ title: "Where the time goes", note: "the whole run, summed over ranks" },
-        splitSummary([total(0), total(1), total(2)])),
+      card(
+        { title: "Where the time goes", note: "the whole run, summed over ranks" },
+        splitSummary([total(0), total(1), total(2)]),
+      ),
       findingsCard(context, report),
       h("div", "pair", strip && courseCard(context, strip), ranksCard(context, report.per_rank)),
       sitesCard(run, report),
-      h("div", "pair", waitsCard(run, report), criticalCard(report))),
+      h("div", "pair", waitsCard(run, report), criticalCard(report)),
+    ),
   };
 }

@@ -21,31 +21,60 @@ export function sitesCard(run, { sites }) {
   const total = sum(sites.map((site) => site.time_s));
   const most = extent(sites.map((site) => site.time_s))[1];
   const calls = new Set(run.regions.flatMap(({ name, kind }) => (kind === "mpi" ? [name] : [])));
-  const place = (/** @type {Site} */ { region, site }) => (region.includes(site) ? "" : site ?? "");
+  const place = (/** @type {Site} */ { region, site }) =>
+    region.includes(site) ? "" : (site ?? "");
   /** @param {Site} site */
-  const shareCell = ({ region, time_s: time, waiting_s: waiting }) => h("div", "with-bar",
-    bar([[(time - waiting) / most, token(calls.has(region) ? "mpi" : "work")],
-      [waiting / most, token("waiting")]]), h("span", "", percent(time / total)));
-  const table = new Table("places", [
+  const shareCell = ({ region, time_s: time, waiting_s: waiting }) =>
+    h(
+      "div",
+      "with-bar",
+      bar([
+        [(time - waiting) / most, token(calls.has(region) ? "mpi" : "work")],
+        [waiting / most, token("waiting")],
+      ]),
+      h("span", "", percent(time / total)),
+    );
+  const table = new Table(
+    "places",
+    [
+      {
+        title: "Place",
+        key: "place",
+        value: (site) => `${site.region} ${place(site)}`.trim(),
+        cell: (site) =>
+          h("span", "", shortName(site.region), " ", h("span", "site", shortName(place(site)))),
+      },
+      {
+        title: "Share of all time",
+        key: "share",
+        value: (site) => site.time_s / total,
+        format: percent,
+        cell: shareCell,
+      },
+      { title: "Time", key: "time_s", value: (site) => site.time_s, format: duration },
+      {
+        title: "Waiting",
+        key: "waiting_s",
+        value: (site) => site.waiting_s,
+        format: unlessZero(duration),
+      },
+      { title: "Calls", key: "calls", value: (site) => site.calls, format: unlessZero(count) },
+      { title: "Mean a rank", key: "mean_s", value: (site) => site.mean_s, format: duration },
+      { title: "Most", key: "max_s", value: (site) => site.max_s, format: duration },
+      { title: "On rank", key: "max_rank", value: (site) => site.max_rank, format: String },
+    ],
+    sites,
+    10,
+  );
+  return card(
     {
-      title: "Place", key: "place", value: (site) => `${site.region} ${place(site)}`.trim(),
-      cell: (site) => h("span", "", shortName(site.region), " ", h("span", "site", shortName(place(site)))),
+      title: "By place in the program",
+      note: "without what each place calls",
+      tools: [table.csv],
+      class: "all",
     },
-    {
-      title: "Share of all time", key: "share", value: (site) => site.time_s / total,
-      format: percent, cell: shareCell,
-    },
-    { title: "Time", key: "time_s", value: (site) => site.time_s, format: duration },
-    { title: "Waiting", key: "waiting_s", value: (site) => site.waiting_s, format: unlessZero(duration) },
-    { title: "Calls", key: "calls", value: (site) => site.calls, format: unlessZero(count) },
-    { title: "Mean a rank", key: "mean_s", value: (site) => site.mean_s, format: duration },
-    { title: "Most", key: "max_s", value: (site) => site.max_s, format: duration },
-    { title: "On rank", key: "max_rank", value: (site) => site.max_rank, format: String },
-  ], sites, 10);
-  return card({
-    title: "By place in the program", note: "without what each place calls", tools: [table.csv],
-    class: "all",
-  }, table.element);
+    table.element,
+  );
 }
 
 /**
@@ -56,15 +85,28 @@ function rankingCard({ title, note, column, colour }, all) {
   const rows = all.filter((row) => row.time_s > 0).sort((a, b) => b.time_s - a.time_s);
   if (!rows.length) return null;
   const total = sum(rows.map((row) => row.time_s));
-  const table = new Table(title.toLowerCase(), [
-    { title: column, key: "name", value: (row) => row.name, cell: (row) => shortName(row.name) },
-    {
-      title: "Share", key: "share", value: (row) => row.time_s / total, format: percent,
-      cell: ({ time_s: time }) => h("div", "with-bar",
-        bar([[time / rows[0].time_s, token(colour)]]), h("span", "", percent(time / total))),
-    },
-    { title: "Time", key: "time_s", value: (row) => row.time_s, format: duration },
-  ], rows, 5);
+  const table = new Table(
+    title.toLowerCase(),
+    [
+      { title: column, key: "name", value: (row) => row.name, cell: (row) => shortName(row.name) },
+      {
+        title: "Share",
+        key: "share",
+        value: (row) => row.time_s / total,
+        format: percent,
+        cell: ({ time_s: time }) =>
+          h(
+            "div",
+            "with-bar",
+            bar([[time / rows[0].time_s, token(colour)]]),
+            h("span", "", percent(time / total)),
+          ),
+      },
+      { title: "Time", key: "time_s", value: (row) => row.time_s, format: duration },
+    ],
+    rows,
+    5,
+  );
   return card({ title, note, tools: [table.csv] }, table.element);
 }
 
@@ -75,13 +117,19 @@ function rankingCard({ title, note, column, colour }, all) {
 export function waitsCard(run, { waits_s: waits }) {
   return rankingCard(
     { title: "Kinds of waiting", note: "summed over ranks", column: "Kind", colour: "waiting" },
-    run.waitKinds.map(({ key, title }) => ({ name: capitalised(title), time_s: waits[key] ?? 0 })));
+    run.waitKinds.map(({ key, title }) => ({ name: capitalised(title), time_s: waits[key] ?? 0 })),
+  );
 }
 
 /** @param {Report} report */
 export function criticalCard({ critical_path: path }) {
-  return rankingCard({
-    title: "Critical path", column: "Region", colour: "accent",
-    note: `${duration(path.length_s)}; only time on it is worth saving`,
-  }, path.regions);
+  return rankingCard(
+    {
+      title: "Critical path",
+      column: "Region",
+      colour: "accent",
+      note: `${duration(path.length_s)}; only time on it is worth saving`,
+    },
+    path.regions,
+  );
 }

@@ -105,8 +105,9 @@ export class Bands {
    */
   #atLevel(cell, level, last) {
     const { run } = this.viewport;
-    const [work, call] = [cell.work, cell.call].map((path) => (
-      last && run.depths[path] > level ? path : run.ancestor(path, level)));
+    const [work, call] = [cell.work, cell.call].map((path) =>
+      last && run.depths[path] > level ? path : run.ancestor(path, level),
+    );
     const inCall = call < 0 ? 0 : cell.calling + cell.waiting;
     const waiting = call === cell.call ? cell.waiting : 0;
     const working = work < 0 ? 0 : cell.working;
@@ -159,8 +160,8 @@ export class Bands {
       this.#fill(left, right, top, bottom, pixelOf(mix(blend, this.#panel, absent * 0.7)));
       return null;
     }
-    const part = (/** @type {number} */ share) => (
-      share && Math.max(1, Math.round((share * height) / FULL)));
+    const part = (/** @type {number} */ share) =>
+      share && Math.max(1, Math.round((share * height) / FULL));
     // Pure waiting keeps a line of its call's colour.
     const cap = waiting === FULL && height >= 16 ? Math.round(2.5 * density) : 0;
     const waitTop = bottom - Math.min(part(waiting), height - part(calling) - Math.sign(working));

@@ -51,13 +51,15 @@ function regionPaints({ run, order }, wanted, family) {
   /** @type {Map<string, Paint>} regions that read the same look the same */
   const paints = new Map();
   const bounds = plain("MPI_Init, MPI_Finalize", "other-mpi");
-  return order.filter((region) => wanted(run.regions[region].kind)).map((region) => {
-    const label = run.regions[region].short;
-    if (/^MPI_(Init|Init_thread|Finalize)$/.test(label)) return [region, bounds];
-    const paint = paints.get(label) ?? { label, colour: series(paints.size, family) };
-    paints.set(label, paint);
-    return [region, paint];
-  });
+  return order
+    .filter((region) => wanted(run.regions[region].kind))
+    .map((region) => {
+      const label = run.regions[region].short;
+      if (/^MPI_(Init|Init_thread|Finalize)$/.test(label)) return [region, bounds];
+      const paint = paints.get(label) ?? { label, colour: series(paints.size, family) };
+      paints.set(label, paint);
+      return [region, paint];
+    });
 }
 
 /**
@@ -71,8 +73,9 @@ function regionPaints({ run, order }, wanted, family) {
  */
 function tabled(run, table, mpi, rest, regionOf = (path) => run.paths[path].region) {
   const paints = new Map(table);
-  const byPath = run.paths.map((_, path) => (
-    paints.get(regionOf(path)) ?? (run.regionOf(path).kind === "mpi" ? mpi : rest)));
+  const byPath = run.paths.map(
+    (_, path) => paints.get(regionOf(path)) ?? (run.regionOf(path).kind === "mpi" ? mpi : rest),
+  );
   return { paint: (path) => byPath[path], name: (path) => run.regionOf(path).short };
 }
 
@@ -90,10 +93,16 @@ function burstRange(bursts) {
 export const COLOURINGS = {
   region: {
     label: "Region",
-    make: (facts) => tabled(facts.run, [
-      ...regionPaints(facts, (kind) => kind === "mpi", "warm"),
-      ...regionPaints(facts, (kind) => !["mpi", "overhead", "runtime"].includes(kind), "cool"),
-    ], plain("MPI", "mpi"), plain("Runtime or recorder", "other")),
+    make: (facts) =>
+      tabled(
+        facts.run,
+        [
+          ...regionPaints(facts, (kind) => kind === "mpi", "warm"),
+          ...regionPaints(facts, (kind) => !["mpi", "overhead", "runtime"].includes(kind), "cool"),
+        ],
+        plain("MPI", "mpi"),
+        plain("Runtime or recorder", "other"),
+      ),
   },
   activity: {
     label: "Computation or MPI",
@@ -101,30 +110,46 @@ export const COLOURINGS = {
   },
   mpi: {
     label: "MPI call",
-    make: (facts) => tabled(facts.run, regionPaints(facts, (kind) => kind === "mpi"),
-      plain("MPI", "mpi"), plain("Outside MPI", "other")),
+    make: (facts) =>
+      tabled(
+        facts.run,
+        regionPaints(facts, (kind) => kind === "mpi"),
+        plain("MPI", "mpi"),
+        plain("Outside MPI", "other"),
+      ),
   },
   useful: {
     label: "Useful duration",
     make: ({ run, bursts }) => {
       const [least, most] = burstRange(bursts);
-      const paints = upTo(256).map((burst) => (
-        { colour: viridis(Math.log(burstDuration(burst) / least) / Math.log(most / least)) }));
+      const paints = upTo(256).map((burst) => ({
+        colour: viridis(Math.log(burstDuration(burst) / least) / Math.log(most / least)),
+      }));
       const mpi = plain("MPI", "other");
       return {
         paint: (path, burst) => (run.regionOf(path).kind === "mpi" ? mpi : paints[burst]),
         name: (path) => run.regionOf(path).short,
         muteWaiting: true,
-        ramp: () => rampLegend("Time between MPI calls (log scale)", viridis,
-          `≤ ${duration(least / 1e9)}`, duration(most / 1e9)),
+        ramp: () =>
+          rampLegend(
+            "Time between MPI calls (log scale)",
+            viridis,
+            `≤ ${duration(least / 1e9)}`,
+            duration(most / 1e9),
+          ),
       };
     },
   },
   task: {
     label: "Task type",
-    make: (facts) => tabled(facts.run, regionPaints(facts, (kind) => kind === "task"),
-      plain("MPI", "other-mpi"), plain("Outside tasks", "other"),
-      (path) => facts.run.taskTypes[path]),
+    make: (facts) =>
+      tabled(
+        facts.run,
+        regionPaints(facts, (kind) => kind === "task"),
+        plain("MPI", "other-mpi"),
+        plain("Outside tasks", "other"),
+        (path) => facts.run.taskTypes[path],
+      ),
   },
 };
 
@@ -133,13 +158,15 @@ export const COLOURINGS = {
  * @returns {Colouring}
  */
 export function layerColouring({ layer, name: title, unit, categorical, values }) {
-  const text = (/** @type {number} */ value) => (
-    unit === "ns" ? duration(value / 1e9) : `${brief(value)} ${categorical ? "" : unit}`.trim());
+  const text = (/** @type {number} */ value) =>
+    unit === "ns" ? duration(value / 1e9) : `${brief(value)} ${categorical ? "" : unit}`.trim();
   const name = (/** @type {number} */ id) => values[id].label ?? text(values[id].value);
   const [least, most] = extent(values.map(({ value }) => value || NaN));
-  const paints = values.map(({ value }, id) => (categorical
-    ? { label: name(id), colour: series(id) }
-    : { colour: viridis((value - least) / (most - least)) }));
+  const paints = values.map(({ value }, id) =>
+    categorical
+      ? { label: name(id), colour: series(id) }
+      : { colour: viridis((value - least) / (most - least)) },
+  );
   const ramp = () => rampLegend(title, viridis, text(least), text(most));
   return { layer, name, paint: (id) => paints[id], ramp: categorical ? undefined : ramp };
 }

@@ -38,8 +38,12 @@ export class Folding {
     this.toggled = new Set(toggled.split(",").filter(Boolean));
     /** @type {Item[]} */
     this.items = [];
-    const add = (/** @type {Group} */ group, /** @type {number} */ item, first = item, lanes = 1) => (
-      this.items.push({ group, item, first, end: first + lanes }));
+    const add = (
+      /** @type {Group} */ group,
+      /** @type {number} */ item,
+      first = item,
+      lanes = 1,
+    ) => this.items.push({ group, item, first, end: first + lanes });
     run.ranks.forEach(({ node, first_lane: first, lanes }, rank) => {
       if (!this.isOpen("n", node)) {
         if (first === run.nodes[node].first_lane) add("node", node, first, run.nodes[node].lanes);
@@ -73,7 +77,10 @@ export class Folding {
   /** @param {number} lane */
   indexOf(lane) {
     const { items } = this;
-    return Math.min(items.length - 1, bisect(items.length, (index) => items[index].end > lane));
+    return Math.min(
+      items.length - 1,
+      bisect(items.length, (index) => items[index].end > lane),
+    );
   }
 }
 
@@ -100,8 +107,9 @@ export class Layout {
     const levelRoom = room / (this.items.length * levels);
     this.canNest = levels > 1 && levelRoom >= LEAST_ROW;
     this.nested = this.canNest && (nest ?? levelRoom >= READABLE_LEVEL);
-    this.weights = this.items.map(({ group, item }) => (
-      group === "lane" && this.nested !== folding.toggled.has(`l${item}`) ? levels : 1));
+    this.weights = this.items.map(({ group, item }) =>
+      group === "lane" && this.nested !== folding.toggled.has(`l${item}`) ? levels : 1,
+    );
     const weight = this.weights.reduce((total, one) => total + one, 0);
     this.unit = Math.min(room / weight, weight > this.items.length ? MOST_LEVEL : MOST_ROW);
     this.height = this.unit * weight;
@@ -115,7 +123,8 @@ export class Layout {
   #makeRows(pyramid) {
     const wanted = Math.max(0, Math.ceil(Math.log2(LEAST_ROW / this.unit)));
     const merges = {
-      lane: pyramid.merge("lane", wanted), rank: pyramid.merge("rank", wanted),
+      lane: pyramid.merge("lane", wanted),
+      rank: pyramid.merge("rank", wanted),
       node: pyramid.merge("node", wanted),
     };
     this.items.forEach((item, index) => {
@@ -124,7 +133,13 @@ export class Layout {
         last.end = item.end;
         last.height += levels * this.unit;
       } else {
-        this.rows.push({ ...item, merge, levels, y: this.tops[index], height: levels * this.unit });
+        this.rows.push({
+          ...item,
+          merge,
+          levels,
+          y: this.tops[index],
+          height: levels * this.unit,
+        });
       }
     });
     this.merged = 2 ** Math.max(...new Set(this.rows.map((row) => row.merge)));
@@ -157,7 +172,12 @@ export class Layout {
   /** @param {number} y */
   itemAt(y) {
     const { items, tops } = this;
-    return items[Math.min(items.length - 1, bisect(items.length, (index) => tops[index + 1] > y))];
+    return items[
+      Math.min(
+        items.length - 1,
+        bisect(items.length, (index) => tops[index + 1] > y),
+      )
+    ];
   }
 
   /**

@@ -39,8 +39,13 @@ export function lanesAround(run, lane, other) {
  */
 export function showing(run, { lane, begin_ns: begin, end_ns: end, cause_lane: cause }) {
   return {
-    view: "timeline", time: timeAround(begin, end, 1.5), lanes: lanesAround(run, lane, cause),
-    pick: `${lane},${Math.floor((begin + end) / 2)}`, rows: null, fold: null, interval: null,
+    view: "timeline",
+    time: timeAround(begin, end, 1.5),
+    lanes: lanesAround(run, lane, cause),
+    pick: `${lane},${Math.floor((begin + end) / 2)}`,
+    rows: null,
+    fold: null,
+    interval: null,
     panel: null,
   };
 }

@@ -57,12 +57,15 @@ export class Labels {
   draw(pen, viewport) {
     const { run } = this;
     const { layout, folding } = viewport;
-    const nesting = (/** @type {number} */ lane) => (
-      run.levels > 1 ? layout.weights[folding.indexOf(lane) - layout.start] > 1 : null);
+    const nesting = (/** @type {number} */ lane) =>
+      run.levels > 1 ? layout.weights[folding.indexOf(lane) - layout.start] > 1 : null;
     const unfolded = (/** @type {number} */ lane) => folding.items[folding.indexOf(lane)].group;
     pen.font = font(11, 600);
-    this.#column(pen, viewport, run.nodes, EDGE, this.rankX, (node) => (
-      { text: run.nodes[node].name, open: folding.isOpen("n", node), colour: "text" }));
+    this.#column(pen, viewport, run.nodes, EDGE, this.rankX, (node) => ({
+      text: run.nodes[node].name,
+      open: folding.isOpen("n", node),
+      colour: "text",
+    }));
     pen.font = font();
     this.#column(pen, viewport, run.ranks, this.rankX, this.threadX, (index) => {
       const { rank, first_lane: lane } = run.ranks[index];
@@ -71,9 +74,11 @@ export class Labels {
     });
     if (!run.threaded || layout.unit < 4) return;
     const lanes = run.lanes.map((_, lane) => ({ first_lane: lane, lanes: 1 }));
-    this.#column(pen, viewport, lanes, this.threadX, this.width, (lane) => (
+    this.#column(pen, viewport, lanes, this.threadX, this.width, (lane) =>
       unfolded(lane) === "lane"
-        ? { text: run.threadName(lane), open: nesting(lane), colour: "muted" } : null));
+        ? { text: run.threadName(lane), open: nesting(lane), colour: "muted" }
+        : null,
+    );
   }
 
   /**
@@ -103,8 +108,14 @@ export class Labels {
         pen.fillRect(left, Math.round(top), this.width - left - 4, 1);
       }
       if (roomy && entry.open !== null) drawHandle(pen, left + 5, y, entry.open);
-      write(pen, fitted(pen, entry.text, right - left - HANDLE - 4), left + HANDLE, y + 0.5,
-        "left", entry.colour);
+      write(
+        pen,
+        fitted(pen, entry.text, right - left - HANDLE - 4),
+        left + HANDLE,
+        y + 0.5,
+        "left",
+        entry.colour,
+      );
     }
   }
 }
@@ -150,7 +161,9 @@ export function drawScrollBar(pen, { layout, folding, width }) {
   const length = Math.max(18, (layout.height * layout.items.length) / all);
   const top = ((layout.height - length) * layout.start) / (all - layout.items.length);
   for (const [colour, y, height] of /** @type {const} */ ([
-    ["sunken", 0, layout.height], ["muted", top, length]])) {
+    ["sunken", 0, layout.height],
+    ["muted", top, length],
+  ])) {
     pen.fillStyle = token(colour);
     pen.beginPath();
     pen.roundRect(width + 5, y, 5, height, 2.5);

@@ -30,17 +30,34 @@ function distinct(entries) {
  * @param {"messages" | "tasks"} kind
  */
 export function arrowsInView({ layout, from, to, scale }, overlays, kind) {
-  const known = distinct(overlays.flatMap((overlay) => overlay[kind].filter(
-    ([sender, sent, receiver, received]) => sender >= 0 && receiver >= 0
-      && Math.max(sent, received) >= from && Math.min(sent, received) <= to
-      && (layout.shows(sender) || layout.shows(receiver)))));
-  const cut = sum(overlays.map((overlay) => (
-    overlay[kind === "tasks" ? "task_count" : "message_count"] - overlay[kind].length))) > 0;
+  const known = distinct(
+    overlays.flatMap((overlay) =>
+      overlay[kind].filter(
+        ([sender, sent, receiver, received]) =>
+          sender >= 0 &&
+          receiver >= 0 &&
+          Math.max(sent, received) >= from &&
+          Math.min(sent, received) <= to &&
+          (layout.shows(sender) || layout.shows(receiver)),
+      ),
+    ),
+  );
+  const cut =
+    sum(
+      overlays.map(
+        (overlay) =>
+          overlay[kind === "tasks" ? "task_count" : "message_count"] - overlay[kind].length,
+      ),
+    ) > 0;
   if (known.length <= ALL_ARROWS && !cut) return { arrows: known, partial: false };
   const size = (/** @type {Arrow} */ arrow) => (kind === "tasks" ? arrow[3] - arrow[1] : arrow[5]);
-  const arrows = known.filter((arrow) => size(arrow) >= VISIBLE_PIXELS * scale
-      && layout.unit >= 4 && layout.shows(arrow[2]))
-    .sort((a, b) => size(b) - size(a)).slice(0, CHOSEN_ARROWS);
+  const arrows = known
+    .filter(
+      (arrow) =>
+        size(arrow) >= VISIBLE_PIXELS * scale && layout.unit >= 4 && layout.shows(arrow[2]),
+    )
+    .sort((a, b) => size(b) - size(a))
+    .slice(0, CHOSEN_ARROWS);
   return { arrows, partial: true };
 }
 
@@ -72,9 +89,14 @@ export function drawArrow(pen, [x0, y0, x1, y1], dashed) {
  * @param {number[]} ends
  */
 function cut(width, [x0, y0, x1, y1]) {
-  return [[x0, y0], [x1, y1]].flatMap(([x, y]) => {
+  return [
+    [x0, y0],
+    [x1, y1],
+  ].flatMap(([x, y]) => {
     const near = Math.max(-20, Math.min(width + 20, x));
-    return near === x || x0 === x1 ? [near, y] : [near, y0 + ((y1 - y0) * (near - x0)) / (x1 - x0)];
+    return near === x || x0 === x1
+      ? [near, y]
+      : [near, y0 + ((y1 - y0) * (near - x0)) / (x1 - x0)];
   });
 }
 
@@ -91,8 +113,16 @@ export function drawArrows(pen, viewport, arrows, { dashed = false, bold = false
   pen.globalAlpha = bold ? 1 : Math.max(0.4, 0.85 - arrows.length / 700);
   for (const [sender, sent, receiver, received] of arrows) {
     if (sender < 0 || receiver < 0) continue;
-    drawArrow(pen, cut(viewport.width, [viewport.xOf(sent), layout.middle(sender),
-      viewport.xOf(received), layout.middle(receiver)]), dashed);
+    drawArrow(
+      pen,
+      cut(viewport.width, [
+        viewport.xOf(sent),
+        layout.middle(sender),
+        viewport.xOf(received),
+        layout.middle(receiver),
+      ]),
+      dashed,
+    );
   }
   pen.globalAlpha = 1;
 }
@@ -105,7 +135,8 @@ export function drawArrows(pen, viewport, arrows, { dashed = false, bold = false
 export function drawCriticalPath(pen, viewport, overlays) {
   const { layout, width } = viewport;
   const [stays, hops] = [new Path2D(), new Path2D()];
-  const xOf = (/** @type {number} */ time) => Math.max(-9, Math.min(width + 9, viewport.xOf(time)));
+  const xOf = (/** @type {number} */ time) =>
+    Math.max(-9, Math.min(width + 9, viewport.xOf(time)));
   const parts = distinct(overlays.flatMap((overlay) => overlay.critical));
   for (const [lane, begin, end] of parts.sort((a, b) => a[1] - b[1])) {
     const y = layout.middle(lane) + (layout.unit >= 30 ? layout.unit / 4 : 0);
@@ -149,8 +180,9 @@ export function drawMark(pen, x, y) {
 
 /** @type {(pen: Pen, x: number, y: number, size: number) => void} */
 export function drawCross(pen, x, y, size) {
-  const cross = `M${x - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}`
-    + `l${-2 * size} ${2 * size}`;
+  const cross =
+    `M${x - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}` +
+    `l${-2 * size} ${2 * size}`;
   strokeWithHalo(pen, new Path2D(cross), size / 2);
 }
 
@@ -174,9 +206,16 @@ export function drawStops(pen, viewport) {
     written = y;
     const parts = capitalised(stopText(stop)).split(/(?= at |, waiting|, there)/);
     const lines = layout.unit >= 15 * parts.length ? parts : [parts.join("")];
-    lines.forEach((line, index) => write(pen,
-      fitted(pen, line.replace(/^,? /, ""), width - x - 12), x + 12,
-      y + 14 * (index - (lines.length - 1) / 2), "left", index ? "muted" : "text"));
+    lines.forEach((line, index) =>
+      write(
+        pen,
+        fitted(pen, line.replace(/^,? /, ""), width - x - 12),
+        x + 12,
+        y + 14 * (index - (lines.length - 1) / 2),
+        "left",
+        index ? "muted" : "text",
+      ),
+    );
   }
   pen.font = font();
 }
@@ -188,7 +227,8 @@ export function drawStops(pen, viewport) {
  */
 export function drawSelection(pen, viewport, visit) {
   const { interval, pick, layout, width } = viewport;
-  const xOf = (/** @type {number} */ time) => Math.max(-9, Math.min(width + 9, viewport.xOf(time)));
+  const xOf = (/** @type {number} */ time) =>
+    Math.max(-9, Math.min(width + 9, viewport.xOf(time)));
   if (interval) {
     const [left, right] = [xOf(interval.from), xOf(interval.to)];
     Object.assign(pen, { fillStyle: token("panel"), globalAlpha: 0.55 });

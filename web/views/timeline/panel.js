@@ -33,21 +33,41 @@ export class Panel {
     this.timeline = timeline;
     this.event = h("div", { class: "sheet", attrs: { "aria-live": "polite" } });
     this.figures = h("div", "sheet");
-    this.eventCard = card({
-      title: "Selection", note: !timeline.queries.exact && "estimated",
-      tools: [iconButton("fit", "Zoom to the selection (Z)", () => timeline.zoomToEvent()),
-        iconButton("close", "Select no event", () => address.set({ pick: null }))],
-    }, this.event);
-    this.intervalTools = h("span", "cluster",
+    this.eventCard = card(
+      {
+        title: "Selection",
+        note: !timeline.queries.exact && "estimated",
+        tools: [
+          iconButton("fit", "Zoom to the selection (Z)", () => timeline.zoomToEvent()),
+          iconButton("close", "Select no event", () => address.set({ pick: null })),
+        ],
+      },
+      this.event,
+    );
+    this.intervalTools = h(
+      "span",
+      "cluster",
       iconButton("fit", "Zoom to the interval", () => timeline.zoomToInterval()),
-      iconButton("close", "Select no interval", () => address.set({ interval: null })));
-    const csv = csvButton("statistics", () => [["region", "site", "time_s", "waiting_s", "visits"],
+      iconButton("close", "Select no interval", () => address.set({ interval: null })),
+    );
+    const csv = csvButton("statistics", () => [
+      ["region", "site", "time_s", "waiting_s", "visits"],
       ...this.#paths.map(({ path, time_ns: time, waiting_ns: waiting, visits }) => [
-        run.regionOf(path).name, run.paths[path].site, time / 1e9, waiting / 1e9, visits ?? null])]);
-    const figuresCard = card({
-      title: "Statistics", note: !timeline.queries.exact && "estimated",
-      tools: [csv, this.intervalTools],
-    }, this.figures);
+        run.regionOf(path).name,
+        run.paths[path].site,
+        time / 1e9,
+        waiting / 1e9,
+        visits ?? null,
+      ]),
+    ]);
+    const figuresCard = card(
+      {
+        title: "Statistics",
+        note: !timeline.queries.exact && "estimated",
+        tools: [csv, this.intervalTools],
+      },
+      this.figures,
+    );
     this.element = h("aside", "side", this.eventCard, figuresCard);
     this.eventRequest = this.#request(this.eventCard, this.event);
     this.figuresRequest = this.#request(figuresCard, this.figures);
@@ -59,13 +79,19 @@ export class Panel {
    * @returns {Latest<import("../../core/dom.js").Child[]>}
    */
   #request(frame, sheet) {
-    const request = new Latest(frame,
+    const request = new Latest(
+      frame,
       (/** @type {import("../../core/dom.js").Child[]} */ content) => fill(sheet, ...content),
-      (error) => fill(sheet, failure(error, () => {
-        request.forget();
-        this.#wanted = "";
-        this.update();
-      })));
+      (error) =>
+        fill(
+          sheet,
+          failure(error, () => {
+            request.forget();
+            this.#wanted = "";
+            this.update();
+          }),
+        ),
+    );
     return request;
   }
 
@@ -83,10 +109,18 @@ export class Panel {
       return this.#eventContent(pick.lane, pick.time, moment);
     });
     const end = this.timeline.run.timeline?.end_ns ?? 0;
-    const [from, to] = [(interval ?? viewport).from, (interval ?? viewport).to]
-      .map((time) => Math.min(time, end));
-    const wanted = [from, to, layout.first, layout.end, Boolean(interval), this.timeline.mode,
-      this.element.hidden].join();
+    const [from, to] = [(interval ?? viewport).from, (interval ?? viewport).to].map((time) =>
+      Math.min(time, end),
+    );
+    const wanted = [
+      from,
+      to,
+      layout.first,
+      layout.end,
+      Boolean(interval),
+      this.timeline.mode,
+      this.element.hidden,
+    ].join();
     if (wanted === this.#wanted || address.text("panel") === "0") return;
     this.#wanted = wanted;
     this.figures.ariaBusy = "true";
@@ -94,8 +128,13 @@ export class Panel {
     this.#rest = setInterval(() => {
       if (this.timeline.pyramid.busy) return;
       clearInterval(this.#rest);
-      this.figuresRequest.ask(wanted, async () => (this.#figuresContent(from, to,
-        from < to ? await queries.interval(from, to, layout) : NOTHING)));
+      this.figuresRequest.ask(wanted, async () =>
+        this.#figuresContent(
+          from,
+          to,
+          from < to ? await queries.interval(from, to, layout) : NOTHING,
+        ),
+      );
       this.figures.ariaBusy = null;
     }, REST_MS);
   }
@@ -108,11 +147,21 @@ export class Panel {
   #eventContent(lane, time, moment) {
     const { run, viewport } = this.timeline;
     /** @type {(other: number, at: number) => string | HTMLElement} */
-    const link = (other, at) => (other < 0 ? run.laneName(other) : h("button", {
-      class: "link", on: { click: () => viewport.select(other, at) },
-    }, run.laneName(other)));
-    return [h("div", "", ...momentSummary(run, lane, time, moment, link)),
-      ...momentLists(run, lane, moment, link)];
+    const link = (other, at) =>
+      other < 0
+        ? run.laneName(other)
+        : h(
+            "button",
+            {
+              class: "link",
+              on: { click: () => viewport.select(other, at) },
+            },
+            run.laneName(other),
+          );
+    return [
+      h("div", "", ...momentSummary(run, lane, time, moment, link)),
+      ...momentLists(run, lane, moment, link),
+    ];
   }
 
   /**
@@ -125,19 +174,36 @@ export class Panel {
     const { work_ns: work, mpi_ns: mpi, waiting_ns: waiting, efficiency, paths } = figures;
     const [begin, end] = [from, to].map((at) => instant(at / 1e9, (to - from) / 1e11, to / 1e9));
     const who = counted(layout.end - layout.first, this.timeline.run.threaded ? "thread" : "rank");
-    const heading = h("p", "note", `${interval ? "Selected" : "In view"}: ${begin} to ${end}, ${who}`);
+    const heading = h(
+      "p",
+      "note",
+      `${interval ? "Selected" : "In view"}: ${begin} to ${end}, ${who}`,
+    );
     this.#paths = paths;
     if (!paths.length) return [heading, h("p", "", "Nothing is recorded in this interval.")];
     const more = paths.length - PLACES_SHOWN;
-    return [heading, splitSummary([work / 1e9, mpi / 1e9, waiting / 1e9]), facts([
-      ["Parallel efficiency", efficiency && percent(efficiency.parallel)],
-      ["Load balance", efficiency && percent(efficiency.load_balance)],
-      ["Communication", efficiency && percent(efficiency.communication)],
-      ["Messages received", Boolean(figures.messages)
-        && `${count(figures.messages ?? 0)} · ${bytes(figures.bytes ?? 0)}`],
-    ]), h("ol", "places", ...paths.slice(0, PLACES_SHOWN).map((one) => (
-      this.#place(one, paths[0].time_ns, work + mpi + waiting)))),
-    more > 0 && h("p", "note", `The CSV has ${count(more)} more.`)];
+    return [
+      heading,
+      splitSummary([work / 1e9, mpi / 1e9, waiting / 1e9]),
+      facts([
+        ["Parallel efficiency", efficiency && percent(efficiency.parallel)],
+        ["Load balance", efficiency && percent(efficiency.load_balance)],
+        ["Communication", efficiency && percent(efficiency.communication)],
+        [
+          "Messages received",
+          Boolean(figures.messages) &&
+            `${count(figures.messages ?? 0)} · ${bytes(figures.bytes ?? 0)}`,
+        ],
+      ]),
+      h(
+        "ol",
+        "places",
+        ...paths
+          .slice(0, PLACES_SHOWN)
+          .map((one) => this.#place(one, paths[0].time_ns, work + mpi + waiting)),
+      ),
+      more > 0 && h("p", "note", `The CSV has ${count(more)} more.`),
+    ];
   }
 
   /**
@@ -148,12 +214,24 @@ export class Panel {
   #place({ path, time_ns: time, waiting_ns: waiting, visits }, most, total) {
     const { run } = this.timeline;
     const { name, short } = run.regionOf(path);
-    const words = [run.siteOf(path), waiting > 0 && `${percent(waiting / time, 0)} waiting`,
-      visits && counted(visits, "visit")].filter(Boolean).join(" · ");
-    return h("li", { title: `${name}\n${words}` },
-      h("span", "clipped", short), h("span", "number", duration(time / 1e9)),
-      bar([[(time - waiting) / most, css(this.timeline.colourOf(path))],
-        [waiting / most, token("waiting")]]),
-      h("span", "note clipped", words), h("span", "note number", percent(time / total)));
+    const words = [
+      run.siteOf(path),
+      waiting > 0 && `${percent(waiting / time, 0)} waiting`,
+      visits && counted(visits, "visit"),
+    ]
+      .filter(Boolean)
+      .join(" · ");
+    return h(
+      "li",
+      { title: `${name}\n${words}` },
+      h("span", "clipped", short),
+      h("span", "number", duration(time / 1e9)),
+      bar([
+        [(time - waiting) / most, css(this.timeline.colourOf(path))],
+        [waiting / most, token("waiting")],
+      ]),
+      h("span", "note clipped", words),
+      h("span", "note number", percent(time / total)),
+    );
   }
 }

@@ -27,25 +27,34 @@ export class ParaverView {
       else if (chosen) address.set({ cfg: await pack(chosen), colour: "cfg" });
       file.value = "";
     });
-    this.element = h("span", { class: "cluster unsaved", title: "Colour by a Paraver view" },
-      button(".cfg", () => file.click(), "upload"), file);
+    this.element = h(
+      "span",
+      { class: "cluster unsaved", title: "Colour by a Paraver view" },
+      button(".cfg", () => file.click(), "upload"),
+      file,
+    );
     this.element.hidden = Boolean(source.embedded);
     /** @type {Latest<Layer | null>} */
-    this.request = new Latest(timeline.card, (layer) => {
-      this.name = layer?.name ?? "";
-      this.colouring = layer && layerColouring(layer);
-      if (layer?.warning) toast(layer.warning);
-      timeline.update();
-    }, (error) => {
-      toast(`The Paraver view cannot be used: ${messageOf(error)}`);
-      address.set({ cfg: null, colour: null });
-    });
+    this.request = new Latest(
+      timeline.card,
+      (layer) => {
+        this.name = layer?.name ?? "";
+        this.colouring = layer && layerColouring(layer);
+        if (layer?.warning) toast(layer.warning);
+        timeline.update();
+      },
+      (error) => {
+        toast(`The Paraver view cannot be used: ${messageOf(error)}`);
+        address.set({ cfg: null, colour: null });
+      },
+    );
   }
 
   update() {
     const { address, source } = this.timeline;
     const packed = address.text("cfg");
-    this.request.ask(packed, async () => (
-      packed ? source.evaluate(await unpack(packed).blob()) : null));
+    this.request.ask(packed, async () =>
+      packed ? source.evaluate(await unpack(packed).blob()) : null,
+    );
   }
 }

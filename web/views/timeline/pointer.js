@@ -23,10 +23,14 @@ export class Pointer {
     this.timeline = timeline;
     this.viewport = timeline.viewport;
     /** @type {Latest<Child[]>} */
-    this.tooltip = new Latest(canvas, (content) => {
-      if (this.#hovering && content.length) showTooltip(this.#hovering, ...content);
-      else hideTooltip();
-    }, hideTooltip);
+    this.tooltip = new Latest(
+      canvas,
+      (content) => {
+        if (this.#hovering && content.length) showTooltip(this.#hovering, ...content);
+        else hideTooltip();
+      },
+      hideTooltip,
+    );
     canvas.addEventListener("pointermove", (event) => this.#hover(event));
     canvas.addEventListener("pointerleave", () => this.#unhover());
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -44,7 +48,10 @@ export class Pointer {
     let zone = y < 0 ? "ruler" : "rows";
     if (x < 0 || x > viewport.width) zone = x < 0 ? "labels" : "scroll";
     return {
-      x, y, zone, time: viewport.timeAt(clamp(x, 0, viewport.width)),
+      x,
+      y,
+      zone,
+      time: viewport.timeAt(clamp(x, 0, viewport.width)),
       handle: zone === "labels" && this.timeline.labels.handleAt(viewport, point.x, y),
       mark: this.timeline.marks.find((at) => Math.hypot(at.x - x, at.y - y) < NEAR_MARK)?.mark,
     };
@@ -70,14 +77,24 @@ export class Pointer {
         const moment = await queries.at(row.first, time);
         const depth = row.levels > 1 ? Math.floor(((y - row.y) / row.height) * row.levels) + 1 : 0;
         const outer = depth > 0 && depth < Math.min(row.levels, moment.stack.length);
-        return momentSummary(run, row.first, time,
-          outer ? { ...moment, stack: moment.stack.slice(0, depth), wait: null } : moment);
+        return momentSummary(
+          run,
+          row.first,
+          time,
+          outer ? { ...moment, stack: moment.stack.slice(0, depth), wait: null } : moment,
+        );
       }
       /** @type {Child[]} */
       let content = [];
-      this.viewport.cells(row, bands.colouring.layer, (cell) => {
-        content = cellSummary(run, row, cell, bands.colouring);
-      }, Math.floor(time), Math.floor(time) + 1);
+      this.viewport.cells(
+        row,
+        bands.colouring.layer,
+        (cell) => {
+          content = cellSummary(run, row, cell, bands.colouring);
+        },
+        Math.floor(time),
+        Math.floor(time) + 1,
+      );
       return content;
     });
   }
@@ -107,20 +124,29 @@ export class Pointer {
     const { address, from, scale, layout, folding, run } = viewport;
     const start = this.#locate(press);
     /** @param {PointerEvent} event */
-    const scroll = (event) => address.set(viewport.items(
-      (this.#locate(event).y / layout.height) * folding.items.length - layout.items.length / 2));
+    const scroll = (event) =>
+      address.set(
+        viewport.items(
+          (this.#locate(event).y / layout.height) * folding.items.length - layout.items.length / 2,
+        ),
+      );
     this.#unhover();
     if (start.zone === "scroll") return { move: scroll, click: () => scroll(press) };
     /** @param {PointerEvent} event */
     const move = (event) => {
       const now = this.#locate(event);
       if (start.zone === "ruler" || press.shiftKey) {
-        const interval = [start.time, now.time].map(Math.round).sort((a, b) => a - b).join();
+        const interval = [start.time, now.time]
+          .map(Math.round)
+          .sort((a, b) => a - b)
+          .join();
         address.set({ interval, panel: null });
       } else {
         address.set({
           ...viewport.times(from - (start.zone === "rows" ? now.x - start.x : 0) * scale),
-          ...viewport.items(layout.start - ((now.y - start.y) / layout.height) * layout.items.length),
+          ...viewport.items(
+            layout.start - ((now.y - start.y) / layout.height) * layout.items.length,
+          ),
         });
       }
     };

@@ -32,9 +32,19 @@ export class Search {
       },
     });
     this.result = h("span", { class: "note", attrs: { role: "status" } });
-    this.element = h("div", "cluster", h("div", "search", icon("search"), this.input,
-      iconButton("left", "Previous match (Shift+N)", () => this.step("previous")),
-      iconButton("right", "Next match (N)", () => this.step("next"))), this.result);
+    this.element = h(
+      "div",
+      "cluster",
+      h(
+        "div",
+        "search",
+        icon("search"),
+        this.input,
+        iconButton("left", "Previous match (Shift+N)", () => this.step("previous")),
+        iconButton("right", "Next match (N)", () => this.step("next")),
+      ),
+      this.result,
+    );
   }
 
   update() {
@@ -54,8 +64,8 @@ export class Search {
     for (const path of run.paths) matches.push(found.has(path) || matches[path.parent ?? -1]);
     this.matches = found.size ? matches : null;
     this.#last = null;
-    this.result.textContent = text && (found.size
-      ? counted(this.regions.length, "region") : "No match");
+    this.result.textContent =
+      text && (found.size ? counted(this.regions.length, "region") : "No match");
   }
 
   /**
@@ -66,12 +76,13 @@ export class Search {
     const { address, run, viewport, queries } = this.timeline;
     if (!this.regions.length) return;
     const edge = direction === "next" ? viewport.from - 1 : viewport.to;
-    const time = this.#last?.pick === address.text("pick") ? this.#last.begin
-      : viewport.pick?.time ?? edge;
+    const time =
+      this.#last?.pick === address.text("pick") ? this.#last.begin : (viewport.pick?.time ?? edge);
     try {
-      const find = (/** @type {{first: number, end: number}} */ lanes) => (
-        queries.find(this.regions, Math.max(-1, Math.floor(time)), direction, lanes));
-      const found = await find(viewport.layout) ?? await find({ first: 0, end: run.lanes.length });
+      const find = (/** @type {{first: number, end: number}} */ lanes) =>
+        queries.find(this.regions, Math.max(-1, Math.floor(time)), direction, lanes);
+      const found =
+        (await find(viewport.layout)) ?? (await find({ first: 0, end: run.lanes.length }));
       if (!found) {
         toast(`There is no ${direction === "next" ? "later" : "earlier"} match.`);
         return;

@@ -44,17 +44,25 @@ export function legendOf({ used, colouring }, width, { marks, stops, notes }) {
   const paints = [...used].filter(([paint]) => paint.label).sort((a, b) => b[1] - a[1]);
   const others = Number(marks) + Number(stops) + (colouring.ramp ? 5 : 2);
   let room = 2 * width - WIDEST - 120 * others - LETTER * notes.join().length;
-  const shown = paints.filter(([{ label = "" }]) => (
-    (room -= Math.min(WIDEST, AROUND + LETTER * label.length)) > 0));
+  const shown = paints.filter(
+    ([{ label = "" }]) => (room -= Math.min(WIDEST, AROUND + LETTER * label.length)) > 0,
+  );
   const more = paints.length - shown.length;
   return [
     colouring.ramp?.(),
     colouring.layer === undefined && legendItem(waitingSign(colouring), "Waiting in MPI"),
-    ...shown.map(([{ colour, label }]) => (
-      legendItem(css(colour), label ?? ""))),
+    ...shown.map(([{ colour, label }]) => legendItem(css(colour), label ?? "")),
     more > 0 && h("span", "note", `and ${more} more`),
-    marks && legendItem(sign(12, (pen) => drawMark(pen, 6, 6)), "Short but notable"),
-    stops && legendItem(sign(12, (pen) => drawCross(pen, 6, 6, 4)), "Stopped"),
+    marks &&
+      legendItem(
+        sign(12, (pen) => drawMark(pen, 6, 6)),
+        "Short but notable",
+      ),
+    stops &&
+      legendItem(
+        sign(12, (pen) => drawCross(pen, 6, 6, 4)),
+        "Stopped",
+      ),
     h("span", "note remarks", notes.join(" · ")),
   ];
 }

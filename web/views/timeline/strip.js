@@ -12,10 +12,10 @@ import { onDrag, Surface } from "../../ui/surface.js";
 export function overviewStrip(viewport, strip) {
   const columns = stripColumns(strip);
   const { begin, end, left, address } = viewport;
-  const xOf = (/** @type {number} */ time) => (
-    left + ((time - begin) / (end - begin)) * viewport.width);
-  const timeOf = (/** @type {PointerEvent} */ event) => (
-    begin + ((pointIn(surface.canvas, event).x - left) / viewport.width) * (end - begin));
+  const xOf = (/** @type {number} */ time) =>
+    left + ((time - begin) / (end - begin)) * viewport.width;
+  const timeOf = (/** @type {PointerEvent} */ event) =>
+    begin + ((pointIn(surface.canvas, event).x - left) / viewport.width) * (end - begin);
   const surface = new Surface("The whole run", (pen) => {
     const [y, height] = [9, surface.height - 11];
     const x = xOf(strip.begin_ns);
@@ -42,8 +42,12 @@ export function overviewStrip(viewport, strip) {
     const onFrame = to - from < end - begin && start > from - slack && start < to + slack;
     return {
       click: () => address.set(viewport.times(start - (to - from) / 2)),
-      move: (event) => address.set(onFrame ? viewport.times(from + timeOf(event) - start)
-        : viewport.times(Math.min(start, timeOf(event)), Math.abs(timeOf(event) - start))),
+      move: (event) =>
+        address.set(
+          onFrame
+            ? viewport.times(from + timeOf(event) - start)
+            : viewport.times(Math.min(start, timeOf(event)), Math.abs(timeOf(event) - start)),
+        ),
     };
   });
   return surface;

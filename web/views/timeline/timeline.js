@@ -16,7 +16,13 @@ import { pressKey } from "./keys.js";
 import { timeAround } from "./links.js";
 import { drawRuler, drawScrollBar, Labels } from "./margins.js";
 import {
-  arrowsInView, drawArrows, drawCriticalPath, drawMark, drawSelection, drawStops, marksInView,
+  arrowsInView,
+  drawArrows,
+  drawCriticalPath,
+  drawMark,
+  drawSelection,
+  drawStops,
+  marksInView,
 } from "./overlays.js";
 import { Panel } from "./panel.js";
 import { ParaverView } from "./paraver.js";
@@ -35,12 +41,18 @@ export async function openTimeline(context) {
   const { source, run } = context;
   if (!run.timeline || !run.lanes.length) {
     return {
-      element: empty("There is no timeline", "This input holds totals and no events. The Explorer "
-        + "shows them; for a timeline, open a trace."),
+      element: empty(
+        "There is no timeline",
+        "This input holds totals and no events. The Explorer " +
+          "shows them; for a timeline, open a trace.",
+      ),
     };
   }
   const [profile, strip, histograms] = await Promise.all([
-    Profile.load(source, run), source.once("strip"), source.once("histograms")]);
+    Profile.load(source, run),
+    source.once("strip"),
+    source.once("histograms"),
+  ]);
   const times = profile.byRegion(profile.time, false).exclusive;
   const order = upTo(run.regions.length).sort((a, b) => times[b] - times[a]);
   return new Timeline(context, { run, order, bursts: histograms.useful_durations }, strip);
@@ -66,13 +78,18 @@ export class Timeline {
     this.viewport = new Viewport(address, this.pyramid, this.labels.width);
     const hasTasks = run.taskTypes.some((type) => type >= 0);
     /** @type {Map<string, {label: string, colouring: Colouring}>} the usual one first */
-    this.colourings = new Map(Object.entries(COLOURINGS)
-      .filter(([mode]) => mode !== "task" || hasTasks)
-      .sort(([a], [b]) => Number(b === "task") - Number(a === "task"))
-      .map(([mode, { label, make }]) => [mode, { label, colouring: make(facts) }]));
+    this.colourings = new Map(
+      Object.entries(COLOURINGS)
+        .filter(([mode]) => mode !== "task" || hasTasks)
+        .sort(([a], [b]) => Number(b === "task") - Number(a === "task"))
+        .map(([mode, { label, make }]) => [mode, { label, colouring: make(facts) }]),
+    );
     this.bands = new Bands(this.viewport, COLOURINGS.activity.make(facts));
-    this.surface = new Surface("Timeline; press ? for its keys", (pen) => this.#draw(pen),
-      () => this.update());
+    this.surface = new Surface(
+      "Timeline; press ? for its keys",
+      (pen) => this.#draw(pen),
+      () => this.update(),
+    );
     this.surface.takeKeys(() => false);
     this.strip = overviewStrip(this.viewport, strip);
     this.stage = h("div", "stage", this.surface.canvas);
@@ -85,12 +102,20 @@ export class Timeline {
     this.panel = new Panel(this);
     this.pointer = new Pointer(this);
     this.nesting = this.controls.toggle("Nesting", "nest", () => this.viewport.layout.nested);
-    const zoom = h("div", "cluster unsaved",
+    const zoom = h(
+      "div",
+      "cluster unsaved",
       iconButton("minus", "Zoom out (−)", () => this.viewport.zoom(2)),
       iconButton("plus", "Zoom in (+)", () => this.viewport.zoom(0.5)),
-      iconButton("fit", "Show the whole run (0)", () => this.showAll()));
-    fill(this.card, this.#toolbar(), h("div", "chart strip", this.strip.canvas, zoom), this.stage,
-      this.legend);
+      iconButton("fit", "Show the whole run (0)", () => this.showAll()),
+    );
+    fill(
+      this.card,
+      this.#toolbar(),
+      h("div", "chart strip", this.strip.canvas, zoom),
+      this.stage,
+      this.legend,
+    );
     this.element = h("div", "workspace timeline", this.card, this.panel.element);
     this.pyramid.onChange = () => this.surface.redraw();
   }
@@ -103,20 +128,37 @@ export class Timeline {
   #toolbar() {
     const { controls, run } = this;
     /** @type {(label: string, key: "messages" | "tasks" | "critical", sign: Node) => Node | false} */
-    const overlay = (label, key, sign) => Boolean(run.timeline?.[key])
-      && controls.toggle(label, key, () => this.#isOn(key), sign);
+    const overlay = (label, key, sign) =>
+      Boolean(run.timeline?.[key]) && controls.toggle(label, key, () => this.#isOn(key), sign);
     const panel = controls.toggle("", "panel", () => this.#isOn("panel"), icon("panel"));
     panel.title = panel.ariaLabel = "Side panel";
     panel.classList.add("square");
-    return h("div", "toolbar",
+    return h(
+      "div",
+      "toolbar",
       h("div", "cluster", field("Colour", this.colourMenu.element), this.paraver.element),
-      h("div", "cluster", controls.segments("Rows", "rows", run.threaded
-        ? { thread: "Threads", rank: "Ranks", node: "Nodes" } : { thread: "Ranks", node: "Nodes" },
-      { fold: null }), run.levels > 1 && this.nesting),
-      h("div", "cluster", overlay("Messages", "messages", arrowSign(false)),
+      h(
+        "div",
+        "cluster",
+        controls.segments(
+          "Rows",
+          "rows",
+          run.threaded
+            ? { thread: "Threads", rank: "Ranks", node: "Nodes" }
+            : { thread: "Ranks", node: "Nodes" },
+          { fold: null },
+        ),
+        run.levels > 1 && this.nesting,
+      ),
+      h(
+        "div",
+        "cluster",
+        overlay("Messages", "messages", arrowSign(false)),
         overlay("Dependences", "tasks", arrowSign(true)),
-        overlay("Critical path", "critical", criticalSign())),
-      h("div", "cluster end unsaved", this.search.element, panel));
+        overlay("Critical path", "critical", criticalSign()),
+      ),
+      h("div", "cluster end unsaved", this.search.element, panel),
+    );
   }
 
   update() {
@@ -124,12 +166,18 @@ export class Timeline {
     this.panel.element.hidden = !this.#isOn("panel");
     paraver.update();
     if (paraver.colouring) {
-      colourings.set("cfg", { label: paraver.name || "Paraver view", colouring: paraver.colouring });
+      colourings.set("cfg", {
+        label: paraver.name || "Paraver view",
+        colouring: paraver.colouring,
+      });
     } else {
       colourings.delete("cfg");
     }
     this.mode = address.choice("colour", [...colourings.keys()]);
-    this.colourMenu.show([...colourings].map(([mode, { label }]) => [mode, label]), this.mode);
+    this.colourMenu.show(
+      [...colourings].map(([mode, { label }]) => [mode, label]),
+      this.mode,
+    );
     bands.colouring = colourings.get(this.mode)?.colouring ?? bands.colouring;
     this.search.update();
     bands.matches = this.mode === "cfg" ? null : this.search.matches;
@@ -164,7 +212,7 @@ export class Timeline {
 
   async zoomToEvent() {
     const { pick } = this.viewport;
-    const moment = pick && await this.queries.at(pick.lane, pick.time).catch(() => null);
+    const moment = pick && (await this.queries.at(pick.lane, pick.time).catch(() => null));
     const visit = moment?.stack.at(-1);
     if (visit) this.address.go({ time: timeAround(visit.begin_ns, visit.end_ns, 0.5) });
   }
@@ -187,15 +235,23 @@ export class Timeline {
     pen.clip();
     this.bands.draw(pen);
     const notes = [...this.#drawOverlays(pen), ...this.#limits()];
-    fill(this.legend, ...legendOf(this.bands, this.surface.width,
-      { marks: this.marks.length > 0, stops: run.stoppedLanes.length > 0, notes }));
+    fill(
+      this.legend,
+      ...legendOf(this.bands, this.surface.width, {
+        marks: this.marks.length > 0,
+        stops: run.stoppedLanes.length > 0,
+        notes,
+      }),
+    );
     this.stage.ariaBusy = pyramid.busy ? "true" : null;
     if (pyramid.error && !this.stage.querySelector(".failure")) {
-      this.stage.append(failure(pyramid.error, () => {
-        pyramid.error = null;
-        this.stage.querySelector(".failure")?.remove();
-        this.update();
-      }));
+      this.stage.append(
+        failure(pyramid.error, () => {
+          pyramid.error = null;
+          this.stage.querySelector(".failure")?.remove();
+          this.update();
+        }),
+      );
     }
   }
 
@@ -208,12 +264,19 @@ export class Timeline {
     const overlays = viewport.keys(undefined).flatMap((key) => this.pyramid.overlay(key) ?? []);
     const notes = [];
     for (const [kind, noun] of /** @type {const} */ ([
-      ["messages", "message"], ["tasks", "dependence"]])) {
+      ["messages", "message"],
+      ["tasks", "dependence"],
+    ])) {
       if (!this.run.timeline?.[kind] || !this.#isOn(kind)) continue;
       const { arrows, partial } = arrowsInView(viewport, overlays, kind);
       drawArrows(pen, viewport, arrows, { dashed: kind === "tasks" });
       if (kind === "tasks" && this.#isOn("critical")) {
-        drawArrows(pen, viewport, arrows.filter((arrow) => arrow[5]), { bold: true });
+        drawArrows(
+          pen,
+          viewport,
+          arrows.filter((arrow) => arrow[5]),
+          { bold: true },
+        );
       }
       if (this.pyramid.busy) continue;
       const which = kind === "tasks" ? "longest" : "longest-awaited";
@@ -235,7 +298,8 @@ export class Timeline {
     const { layout, scale, shift } = this.viewport;
     const noun = { lane: this.run.threaded ? "threads" : "ranks", rank: "ranks", node: "nodes" };
     const notes = [];
-    if (layout.merged > 1) notes.push(`${count(layout.merged)} ${noun[layout.rows[0].group]} a row`);
+    if (layout.merged > 1)
+      notes.push(`${count(layout.merged)} ${noun[layout.rows[0].group]} a row`);
     if (this.source.embedded && 2 ** shift > 2 * scale) {
       notes.push(`This file resolves no less than ${duration(2 ** shift / 1e9)}`);
     }

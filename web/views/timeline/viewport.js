@@ -48,13 +48,19 @@ export class Viewport {
     [this.from, this.to] = to > from ? this.#within(from, to - from) : [this.begin, this.end];
     const level = address.choice("rows", ["thread", "rank", "node"]);
     const folding = `${level} ${address.text("fold")}`;
-    if (folding !== this.#keys.folding) this.folding = new Folding(run, level, address.text("fold"));
+    if (folding !== this.#keys.folding)
+      this.folding = new Folding(run, level, address.text("fold"));
     const [first = 0, end = run.lanes.length] = address.numbers("lanes");
     const nest = address.text("nest");
     const layout = [folding, first, end, height, nest].join();
     if (layout !== this.#keys.layout) {
-      this.layout = new Layout(this.pyramid, this.folding, { first, end: Math.max(first + 1, end) },
-        Math.max(1, height - RULER - 4), nest ? nest === "1" : null);
+      this.layout = new Layout(
+        this.pyramid,
+        this.folding,
+        { first, end: Math.max(first + 1, end) },
+        Math.max(1, height - RULER - 4),
+        nest ? nest === "1" : null,
+      );
     }
     this.#keys = { folding, layout };
   }
@@ -87,7 +93,9 @@ export class Viewport {
 
   /** The selected interval. */
   get interval() {
-    const [from, to] = this.address.numbers("interval").map((time) => Math.max(0, Math.round(time)));
+    const [from, to] = this.address
+      .numbers("interval")
+      .map((time) => Math.max(0, Math.round(time)));
     return to > from ? { from, to } : null;
   }
 
@@ -160,7 +168,8 @@ export class Viewport {
     const index = this.folding.indexOf(lane);
     const inView = time >= this.from && time <= this.to;
     this.address.set({
-      pick: `${lane},${Math.floor(time)}`, panel: null,
+      pick: `${lane},${Math.floor(time)}`,
+      panel: null,
       ...this.items(clamp(start, index - items.length + 1, index)),
       ...(inView ? {} : this.times(time - (this.to - this.from) / 2)),
     });
@@ -186,8 +195,9 @@ export class Viewport {
   cells(row, layer, see, from = this.from, to = this.to) {
     const span = TILE_COLUMNS * 2 ** this.shift;
     for (const key of this.pyramid.keys(row, this.shift, from, to, layer)) {
-      this.pyramid.nearest(key)?.read(row.item, Math.max(from, key.x * span),
-        Math.min(to, (key.x + 1) * span), see);
+      this.pyramid
+        .nearest(key)
+        ?.read(row.item, Math.max(from, key.x * span), Math.min(to, (key.x + 1) * span), see);
     }
   }
 }

@@ -15,20 +15,35 @@ const MOST_CELL = 130;
  */
 export function sideBySide({ width, depth, planes }, size) {
   const [gapX, gapY] = planes > 1 ? [16, 30] : [0, 0];
-  const { columns, rows, cell } = upTo(planes).map((index) => {
-    const [across, down] = [index + 1, Math.ceil(planes / (index + 1))];
-    return {
-      columns: across, rows: down,
-      cell: Math.min(MOST_CELL, (size.width - 2 * MARGIN - gapX * (across - 1)) / (across * width),
-        (size.height - 2 * MARGIN - gapY * (down - 1)) / (down * depth)),
-    };
-  }).reduce((best, one) => (one.cell > best.cell ? one : best));
+  const { columns, rows, cell } = upTo(planes)
+    .map((index) => {
+      const [across, down] = [index + 1, Math.ceil(planes / (index + 1))];
+      return {
+        columns: across,
+        rows: down,
+        cell: Math.min(
+          MOST_CELL,
+          (size.width - 2 * MARGIN - gapX * (across - 1)) / (across * width),
+          (size.height - 2 * MARGIN - gapY * (down - 1)) / (down * depth),
+        ),
+      };
+    })
+    .reduce((best, one) => (one.cell > best.cell ? one : best));
   const side = cell >= 4 ? Math.floor(cell) : Math.max(cell, 0.05);
   const [stepX, stepY] = [width * side + gapX, depth * side + gapY];
   const left = Math.round((size.width - columns * stepX + gapX) / 2);
   const top = Math.round((size.height - rows * stepY + gapY) / 2) + 10;
-  return upTo(planes).map((z) => new DOMMatrix([side, 0, 0, side,
-    left + (z % columns) * stepX, top + Math.floor(z / columns) * stepY]));
+  return upTo(planes).map(
+    (z) =>
+      new DOMMatrix([
+        side,
+        0,
+        0,
+        side,
+        left + (z % columns) * stepX,
+        top + Math.floor(z / columns) * stepY,
+      ]),
+  );
 }
 
 /**
@@ -52,10 +67,16 @@ export function stacked(slice, size, turn, tilt) {
   const [diagonal, room] = [Math.hypot(width, depth), size.height - 1.5 * MARGIN];
   const squash = Math.sin(tilt * radians);
   const usual = room / (planes * diagonal * Math.sin(usualTilt(slice) * radians) * 0.86);
-  const cell = Math.max(0.05, Math.min(MOST_CELL, usual, (size.width - 3 * MARGIN) / diagonal,
-    room / (diagonal * squash)));
+  const cell = Math.max(
+    0.05,
+    Math.min(MOST_CELL, usual, (size.width - 3 * MARGIN) / diagonal, room / (diagonal * squash)),
+  );
   const step = Math.min(diagonal * cell * 0.6, (room - diagonal * cell * squash) / (planes - 1));
-  return upTo(planes).map((z) => new DOMMatrix()
-    .translate(size.width / 2, size.height / 2 + (z - (planes - 1) / 2) * step)
-    .scale(cell, cell * squash).rotate(turn).translate(-width / 2, -depth / 2));
+  return upTo(planes).map((z) =>
+    new DOMMatrix()
+      .translate(size.width / 2, size.height / 2 + (z - (planes - 1) / 2) * step)
+      .scale(cell, cell * squash)
+      .rotate(turn)
+      .translate(-width / 2, -depth / 2),
+  );
 }

@@ -27,18 +27,38 @@ export class Pickers {
     this.profile = profile;
     this.topologies = topologies;
     this.controls = new Controls(address);
-    this.topology = menu("Topology", (topology) => (
-      address.set({ topology, axes: null, slice: null, point: null, turn: null })));
+    this.topology = menu("Topology", (topology) =>
+      address.set({ topology, axes: null, slice: null, point: null, turn: null }),
+    );
     this.metric = menu("Metric", (metric) => address.set({ metric, "metric-value": null }));
     this.place = menu("Call path", (call) => address.set({ call, "call-value": null }));
     this.axes = h("div", "cluster wide");
-    this.planes = this.controls.segments("Planes", "planes",
-      { stack: "Stack", flat: "Side by side" });
+    this.planes = this.controls.segments("Planes", "planes", {
+      stack: "Stack",
+      flat: "Side by side",
+    });
     this.elements = [
-      h("div", "toolbar", field("Topology", this.topology.element),
-        field("Metric", this.metric.element), field("Call path", this.place.element)),
-      h("div", "toolbar", this.axes, h("div", "cluster end", this.planes,
-        this.controls.segments("Colours from", "range", { least: "From least", zero: "From zero" }))),
+      h(
+        "div",
+        "toolbar",
+        field("Topology", this.topology.element),
+        field("Metric", this.metric.element),
+        field("Call path", this.place.element),
+      ),
+      h(
+        "div",
+        "toolbar",
+        this.axes,
+        h(
+          "div",
+          "cluster end",
+          this.planes,
+          this.controls.segments("Colours from", "range", {
+            least: "From least",
+            zero: "From zero",
+          }),
+        ),
+      ),
     ];
   }
 
@@ -48,8 +68,13 @@ export class Pickers {
    * @param {Choice} choice
    */
   show(topology, slice, choice) {
-    this.topology.show(this.topologies.map(({ name, dimensions }, index) => [`${index}`,
-      `${name || "Unnamed"} (${dimensions.map(({ size }) => size).join(" × ")})`]), topology);
+    this.topology.show(
+      this.topologies.map(({ name, dimensions }, index) => [
+        `${index}`,
+        `${name || "Unnamed"} (${dimensions.map(({ size }) => size).join(" × ")})`,
+      ]),
+      topology,
+    );
     this.metric.show(this.#metrics(choice), this.profile.metrics[choice.metric].name);
     this.place.show(this.#places(choice), choice.place < 0 ? "" : choice.place);
     this.planes.hidden = slice.planes === 1;
@@ -84,12 +109,18 @@ export class Pickers {
   #places(choice) {
     const { run } = this.profile;
     const { inclusive } = this.profile.byPlace(choice);
-    const heaviest = upTo(inclusive.length).filter((place) => inclusive[place])
-      .sort((a, b) => inclusive[b] - inclusive[a]).slice(0, MOST_PLACES);
+    const heaviest = upTo(inclusive.length)
+      .filter((place) => inclusive[place])
+      .sort((a, b) => inclusive[b] - inclusive[a])
+      .slice(0, MOST_PLACES);
     return [...new Set([-1, ...heaviest, choice.place])].map((place) => {
       if (place < 0) return ["", "All"];
-      return [`${place}`, choice.flat ? run.regions[place].short
-        : `${run.regionOf(place).short} ${run.siteOf(place)}`];
+      return [
+        `${place}`,
+        choice.flat
+          ? run.regions[place].short
+          : `${run.regionOf(place).short} ${run.siteOf(place)}`,
+      ];
     });
   }
 
@@ -99,16 +130,24 @@ export class Pickers {
    */
   #makeAxes({ dimensions }, { axes, free, sliced, names }) {
     const { address } = this;
-    const focused = this.axes.contains(document.activeElement) && document.activeElement?.ariaLabel;
+    const focused =
+      this.axes.contains(document.activeElement) && document.activeElement?.ariaLabel;
     const menus = axes.map((axis, role) => {
       const label = ["Across", "Down", "Planes"][role];
-      const { element, show } = menu(label, (value) => address.set({
-        axes: axes.map((other, at) => {
-          if (at === role) return value;
-          return other === Number(value) ? axis : other;
-        }).join(),
-      }));
-      show(free.map((other) => [`${other}`, names[other]]), axis);
+      const { element, show } = menu(label, (value) =>
+        address.set({
+          axes: axes
+            .map((other, at) => {
+              if (at === role) return value;
+              return other === Number(value) ? axis : other;
+            })
+            .join(),
+        }),
+      );
+      show(
+        free.map((other) => [`${other}`, names[other]]),
+        axis,
+      );
       if (focused === label) queueMicrotask(() => element.focus());
       return field(label, element);
     });
@@ -117,7 +156,12 @@ export class Pickers {
       const at = () => dimensions.map((_, other) => address.numbers("slice")[other] ?? 0);
       const shown = h("span", "number");
       const slider = h("input", {
-        attrs: { type: "range", min: 0, max: dimensions[axis].size - 1, "aria-label": names[axis] },
+        attrs: {
+          type: "range",
+          min: 0,
+          max: dimensions[axis].size - 1,
+          "aria-label": names[axis],
+        },
         class: "unsaved",
         on: { input: () => address.set({ slice: at().with(axis, slider.valueAsNumber).join() }) },
       });

@@ -81,9 +81,18 @@ function drawFlatAxes(pen, { slice, planes }, cell) {
   for (let x = 0; x < slice.width; x += labelStride(cell, 26)) {
     write(pen, `${slice.wrapped ? "+" : ""}${x}`, left + (x + 0.5) * cell, top - 11, "center");
   }
-  for (let y = 0; y < slice.depth && (slice.axes.length > 1 || slice.wrapped);
-    y += labelStride(cell, 16)) {
-    write(pen, `${slice.wrapped ? y * slice.width : y}`, left - 8, top + (y + 0.5) * cell, "right");
+  for (
+    let y = 0;
+    y < slice.depth && (slice.axes.length > 1 || slice.wrapped);
+    y += labelStride(cell, 16)
+  ) {
+    write(
+      pen,
+      `${slice.wrapped ? y * slice.width : y}`,
+      left - 8,
+      top + (y + 0.5) * cell,
+      "right",
+    );
   }
   pen.font = font(11.5, 600);
   write(pen, slice.titles[0], left + (slice.width * cell) / 2, top - 30, "center", "text");
@@ -93,9 +102,17 @@ function drawFlatAxes(pen, { slice, planes }, cell) {
   write(pen, slice.titles[1] ?? "", 0, 0, "center", "text");
   pen.restore();
   pen.font = font();
-  planes.forEach(({ e, f }, z) => several && write(pen,
-    fitted(pen, `${slice.names[slice.axes[2]]} = ${z}`, slice.width * cell + 12),
-    e + (slice.width * cell) / 2, f + slice.depth * cell + 12, "center"));
+  planes.forEach(
+    ({ e, f }, z) =>
+      several &&
+      write(
+        pen,
+        fitted(pen, `${slice.names[slice.axes[2]]} = ${z}`, slice.width * cell + 12),
+        e + (slice.width * cell) / 2,
+        f + slice.depth * cell + 12,
+        "center",
+      ),
+  );
 }
 
 /** @type {(pen: Pen, scene: Scene) => void} */
@@ -103,7 +120,12 @@ function drawStackAxes(pen, { slice, planes }) {
   const { width, depth } = slice;
   /** @type {(z: number, x: number, y: number) => DOMPoint} */
   const at = (z, x, y) => planes[z].transformPoint({ x, y });
-  const corners = [[0, 0], [width, 0], [width, depth], [0, depth]];
+  const corners = [
+    [0, 0],
+    [width, 0],
+    [width, depth],
+    [0, depth],
+  ];
   const leftmost = corners.reduce((a, b) => (at(0, b[0], b[1]).x < at(0, a[0], a[1]).x ? b : a));
   const stride = labelStride(Math.max(0.01, planes[1].f - planes[0].f), 15);
   for (let z = 0; z < planes.length; z += stride) {
@@ -114,10 +136,16 @@ function drawStackAxes(pen, { slice, planes }) {
   const z = planes.length - 1;
   const { a, b, c, d } = planes[z];
   const edges = [
-    { size: width, pitch: Math.hypot(a, b), on: (/** @type {number} */ along) => (
-      at(z, along, d > 0 ? depth : 0)) },
-    { size: depth, pitch: Math.hypot(c, d), on: (/** @type {number} */ along) => (
-      at(z, b > 0 ? width : 0, along)) },
+    {
+      size: width,
+      pitch: Math.hypot(a, b),
+      on: (/** @type {number} */ along) => at(z, along, d > 0 ? depth : 0),
+    },
+    {
+      size: depth,
+      pitch: Math.hypot(c, d),
+      on: (/** @type {number} */ along) => at(z, b > 0 ? width : 0, along),
+    },
   ];
   edges.forEach(({ size, pitch, on }, axis) => {
     const side = Math.sign(on(size / 2).x - at(z, width / 2, depth / 2).x);
@@ -125,7 +153,14 @@ function drawStackAxes(pen, { slice, planes }) {
       write(pen, `${tick}`, on(tick + 0.5).x + 7 * side, on(tick + 0.5).y + 12, "center");
     }
     pen.font = font(11.5, 600);
-    write(pen, slice.titles[axis], on(size / 2).x + 22 * side, on(size / 2).y + 32, "center", "text");
+    write(
+      pen,
+      slice.titles[axis],
+      on(size / 2).x + 22 * side,
+      on(size / 2).y + 32,
+      "center",
+      "text",
+    );
     pen.font = font();
   });
 }

@@ -29,13 +29,16 @@ export class Slice {
     /** The dimensions that can be shown or sliced. */
     this.free = wide.length ? wide : all.slice(0, 1);
     this.axes = [...new Set([...wantedAxes, ...this.free])]
-      .filter((axis) => this.free.includes(axis)).slice(0, 3);
+      .filter((axis) => this.free.includes(axis))
+      .slice(0, 3);
     this.sliced = this.free.filter((axis) => !this.axes.includes(axis));
-    this.at = all.map((axis) => (
-      Math.max(0, Math.min(dimensions[axis].size - 1, Math.floor(wantedAt[axis] ?? 0)))));
+    this.at = all.map((axis) =>
+      Math.max(0, Math.min(dimensions[axis].size - 1, Math.floor(wantedAt[axis] ?? 0))),
+    );
     this.names = dimensions.map(({ name }, axis) => name || `dimension ${axis}`);
-    this.titles = this.axes.map((axis) => (
-      `${this.names[axis]}${dimensions[axis].periodic ? " (periodic)" : ""}`));
+    this.titles = this.axes.map(
+      (axis) => `${this.names[axis]}${dimensions[axis].periodic ? " (periodic)" : ""}`,
+    );
     const [length = 1, depth = 1, planes = 1] = this.axes.map((axis) => dimensions[axis].size);
     this.wrapped = this.axes.length === 1 && length > LONGEST_LINE;
     this.width = this.wrapped ? 2 ** Math.ceil(Math.log2(Math.sqrt(length))) : length;

@@ -27,21 +27,29 @@ import { Slice } from "./slice.js";
 const USUAL_TURN = 28; // degrees
 /** @type {Record<string, number[]>} */
 const STEPS = {
-  ArrowLeft: [-1, 0, 0], ArrowRight: [1, 0, 0], ArrowUp: [0, -1, 0], ArrowDown: [0, 1, 0],
-  PageUp: [0, 0, -1], PageDown: [0, 0, 1],
+  ArrowLeft: [-1, 0, 0],
+  ArrowRight: [1, 0, 0],
+  ArrowUp: [0, -1, 0],
+  ArrowDown: [0, 1, 0],
+  PageUp: [0, 0, -1],
+  PageDown: [0, 0, 1],
 };
 
 /** @param {Context} context */
 export async function openTopology(context) {
   const { source, run } = context;
   const [profile, { topologies }] = await Promise.all([
-    Profile.load(source, run), source.once("topologies")]);
+    Profile.load(source, run),
+    source.once("topologies"),
+  ]);
   if (topologies.length && profile.metrics.length) {
     return new TopologyView(context, profile, topologies);
   }
   return {
-    element: empty("There is no topology",
-      "This input places its ranks on no grid. `ranktrace topology --add` gives it one."),
+    element: empty(
+      "There is no topology",
+      "This input places its ranks on no grid. `ranktrace topology --add` gives it one.",
+    ),
   };
 }
 
@@ -66,21 +74,31 @@ class TopologyView {
     this.topologies = topologies;
     this.slice = new Slice(topologies[0], [], []);
     this.pickers = new Pickers(address, profile, topologies);
-    this.surface = new Surface("Topology; arrow keys move from cell to cell",
-      (pen) => this.#scene && drawPlanes(pen, this.#scene), () => this.#arrange());
+    this.surface = new Surface(
+      "Topology; arrow keys move from cell to cell",
+      (pen) => this.#scene && drawPlanes(pen, this.#scene),
+      () => this.#arrange(),
+    );
     this.stage = h("div", "stage", this.surface.canvas);
     this.legend = h("div", { class: "legend", attrs: { role: "group", "aria-label": "Legend" } });
     this.selection = h("div", { attrs: { "aria-live": "polite" } });
     this.figures = h("div", "figures");
-    this.element = h("div", "workspace topology",
+    this.element = h(
+      "div",
+      "workspace topology",
       h("section", "card", ...this.pickers.elements, this.stage, this.legend),
-      h("aside", "side", this.selection, this.figures));
+      h("aside", "side", this.selection, this.figures),
+    );
     /** @type {Latest<{choice: Choice, values: number[]}>} */
-    this.request = new Latest(this.stage, (answer) => {
-      this.#answer = answer;
-      this.#fillSlice();
-      this.#arrange();
-    }, (error) => this.#fail(error));
+    this.request = new Latest(
+      this.stage,
+      (answer) => {
+        this.#answer = answer;
+        this.#fillSlice();
+        this.#arrange();
+      },
+      (error) => this.#fail(error),
+    );
     this.#listen();
   }
 
@@ -92,7 +110,11 @@ class TopologyView {
     const topology = address.index("topology", topologies.length, 0);
     const key = [topology, address.text("axes"), address.text("slice")].join(" ");
     if (key !== this.#sliceKey) {
-      this.slice = new Slice(topologies[topology], address.numbers("axes"), address.numbers("slice"));
+      this.slice = new Slice(
+        topologies[topology],
+        address.numbers("axes"),
+        address.numbers("slice"),
+      );
       this.#fillSlice();
     }
     this.#sliceKey = key;
@@ -120,23 +142,47 @@ class TopologyView {
     for (const point of slice.points) {
       point.value = point.lanes.map((lane) => values[lane]).reduce(COMBINE[combine], 0);
     }
-    const table = new Table("points", [
-      {
-        title: "Who", key: "who", value: (point) => this.#owner(point),
-        cell: (point) => h("button", {
-          class: "link", on: { click: () => address.set({ point: point.lanes[0] }) },
-        }, this.#owner(point)),
-      },
-      { title: "At", key: "coordinates", value: (point) => `(${point.coords.join(", ")})` },
-      {
-        title: "Value", key: `value_${unit}`, value: (point) => point.value,
-        format: (value) => quantity(value, unit),
-      },
-    ], slice.points.toSorted((a, b) => b.value - a.value), 16);
-    const spread = spreadSummary(slice.points.map((point) => point.value), unit,
-      (index) => this.#owner(slice.points[index]));
-    fill(this.figures, card({ title: "Values", note: "the largest first", tools: [table.csv] },
-      h("div", "sheet", spread), table.element));
+    const table = new Table(
+      "points",
+      [
+        {
+          title: "Who",
+          key: "who",
+          value: (point) => this.#owner(point),
+          cell: (point) =>
+            h(
+              "button",
+              {
+                class: "link",
+                on: { click: () => address.set({ point: point.lanes[0] }) },
+              },
+              this.#owner(point),
+            ),
+        },
+        { title: "At", key: "coordinates", value: (point) => `(${point.coords.join(", ")})` },
+        {
+          title: "Value",
+          key: `value_${unit}`,
+          value: (point) => point.value,
+          format: (value) => quantity(value, unit),
+        },
+      ],
+      slice.points.toSorted((a, b) => b.value - a.value),
+      16,
+    );
+    const spread = spreadSummary(
+      slice.points.map((point) => point.value),
+      unit,
+      (index) => this.#owner(slice.points[index]),
+    );
+    fill(
+      this.figures,
+      card(
+        { title: "Values", note: "the largest first", tools: [table.csv] },
+        h("div", "sheet", spread),
+        table.element,
+      ),
+    );
   }
 
   get #angles() {
@@ -155,37 +201,67 @@ class TopologyView {
     const selected = slice.points.find((point) => point.lanes.includes(lane));
     const [turn, tilt] = this.#angles;
     this.#scene = {
-      slice, stack, selected,
+      slice,
+      stack,
+      selected,
       planes: stack ? stacked(slice, surface, turn, tilt) : sideBySide(slice, surface),
       colour: ({ value }) => heat(even ? 0 : (value - least) / (most - least)),
       words: (point) => [quantity(point.value, this.#unit), this.#owner(point)],
     };
     this.stage.querySelector(".notice")?.remove();
     surface.canvas.style.cursor = stack ? "grab" : "";
-    fill(this.legend, rampLegend(this.profile.describe(this.#answer.choice),
-      even ? () => heat(0) : heat, quantity(least, this.#unit), quantity(most, this.#unit)),
-    h("span", "note remarks", [this.#note, even && "The same everywhere", stack && "Drag to turn"]
-      .filter(Boolean).join(" · ")));
+    fill(
+      this.legend,
+      rampLegend(
+        this.profile.describe(this.#answer.choice),
+        even ? () => heat(0) : heat,
+        quantity(least, this.#unit),
+        quantity(most, this.#unit),
+      ),
+      h(
+        "span",
+        "note remarks",
+        [this.#note, even && "The same everywhere", stack && "Drag to turn"]
+          .filter(Boolean)
+          .join(" · "),
+      ),
+    );
     fill(this.selection, selected && this.#selectionCard(selected));
     surface.redraw();
   }
 
   /** @param {Point} point */
   #about(point) {
-    return [h("h3", "", capitalised(this.#owner(point))), facts([
-      ["Value", quantity(point.value, this.#unit)], ["At", this.slice.place(point)],
-      ["Node", this.run.nodeName(point.lanes[0])]])];
+    return [
+      h("h3", "", capitalised(this.#owner(point))),
+      facts([
+        ["Value", quantity(point.value, this.#unit)],
+        ["At", this.slice.place(point)],
+        ["Node", this.run.nodeName(point.lanes[0])],
+      ]),
+    ];
   }
 
   /** @param {Point} point */
   #selectionCard(point) {
     const { address, run } = this;
-    const show = () => address.go({
-      view: "timeline", lanes: lanesAround(run, point.lanes[0]), rows: null, fold: null,
-    });
-    return card({ title: "Selection" }, h("div", "sheet", h("div", "", ...this.#about(point)),
-      run.timeline && h("button", { class: "link unsaved", on: { click: show } },
-        "Show in the timeline")));
+    const show = () =>
+      address.go({
+        view: "timeline",
+        lanes: lanesAround(run, point.lanes[0]),
+        rows: null,
+        fold: null,
+      });
+    return card(
+      { title: "Selection" },
+      h(
+        "div",
+        "sheet",
+        h("div", "", ...this.#about(point)),
+        run.timeline &&
+          h("button", { class: "link unsaved", on: { click: show } }, "Show in the timeline"),
+      ),
+    );
   }
 
   /** @param {unknown} error */
@@ -193,16 +269,18 @@ class TopologyView {
     this.#answer = this.#scene = null;
     for (const stale of [this.legend, this.selection, this.figures]) fill(stale);
     this.stage.querySelector(".notice")?.remove();
-    this.stage.append(failure(error, () => {
-      this.request.forget();
-      this.update();
-    }));
+    this.stage.append(
+      failure(error, () => {
+        this.request.forget();
+        this.update();
+      }),
+    );
   }
 
   #listen() {
     const { address, surface } = this;
-    const under = (/** @type {MouseEvent} */ event) => (
-      this.#scene && pointUnder(this.#scene, pointIn(surface.canvas, event)));
+    const under = (/** @type {MouseEvent} */ event) =>
+      this.#scene && pointUnder(this.#scene, pointIn(surface.canvas, event));
     /** @type {(angles: number[], right: number, down: number) => void} */
     const rotate = ([turn, tilt], right, down) => {
       const angles = [(turn - right) % 360, clamp(tilt + down, 3, 80)].map(Math.round);
@@ -218,8 +296,8 @@ class TopologyView {
       const angles = this.#angles;
       return {
         click: () => address.set({ point: under(press)?.lanes[0] ?? null }),
-        move: (event) => (
-          rotate(angles, (event.clientX - press.clientX) / 3, (event.clientY - press.clientY) / 6)),
+        move: (event) =>
+          rotate(angles, (event.clientX - press.clientX) / 3, (event.clientY - press.clientY) / 6),
       };
     });
     surface.takeKeys(({ key, shiftKey }) => {
