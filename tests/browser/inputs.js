@@ -31,8 +31,8 @@ function ranktrace(words, ...more) {
   if (done.status !== 0 && !words.includes("mpirun")) throw new Error(`${words}: ${done.stderr}`);
 }
 
-function program(name) {
-  return join(BUILD, "programs", "openmpi", name);
+function program(name, family = "openmpi") {
+  return join(BUILD, "programs", family, name);
 }
 
 const MAKERS = {
@@ -57,7 +57,7 @@ const MAKERS = {
   "tasks.rtrace": () =>
     ranktrace(
       "record --no-report --libomp -o tasks.rtrace --",
-      program("cholesky_gcc"),
+      program("cholesky_gcc", "openmp"),
       "4",
       "48",
     ),
