@@ -56,10 +56,7 @@ static enum path_use use_of(const struct call_path *path, const struct region *r
         return USE_MPI;
     if (path->kind == PATH_OVERHEAD)
         return USE_OVERHEAD;
-    bool idles = region->role == ROLE_BARRIER || region->role == ROLE_IMPLICIT_BARRIER ||
-                 region->role == ROLE_TASK_WAIT || region->role == ROLE_DEPENDENCE_WAIT ||
-                 region->role == ROLE_LOCK_WAIT;
-    return idles ? USE_IDLE : USE_WORK;
+    return region_idles(region) ? USE_IDLE : USE_WORK;
 }
 
 static struct path *list_paths(const struct profile *profile)

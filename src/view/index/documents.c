@@ -76,6 +76,14 @@ static void put_system(json_t *run, const struct subject *subject)
     json_put(run, "lanes", lanes);
 }
 
+bool region_idles(const struct region *region)
+{
+    return region->paradigm != PARADIGM_MPI &&
+           (region->role == ROLE_BARRIER || region->role == ROLE_IMPLICIT_BARRIER ||
+            region->role == ROLE_TASK_WAIT || region->role == ROLE_DEPENDENCE_WAIT ||
+            region->role == ROLE_LOCK_WAIT);
+}
+
 static const char *region_kind(const struct region *region)
 {
     static const char *const kinds[PARADIGM_KINDS] = {[PARADIGM_MPI] = "mpi",
@@ -96,6 +104,7 @@ static void put_program(json_t *run, const struct profile *profile)
         json_t *object = json_add(regions);
         json_put(object, "name", json_text(definitions->regions.items[i].name));
         json_put(object, "kind", json_text(region_kind(&definitions->regions.items[i])));
+        json_put(object, "idles", json_boolean(region_idles(&definitions->regions.items[i])));
     }
     for (size_t i = 0; i < profile->paths.count; i++) {
         const struct call_path *path = &profile->paths.items[i];

@@ -13,6 +13,9 @@ struct subject {
     bool has_messages;
 };
 
+/* Whether a thread only waits there for other threads or for tasks. */
+bool region_idles(const struct region *region);
+
 json_t *document_run(const struct subject *subject);
 json_t *document_report(const struct subject *subject);
 json_t *document_topologies(const struct subject *subject);
