@@ -10,6 +10,7 @@ enum anchor_kind {
     ANCHOR_ENTER,  /* a call or a gap */
     ANCHOR_LEAVE,  /* follows the one above or the one below */
     ANCHOR_REPEAT, /* the end of a loop that begins again */
+    ANCHOR_POINT,  /* before and after a message that is no part of a call of that thread */
     ANCHOR_END,
     ANCHOR_KINDS
 };

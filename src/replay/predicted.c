@@ -57,15 +57,34 @@ static nanoseconds warp_between(const struct warp *warp, nanoseconds time)
            (nanoseconds)(share * (double)(warp->after.predicted - warp->before.predicted) + 0.5);
 }
 
-/* For threads that do not lead. They are shown in the first iteration of a loop only. */
-static nanoseconds warp_to(struct warp *warp, nanoseconds time)
+/* Moves on to `time`; with `late`, to the last that happens at that time. The leading thread
+ * passes other anchors than points by its events. The others are shown in the first iteration of a
+ * loop only. */
+static nanoseconds warp_to(struct warp *warp, nanoseconds time, bool late, bool leads)
 {
-    while (!warp->exhausted && warp->after.recorded < time)
+    while (!warp->exhausted && warp->after.recorded < time + late &&
+           (!leads || warp->after.kind == ANCHOR_POINT))
         warp_step(warp);
     return warp_between(warp, time);
 }
 
-static bool begins_with_call(const struct event *event)
+static void warp_skip_points(struct warp *warp)
+{
+    while (!warp->exhausted && warp->after.kind == ANCHOR_POINT)
+        warp_step(warp);
+}
+
+/* Passes the start of a call or gap, so that `after` is its end. Returns that start. */
+static nanoseconds warp_enter(struct warp *warp)
+{
+    warp_skip_points(warp);
+    warp_step(warp);
+    nanoseconds start = warp->before.predicted;
+    warp_skip_points(warp);
+    return start;
+}
+
+static bool starts_something(const struct event *event)
 {
     return event->kind == EVENT_ENTER || event->kind == EVENT_SEND ||
            event->kind == EVENT_RECV_POST || event->kind == EVENT_COLLECTIVE_START;
@@ -74,11 +93,10 @@ static bool begins_with_call(const struct event *event)
 static void retime_in_call(struct stream *stream, struct event *event)
 {
     struct warp *warp = &stream->warp;
-    bool is_early = begins_with_call(event) || event->time == warp->before.recorded;
-    bool completes = event->kind == EVENT_RECV || event->kind == EVENT_COLLECTIVE ||
-                     event->kind == EVENT_COLLECTIVE_DONE || event->kind == EVENT_SEND_DONE ||
-                     event->kind == EVENT_LEAVE;
-    event->time = is_early && !completes ? warp->before.predicted : warp->after.predicted;
+    bool ends = event->kind == EVENT_RECV || event->kind == EVENT_COLLECTIVE ||
+                event->kind == EVENT_COLLECTIVE_DONE || event->kind == EVENT_LEAVE;
+    bool is_early = starts_something(event) || (!ends && event->time < warp->after.recorded);
+    event->time = is_early ? stream->entered : warp->after.predicted;
     event->duration = event->kind == EVENT_COLLECTIVE ? event->time - stream->entered : 0;
     stream->depth += event->kind == EVENT_ENTER;
     if (event->kind == EVENT_LEAVE && --stream->depth == 0)
@@ -91,7 +109,7 @@ static void retime_outside(struct stream *stream, struct event *event)
     struct warp *warp = &stream->warp;
     bool looks_back = event->kind == EVENT_COLLECTIVE || event->kind == EVENT_LEAVE;
     nanoseconds other = looks_back ? event->time - event->duration : event->time + event->duration;
-    event->time = stream->leads ? warp_between(warp, event->time) : warp_to(warp, event->time);
+    event->time = warp_to(warp, event->time, !starts_something(event), stream->leads);
     if (event->duration)
         event->duration = llabs(warp_between(warp, other) - event->time);
 }
@@ -118,15 +136,15 @@ static bool retime(struct stream *stream, struct event *event, struct error *err
     if (stream->depth) {
         retime_in_call(stream, event);
     } else if (stream->leads && event->kind == EVENT_ENTER && region->paradigm == PARADIGM_MPI) {
-        warp_step(warp);
         stream->depth = 1;
-        stream->entered = event->time = warp->before.predicted;
+        stream->entered = event->time = warp_enter(warp);
     } else if (stream->leads && event->kind == EVENT_GAP) {
-        warp_step(warp);
-        event->time = warp->before.predicted;
+        event->time = warp_enter(warp);
         event->duration = warp->after.predicted - event->time;
         warp_step(warp);
     } else {
+        if (stream->leads && event->kind == EVENT_LEAVE)
+            warp_to(warp, event->time, true, true);
         bool repeats = stream->leads && warp->after.kind == ANCHOR_REPEAT &&
                        event->kind == EVENT_LEAVE && event->count &&
                        event->time >= warp->after.recorded && region_is_loop(region);
@@ -210,8 +228,9 @@ static void retime_location(struct trace *trace, uint32_t id, const struct predi
     struct warp warp = warp_open(&prediction->outcome->anchors[location->rank]);
     nanoseconds finish = prediction->outcome->finishes[location->rank] / PS_PER_NS;
     bool leads = id == feed_leader(prediction->recorded, location->rank);
-    location->begin = leads ? warp.before.predicted : warp_to(&warp, location->begin);
-    location->end = leads ? finish : warp_to(&warp, location->end);
+    location->begin =
+        leads ? warp.before.predicted : warp_to(&warp, location->begin, false, false);
+    location->end = leads ? finish : warp_to(&warp, location->end, true, false);
     location->last = (struct last_state){.open_site = location->last.open_site,
                                          .last_site = location->last.last_site,
                                          .since = location->end,

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/units.h"
 #include "replay/collectives/algorithms.h"
 
 /* The first are in the order of enum family. */
@@ -23,7 +22,6 @@ const char *const protocol_keys[] = {"barrier_algorithm",
                                      "recv_overhead",
                                      "message_delay",
                                      "cpu_speed",
-                                     "empty_message_size",
                                      NULL};
 
 bool curve_parse(struct curve *curve, const char *text, struct error *error)
@@ -84,9 +82,7 @@ static bool read_key(struct protocol *protocol, unsigned key, const char *text,
         return algorithm_find((enum family)key, text, &protocol->algorithms[key], error);
     if (key - FAMILIES < COUNT_OF(curves))
         return curve_parse(curves[key - FAMILIES], text, error);
-    if (key - FAMILIES == COUNT_OF(curves))
-        return parse_speed(&protocol->cpu_speed, text, error);
-    return units_parse_count(text, 0, GIB, &protocol->empty_size, error);
+    return parse_speed(&protocol->cpu_speed, text, error);
 }
 
 bool protocol_read(struct protocol *protocol, const struct network *network, struct error *error)

@@ -36,7 +36,6 @@ struct curve {
 struct protocol {
     struct mpi_costs costs;
     double cpu_speed;             /* divides all computation */
-    uint64_t empty_size;          /* the bytes that a message without data puts on the network */
     struct curve send_overhead;   /* holds the sender, while the message is already on its way */
     struct curve recv_overhead;   /* holds the receiver, once the message is there */
     struct curve message_delay;   /* before the message enters the network */

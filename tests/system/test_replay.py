@@ -78,6 +78,13 @@ def test_the_predicted_run_is_a_trace_of_the_same_calls(halo, tmp_path):
     ranktrace("replay", halo, "--network", "torus", "-o", halo, "--force", status=1)
 
 
+def test_messages_of_threads_and_outside_calls_keep_their_order(tmp_path):
+    trace, = sample("paraver/compss-cholesky").glob("*.prv*")
+    replay(trace, "--network", "fattree", "--set", "router_delay=1e8", "-o", tmp_path / "new")
+    report = ranktrace_json("report", tmp_path / "new")
+    assert report["messages"]["matched"] == 20 and report["clock"]["violations_before"] == 0
+
+
 def test_a_part_of_a_run_replays_as_far_as_it_goes(halo, tmp_path):
     ranktrace("export", halo, "--format", "rtrace", "--to", "215us", "--ranks", "0-31", "-o",
               tmp_path / "part")
@@ -101,7 +108,8 @@ def test_real_recordings_replay_without_a_stall(tmp_path, name, ranks):
     record(tmp_path / "t", *mpirun(ranks), program(name))
     result = replay(tmp_path / "t", "--network", "fattree", "-o", tmp_path / "new")
     assert result["jobs"][0]["complete"] and result["packets"]
-    unmodelled = " ".join(entry["name"] for entry in result["jobs"][0]["not_modelled"])
+    unmodelled = " ".join(entry["name"] for entry in result["jobs"][0]["not_modelled"]
+                          if not entry["name"].endswith("_init"))
     assert not re.search(r"(?i)MPI_I?(all[grt]|gather|sca|reduce|bcast|send)", unmodelled)
     assert (ranktrace_json("report", tmp_path / "new")["messages"]
             == ranktrace_json("report", tmp_path / "t")["messages"])

@@ -81,7 +81,8 @@ static void parse(const struct command *command, char **arguments, struct replay
         {"--iterations", 0, OPTION_COUNT, &request->iterations, "N",
          "run each TRACER_Loop region N times"},
         {"--end", 0, OPTION_TEXT, &end, "TIME", "stop there; a bare number is nanoseconds"},
-        {"--jobs", 'j', OPTION_COUNT, &request->threads, "N", "simulate on N threads (default 1)"},
+        {"--jobs", 'j', OPTION_COUNT, &request->threads, "N",
+         "simulate on N threads (default: one for each 16,384 ranks)"},
         {"--json", 0, OPTION_FLAG, &request->json, NULL, "print one JSON document"},
         {"--output", 'o', OPTION_TEXT, &request->output, "TRACE", "write the predicted run"},
         {"--rankfile", 0, OPTION_TEXT, &request->rankfile, "FILE",
@@ -217,7 +218,7 @@ static int replay(const struct replay_request *request, size_t points, struct re
 
 static int run(const struct command *command, char **arguments)
 {
-    struct replay_request request = {.threads = 1, .timer_frequency = TRACER_TIMER_FREQUENCY};
+    struct replay_request request = {.timer_frequency = TRACER_TIMER_FREQUENCY};
     struct results results = {0};
     drop_tuning(arguments, &results.remarks);
     parse(command, arguments, &request);

@@ -1,7 +1,14 @@
+#include <sched.h>
 #include <stdlib.h>
 
 #include "analysis/transport.h"
 #include "cli/replay/session.h"
+
+enum {
+    /* With fewer, a thread may have too little to do between two meetings to be worth a core. */
+    RANKS_PER_THREAD = 16384,
+    MOST_THREADS = 256
+};
 
 bool point_open(struct point *point, const struct replay_request *request,
                 const struct workload *workload, size_t index, struct remarks *remarks,
@@ -125,6 +132,16 @@ static bool compare(struct point *point, const struct traffic *traffic, struct e
     return !traffic || measure_gain(point, traffic, error);
 }
 
+static uint32_t thread_count(const struct point *point)
+{
+    cpu_set_t allowed;
+    if (point->request->threads)
+        return (uint32_t)MIN(point->request->threads, MOST_THREADS);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 1;
+    return MAX(MIN(point->workload->ranks / RANKS_PER_THREAD, (uint32_t)CPU_COUNT(&allowed)), 1);
+}
+
 bool point_run(struct point *point, struct error *error)
 {
     const struct replay_request *request = point->request;
@@ -144,7 +161,7 @@ bool point_run(struct point *point, struct error *error)
             .end = request->end,
             .progress_each = request->tracer_config ? request->timer_frequency : 0,
             .keep_anchors = request->output != NULL,
-            .threads = (uint32_t)request->threads,
+            .threads = thread_count(point),
             .transport = request->transport,
             .progress = &progress};
         fine = replay_run(&point->plan, &point->outcome, error) && compare(point, traffic, error);

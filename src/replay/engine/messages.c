@@ -9,9 +9,8 @@ void engine_send(struct engine *engine, struct player *player, uint32_t to_slot,
     if (UNLIKELY(time > engine->end))
         engine->cut_short = true;
     else
-        fabric_send(engine->fabric, player->slot, to_slot, time,
-                    bytes ? bytes : engine->protocol->empty_size, &(struct envelope){{id, errand}},
-                    tell_left);
+        fabric_send(engine->fabric, player->slot, to_slot, time, bytes,
+                    &(struct envelope){{id, errand}}, tell_left);
 }
 
 uint32_t engine_complete(struct engine *engine, struct transfer *transfer, picoseconds time)

@@ -41,7 +41,7 @@ static nanoseconds *find_node_begins(const struct trace *trace)
 {
     nanoseconds *begins = NEW(nanoseconds, trace->nodes.count + 1);
     for (size_t i = 0; i < trace->nodes.count; i++)
-        begins[i] = INT64_MAX;
+        begins[i] = trace->clocks_corrected ? 0 : INT64_MAX;
     for (size_t i = 0; i < trace->ranks.count; i++) {
         const struct rank *rank = &trace->ranks.items[i];
         if (rank->node < trace->nodes.count && rank->fate != RANK_MISSING)

@@ -101,8 +101,7 @@ static void begin(struct script *script, const struct event *event)
 {
     script->begun = true;
     script->since = event->time;
-    if (script->playbook->span == SPAN_WHOLE && event->kind == EVENT_ENTER &&
-        script->playbook->trace->regions.items[event->region].role == ROLE_INIT)
+    if (script->playbook->span == SPAN_WHOLE && event->kind != EVENT_GAP)
         await_launch(script, event->time);
     script_anchor(script, ANCHOR_BEGIN, event->time);
 }
@@ -194,6 +193,17 @@ static void cross_gap(struct script *script, const struct event *event)
     }
 }
 
+/* A message outside any call, or maybe of another thread. */
+static void take_loose(struct script *script, const struct event *event)
+{
+    if (!script->call.depth)
+        end_interval(script, event->time, false);
+    script_anchor(script, ANCHOR_POINT, event->time);
+    requests_take(script, event);
+    requests_end_call(script);
+    script_anchor(script, ANCHOR_POINT, event->time);
+}
+
 static ALWAYS_INLINE void take(struct script *script, const struct event *event)
 {
     switch (event->kind) {
@@ -213,11 +223,10 @@ static ALWAYS_INLINE void take(struct script *script, const struct event *event)
     case EVENT_COLLECTIVE:
     case EVENT_COLLECTIVE_START:
     case EVENT_COLLECTIVE_DONE:
-        if (UNLIKELY(!script->call.depth))
-            end_interval(script, event->time, false);
-        requests_take(script, event);
-        if (UNLIKELY(!script->call.depth))
-            requests_end_call(script);
+        if (LIKELY(script->call.depth && !script->feed.blend))
+            requests_take(script, event);
+        else
+            take_loose(script, event);
         break;
     case EVENT_RMA:
     case EVENT_IO:
