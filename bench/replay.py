@@ -75,6 +75,16 @@ def accuracy(bench: Bench) -> Iterator[Row]:
         yield error_row(f"stencil4d against TraceR, {name}", error, 0.15)
 
 
+def closed_forms(bench: Bench) -> Iterator[Row]:
+    worst: dict[str, float] = {}
+    figures = bench.run("env", "-C", bench.build, "NETWORK_FIGURES=1", "tests/test_network_timing")
+    for check, percent in re.findall(r"(?m)^figure\t(latency|bisection|incast)\t.*\t(\S+)$",
+                                     figures):
+        worst[check] = max(worst.get(check, 0), abs(float(percent)) / 100)
+    for check in ("latency", "bisection", "incast"):
+        yield error_row(f"closed form, {check}, worst topology", worst[check], 0.02)
+
+
 def reality_case(bench: Bench, name: str, program: Sequence[object]) -> Iterator[Row]:
     """The speed of a shared host drifts, so each round calibrates and measures afresh."""
     rounds = []
@@ -120,8 +130,8 @@ def speed(bench: Bench) -> Iterator[Row]:
 
 
 def workers(bench: Bench) -> Iterator[Row]:
-    words = [bench.tool, "replay", bench.halo(4096), "--network", FATTREE]
-    two, one = typical_pair([*words, "--jobs", 2], words, bench.rounds)
+    words = [bench.tool, "replay", bench.halo(4096), "--network", FATTREE, "--jobs"]
+    two, one = typical_pair([*words, 2], [*words, 1], bench.rounds)
     yield Row("4,096 ranks on two workers", "s", two, one, "s on one", 1 / 1.3)
 
 
@@ -136,7 +146,8 @@ def scale(bench: Bench) -> Iterator[Row]:
 
 
 MEASURES: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "accuracy": accuracy, "reality": reality, "speed": speed, "workers": workers, "scale": scale}
+    "accuracy": accuracy, "closed-forms": closed_forms, "reality": reality, "speed": speed,
+    "workers": workers, "scale": scale}
 
 
 def main() -> int:

@@ -5,7 +5,6 @@
 enum {
     /* After this many messages a rank lets the network catch up, which bounds the queue. */
     LONGEST_BURST = 256,
-    PREFETCH_AHEAD = 6,
     SIGNALS_PER_PROGRESS = 1 << 14
 };
 
@@ -74,20 +73,12 @@ static bool refill(struct player *player)
     return count > 0;
 }
 
-static void prefetch(const struct engine *engine, const struct player *player, size_t ahead)
-{
-    const struct op *op = player->next + MIN(ahead, (size_t)(player->end - player->next) - 1);
-    if (op->kind == OP_POST || op->kind == OP_RECV_WAIT)
-        transfers_prefetch(&engine->transfers, op->id);
-}
-
 /* Runs a rank until it has to wait. */
 static void play(struct engine *engine, struct player *player)
 {
     player->burst = 0;
     for (; player->script && (player->next < player->end || refill(player)); player->next++) {
         struct op *op = player->next;
-        prefetch(engine, player, PREFETCH_AHEAD);
         player->clock = MIN(player->clock, REPLAY_HORIZON + 1) + op->work;
         op->work = 0;
         if (UNLIKELY(player->clock > engine->end)) {
@@ -142,6 +133,7 @@ void engine_close(struct engine *engine)
     for (size_t i = 0; i < engine->players.count; i++) {
         if (engine->players.items[i].script)
             script_close(engine->players.items[i].script);
+        free(engine->players.items[i].transfers.slots);
         if (engine->anchors)
             buffer_free(&engine->anchors[i].bytes);
     }
@@ -151,7 +143,6 @@ void engine_close(struct engine *engine)
     free(engine->playbooks);
     free(engine->players.items);
     free(engine->player_at);
-    free(engine->transfers.slots);
     free(engine->meetings.items);
     free(engine->marks.items);
     free(engine->anchors);

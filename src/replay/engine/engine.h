@@ -14,6 +14,7 @@ struct player {
     picoseconds owed; /* the send_overhead of large messages, which its next wait pays */
     struct op *next;
     struct op *end;
+    struct transfers transfers;
     struct script *script; /* NULL once the rank has finished */
     uint32_t slot;
     uint32_t rank;
@@ -52,7 +53,6 @@ struct engine {
     struct playbook *playbooks; /* by job */
     ARRAY(struct player) players;
     uint32_t *player_at; /* by slot */
-    struct transfers transfers;
     ARRAY(struct meeting) meetings;
     uint32_t free_meeting;
     ARRAY(struct mark) marks;
@@ -80,7 +80,7 @@ static inline uint64_t senders_id(uint64_t id)
 
 static inline picoseconds copy_time(const struct engine *engine, uint64_t bytes)
 {
-    return bounded_time((double)bytes * engine->costs.copy_per_byte);
+    return bounded_time((double)(int64_t)bytes * engine->costs.copy_per_byte);
 }
 
 static inline uint32_t slot_of(const struct engine *engine, const struct player *player,
@@ -94,22 +94,22 @@ void engine_send(struct engine *engine, struct player *player, uint32_t to_slot,
                  uint64_t bytes, uint64_t id, enum errand errand, bool tell_left);
 
 /* Takes a transfer that is done and gives its time, or else leaves `waiter` waiting for it. */
-static inline bool engine_await(struct engine *engine, uint64_t id, uint32_t waiter,
+static inline bool player_await(struct player *player, uint64_t id, uint32_t waiter,
                                 picoseconds *time)
 {
-    struct transfer *transfer = transfers_at(&engine->transfers, id);
+    struct transfer *transfer = transfers_at(&player->transfers, id);
     if (!(transfer->state & TRANSFER_DONE)) {
         transfer->state |= TRANSFER_AWAITED;
         transfer->waiter = waiter;
         return false;
     }
     *time = transfer->time;
-    transfers_remove(&engine->transfers, transfer);
+    transfers_remove(&player->transfers, transfer);
     return true;
 }
 
 /* Marks a transfer as done. Returns who waits for it, or NONE. */
-uint32_t engine_complete(struct engine *engine, struct transfer *transfer, picoseconds time);
+uint32_t player_complete(struct player *player, struct transfer *transfer, picoseconds time);
 
 /* Performs a point-to-point operation. False if the rank has to wait, and must try it again. */
 bool messages_perform(struct engine *engine, struct player *player, const struct op *op);

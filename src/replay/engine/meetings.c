@@ -122,15 +122,10 @@ static uint64_t awaited_id(const struct meeting *meeting)
     return meeting->stage == STAGE_READY ? ready_id(id) : senders_id(id);
 }
 
-/* Each member completes a transfer of its own. */
-static uint64_t members_id(uint64_t id, const struct player *player)
-{
-    return hash_mix(~id + player->rank);
-}
-
 uint32_t meetings_resume(struct engine *engine, uint32_t place)
 {
     struct meeting *meeting = &engine->meetings.items[place];
+    struct player *player = &engine->players.items[meeting->player];
     for (picoseconds time;;) {
         if (UNLIKELY(meeting->clock > engine->end)) {
             engine->cut_short = true;
@@ -140,18 +135,17 @@ uint32_t meetings_resume(struct engine *engine, uint32_t place)
             if (!walk_next(&meeting->walk, &meeting->gathering, &meeting->step))
                 break;
             begin_step(engine, meeting);
-        } else if (engine_await(engine, awaited_id(meeting), place | WAITER_MEETING, &time)) {
+        } else if (player_await(player, awaited_id(meeting), place | WAITER_MEETING, &time)) {
             end_stage(engine, meeting, time);
         } else {
             return NONE;
         }
     }
-    struct player *player = &engine->players.items[meeting->player];
-    struct transfer *transfer = transfers_at(&engine->transfers, members_id(meeting->id, player));
+    struct transfer *transfer = transfers_at(&player->transfers, meeting->id);
     player->meeting = player->meeting == place ? NONE : player->meeting;
     meeting->id = engine->free_meeting;
     engine->free_meeting = place;
-    return engine_complete(engine, transfer, meeting->clock);
+    return player_complete(player, transfer, meeting->clock);
 }
 
 static void start_meeting(struct engine *engine, struct player *player, const struct op *op)
@@ -190,8 +184,7 @@ bool meetings_perform(struct engine *engine, struct player *player, const struct
         return true;
     }
     picoseconds done;
-    if (!engine_await(engine, members_id(op->id, player),
-                      (uint32_t)(player - engine->players.items), &done))
+    if (!player_await(player, op->id, (uint32_t)(player - engine->players.items), &done))
         return false;
     player->clock = MAX(player->clock, done) + (blocking ? 2 : 1) * engine->costs.soft_delay;
     return true;

@@ -13,13 +13,13 @@ void engine_send(struct engine *engine, struct player *player, uint32_t to_slot,
                     &(struct envelope){{id, errand}}, tell_left);
 }
 
-uint32_t engine_complete(struct engine *engine, struct transfer *transfer, picoseconds time)
+uint32_t player_complete(struct player *player, struct transfer *transfer, picoseconds time)
 {
     uint32_t waiter = transfer->state & TRANSFER_AWAITED ? transfer->waiter : NONE;
     transfer->time = time;
     transfer->state = (transfer->state | TRANSFER_DONE) & ~(uint32_t)TRANSFER_AWAITED;
     if (UNLIKELY(transfer->state & TRANSFER_RELEASED))
-        transfers_remove(&engine->transfers, transfer);
+        transfers_remove(&player->transfers, transfer);
     return waiter;
 }
 
@@ -46,14 +46,14 @@ static void send_data(struct engine *engine, struct player *player, struct trans
     bool awaited = !(transfer->state & TRANSFER_RELEASED);
     transfer->time = start + curve_at(&engine->protocol->send_overhead, bytes);
     if (!awaited)
-        transfers_remove(&engine->transfers, transfer);
+        transfers_remove(&player->transfers, transfer);
     engine_send(engine, player, to_slot, start + costs->nic_delay + costs->rdma_delay, bytes, id,
                 ERRAND_DATA, awaited);
 }
 
 static void start_rendezvous(struct engine *engine, struct player *player, const struct op *op)
 {
-    struct transfer *transfer = transfers_at(&engine->transfers, senders_id(op->id));
+    struct transfer *transfer = transfers_at(&player->transfers, senders_id(op->id));
     transfer->state |= TRANSFER_STARTED;
     transfer->state |= op->flags & (OP_RELEASED | OP_BUFFERED) ? TRANSFER_RELEASED : 0;
     transfer->bytes = op->bytes;
@@ -74,7 +74,7 @@ static void start_send(struct engine *engine, struct player *player, const struc
     const struct mpi_costs *costs = &engine->costs;
     picoseconds copied = player->clock + costs->soft_delay + copy_time(engine, op->bytes);
     if (UNLIKELY(op->peer == player->rank)) {
-        engine_complete(engine, transfers_at(&engine->transfers, op->id), copied);
+        player_complete(player, transfers_at(&player->transfers, op->id), copied);
         player->clock = copied + costs->soft_delay;
         return;
     }
@@ -98,7 +98,7 @@ static bool finish_send(struct engine *engine, struct player *player, const stru
 {
     picoseconds done = 0;
     if (send_can_block(engine, player, op) &&
-        !engine_await(engine, senders_id(op->id), place_of(engine, player), &done))
+        !player_await(player, senders_id(op->id), place_of(engine, player), &done))
         return false;
     if (done > player->clock)
         player->clock = done;
@@ -118,7 +118,7 @@ static void post(struct engine *engine, struct player *player, const struct op *
 {
     const struct mpi_costs *costs = &engine->costs;
     picoseconds posted = player->clock;
-    struct transfer *transfer = transfers_at(&engine->transfers, op->id);
+    struct transfer *transfer = transfers_at(&player->transfers, op->id);
     transfer->state |= TRANSFER_STARTED | (op->flags & OP_RELEASED ? TRANSFER_RELEASED : 0);
     if (!(transfer->state & TRANSFER_DONE))
         transfer->time = posted;
@@ -136,7 +136,7 @@ static void post(struct engine *engine, struct player *player, const struct op *
 static bool finish_receive(struct engine *engine, struct player *player, const struct op *op)
 {
     picoseconds arrival;
-    if (!engine_await(engine, op->id, place_of(engine, player), &arrival))
+    if (!player_await(player, op->id, place_of(engine, player), &arrival))
         return false;
     if (arrival > player->clock) {
         player->clock = arrival;
@@ -153,7 +153,7 @@ static bool finish_receive(struct engine *engine, struct player *player, const s
 static bool probe(struct engine *engine, struct player *player, const struct op *op)
 {
     if (is_eager(engine, op)) {
-        struct transfer *transfer = transfers_at(&engine->transfers, op->id);
+        struct transfer *transfer = transfers_at(&player->transfers, op->id);
         if (!(transfer->state & TRANSFER_DONE)) {
             transfer->state |= TRANSFER_AWAITED;
             transfer->waiter = place_of(engine, player);
@@ -189,21 +189,21 @@ bool messages_perform(struct engine *engine, struct player *player, const struct
 
 uint32_t messages_signal(struct engine *engine, const struct signal *signal)
 {
+    struct player *player = &engine->players.items[engine->player_at[signal->slot]];
     uint64_t id = signal->envelope.words[0];
     enum errand errand = (enum errand)signal->envelope.words[1];
     if (signal->kind == SIGNAL_LEFT) {
-        struct transfer *sent = transfers_at(&engine->transfers, senders_id(id));
-        return engine_complete(engine, sent, MAX(sent->time, signal->time));
+        struct transfer *sent = transfers_at(&player->transfers, senders_id(id));
+        return player_complete(player, sent, MAX(sent->time, signal->time));
     }
-    struct transfer *transfer = transfers_at(&engine->transfers, id);
+    struct transfer *transfer = transfers_at(&player->transfers, id);
     if (LIKELY(errand == ERRAND_DATA || errand == ERRAND_DONE))
-        return engine_complete(engine, transfer, signal->time);
-    struct player *player = &engine->players.items[engine->player_at[signal->slot]];
+        return player_complete(player, transfer, signal->time);
     if (errand == ERRAND_SYNCHRONOUS_DATA) {
         transfer->state |= TRANSFER_SYNCHRONOUS;
         if (transfer->state & TRANSFER_STARTED)
             acknowledge(engine, player, signal->peer, id, MAX(transfer->time, signal->time));
-        return engine_complete(engine, transfer, signal->time);
+        return player_complete(player, transfer, signal->time);
     }
     transfer->state |= TRANSFER_READY;
     if (transfer->state & TRANSFER_STARTED)

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_CAPACITY = 256
+    FIRST_CAPACITY = 16
 };
 
 void transfers_grow(struct transfers *transfers)
 {
-    size_t old_capacity = transfers->slots ? transfers->mask + 1 : 0;
+    size_t old_capacity = transfers->slots ? (size_t)transfers->mask + 1 : 0;
     size_t mask = MAX(2 * old_capacity, FIRST_CAPACITY) - 1;
     struct transfer *slots = NEW(struct transfer, mask + 1);
     for (size_t i = 0; i < old_capacity; i++) {
@@ -21,7 +21,7 @@ void transfers_grow(struct transfers *transfers)
     }
     free(transfers->slots);
     transfers->slots = slots;
-    transfers->mask = mask;
+    transfers->mask = (uint32_t)mask;
 }
 
 /* Later entries of the same run move up, so that no search ends early at the hole. */

@@ -1,4 +1,4 @@
-/* The transfers that one worker's ranks have under way, by id. Whichever comes first makes the
+/* The transfers that one rank has under way, by id. Whichever comes first makes the
  * entry, be it the rank's call or a message from the network. All zero is an empty table. */
 #pragma once
 
@@ -25,8 +25,8 @@ struct transfer {
 
 struct transfers {
     struct transfer *slots;
-    size_t mask;
-    size_t count;
+    uint32_t mask;
+    uint32_t count;
 };
 
 void transfers_grow(struct transfers *transfers);
@@ -35,7 +35,7 @@ void transfers_grow(struct transfers *transfers);
  * hashes already. */
 static inline struct transfer *transfers_at(struct transfers *transfers, uint64_t id)
 {
-    if (UNLIKELY(2 * transfers->count >= transfers->mask))
+    if (UNLIKELY(transfers->count >= transfers->mask - transfers->mask / 4))
         transfers_grow(transfers);
     size_t at = id & transfers->mask;
     for (; transfers->slots[at].state; at = (at + 1) & transfers->mask)
@@ -44,12 +44,6 @@ static inline struct transfer *transfers_at(struct transfers *transfers, uint64_
     transfers->count++;
     transfers->slots[at] = (struct transfer){.id = id, .state = TRANSFER_USED};
     return &transfers->slots[at];
-}
-
-static inline void transfers_prefetch(const struct transfers *transfers, uint64_t id)
-{
-    if (transfers->slots)
-        __builtin_prefetch(&transfers->slots[id & transfers->mask], 1);
 }
 
 void transfers_remove(struct transfers *transfers, struct transfer *transfer);

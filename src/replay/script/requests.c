@@ -2,7 +2,7 @@
 #include "replay/collectives/gathering.h"
 #include "replay/script/reader.h"
 
-static uint64_t edited_size(const struct script *script, uint64_t bytes)
+static ALWAYS_INLINE uint64_t edited_size(const struct script *script, uint64_t bytes)
 {
     const struct job_edits *edits = &script->playbook->job->edits;
     if (UNLIKELY(edits->has_large) && bytes >= edits->large.from)
