@@ -166,6 +166,21 @@ static void presets_hold_the_ranks_with_little_to_spare(void **state)
     }
 }
 
+static void link_bandwidth_sets_all_links_of_a_preset(void **state)
+{
+    (void)state;
+    static const char *const presets[] = {"fattree", "dragonfly", "torus"};
+    for (size_t i = 0; i < COUNT_OF(presets); i++) {
+        struct error error;
+        struct network *network =
+            network_try(presets[i], 64, MODEL_LOGGP, "link_bandwidth=50", NULL, &error);
+        struct transfer transfer = {.to = 63, .bytes = 1 << 30};
+        assert_near(presets[i], network_carry(network, &transfer, 1, 1, NULL),
+                    (1 << 30) * (i ? GIB_NS : 1) / 50, 1e-3);
+        network_close(network);
+    }
+}
+
 static void the_ideal_network_takes_no_time(void **state)
 {
     (void)state;
@@ -270,6 +285,7 @@ int main(void)
         cmocka_unit_test(keys_without_effect_get_a_warning),
         cmocka_unit_test(a_changed_shape_keeps_the_ranks_of_a_node),
         cmocka_unit_test(presets_hold_the_ranks_with_little_to_spare),
+        cmocka_unit_test(link_bandwidth_sets_all_links_of_a_preset),
         cmocka_unit_test(the_ideal_network_takes_no_time),
         cmocka_unit_test(a_fat_tree_follows_its_forwarding_tables),
         cmocka_unit_test(every_real_config_loads_and_carries_messages),

@@ -24,14 +24,18 @@ static const struct preset_key ideal_keys[] = {{"modelnet_order", "simplenet"},
                                                {NULL, NULL}};
 
 /* A cluster with links of about 100 Gbit/s. */
-static const struct preset_key cluster_keys[] = {
-    {"packet_size", "4096"},     {"router_delay", "100"},
-    {"routing", "adaptive"},     {"link_bandwidth", "12.5"},
-    {"local_bandwidth", "12.5"}, {"global_bandwidth", "12.5"},
-    {"cn_bandwidth", "12.5"},    {"soft_delay", "100"},
-    {"nic_delay", "400"},        {"rdma_delay", "1000"},
-    {"eager_limit", "65536"},    {"copy_per_byte", "0.01"},
-    {"node_copy_queues", "4"},   {NULL, NULL}};
+static const struct preset_key cluster_keys[] = {{"packet_size", "4096"},
+                                                 {"router_delay", "100"},
+                                                 {"routing", "adaptive"},
+                                                 {"link_bandwidth", "12.5"},
+
+                                                 {"soft_delay", "100"},
+                                                 {"nic_delay", "400"},
+                                                 {"rdma_delay", "1000"},
+                                                 {"eager_limit", "65536"},
+                                                 {"copy_per_byte", "0.01"},
+                                                 {"node_copy_queues", "4"},
+                                                 {NULL, NULL}};
 
 static uint32_t divide_up(uint32_t count, uint32_t by)
 {
@@ -47,6 +51,13 @@ static void offer_cluster(struct settings *settings, const char *name)
 {
     static const char *const buffers[] = {"vc_size", "cn_vc_size", "local_vc_size",
                                           "global_vc_size", "buffer_size"};
+    static const char *const bandwidths[] = {"cn_bandwidth", "local_bandwidth",
+                                             "global_bandwidth"};
+    const char *bandwidth = settings_text(settings, "link_bandwidth", NULL);
+    /* It is checked here, so that a mistake in it is not blamed on the keys that follow it. */
+    settings_bandwidth(settings, "link_bandwidth", REQUIRED, GB_PER_S);
+    for (size_t i = 0; i < COUNT_OF(bandwidths); i++)
+        settings_offer(settings, bandwidths[i], "%s", bandwidth);
     unsigned long long packet = settings_size(settings, "packet_size", 0, 1, GIB);
     settings_offer(settings, "modelnet_order", "%s", name);
     settings_offer(settings, "chunk_size", "%llu", packet);
