@@ -44,10 +44,10 @@ static const struct {
     {is_extrae_piece, "an Extrae trace that is not merged yet",
      "merge its .mpit files with Extrae's 'mpi2prv -f TRACE.mpits -o trace.prv', and give the "
      ".prv"},
-    {is_stf, "a trace of Intel Trace Analyzer (.stf), whose format is not public",
-     "open it in traceanalyzer and convert it with Project > Save as OTF2, then give the .otf2; "
-     "or "
-     "record the program again with 'ranktrace record', which works with Intel MPI"},
+    {is_stf, "a trace of Intel Trace Analyzer (.stf)",
+     "Intel's stftool converts it only to other forms of STF and to text, so record the program "
+     "again with 'ranktrace record -- mpirun ...', which works with Intel MPI, or with Score-P "
+     "for OTF2"},
 };
 
 bool unmerged_explain(const char *path, struct error *error)

@@ -21,6 +21,14 @@ struct prv_file {
     struct map comms; /* by application << 32 | the id in the file */
 
     struct lines lines;
+    /* The latest record's ":CPU:APPL:TASK:THREAD:", if it is short. The next often has the same.
+     */
+    struct known_object {
+        uint64_t text[2];
+        uint64_t mask[2];
+        size_t size;
+        uint32_t thread;
+    } object;
     uint64_t members;
     int64_t most_time; /* in the file's unit */
     nanoseconds latest;

@@ -9,9 +9,6 @@
 
 enum {
     OBJECT_FIELDS = 4, /* cpu, application, task, thread */
-    STATE_FIELDS = OBJECT_FIELDS + 3,
-    EVENT_FIELDS = OBJECT_FIELDS + 1,
-    MESSAGE_FIELDS = 2 * OBJECT_FIELDS + 6,
     MOST_QUOTED_BYTES = 60
 };
 
@@ -118,6 +115,44 @@ static ALWAYS_INLINE bool find_thread(const struct prv_file *file, const int64_t
     return true;
 }
 
+/* Reads ":CPU:APPL:TASK:THREAD". Returns what follows, or NULL with the error set. */
+static const char *take_new_thread(struct prv_file *file, const char *at, uint32_t *thread,
+                                   const char *layout, struct error *error)
+{
+    int64_t object[OBJECT_FIELDS];
+    const char *end = take_numbers(at, object, OBJECT_FIELDS);
+    if (UNLIKELY(!end || *end != ':'))
+        return refuse(file, layout, error);
+    if (!find_thread(file, object, thread, error))
+        return NULL;
+    static const int8_t ones_then_zeros[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                               -1, -1, -1, -1, -1, -1, -1, -1};
+    struct known_object *known = &file->object;
+    size_t size = (size_t)(end - at);
+    if (size < sizeof known->text) {
+        memcpy(known->text, at, sizeof known->text);
+        memcpy(known->mask, ones_then_zeros + sizeof known->mask - (size + 1), sizeof known->mask);
+        known->size = size;
+        known->thread = *thread;
+    }
+    return end;
+}
+
+static ALWAYS_INLINE const char *take_thread(struct prv_file *file, const char *at,
+                                             uint32_t *thread, const char *layout,
+                                             struct error *error)
+{
+    const struct known_object *known = &file->object;
+    uint64_t text[2];
+    memcpy(text, at, sizeof text);
+    if (((text[0] ^ known->text[0]) & known->mask[0]) |
+            ((text[1] ^ known->text[1]) & known->mask[1]) ||
+        !known->size)
+        return take_new_thread(file, at, thread, layout, error);
+    *thread = known->thread;
+    return at + known->size;
+}
+
 static ALWAYS_INLINE bool scale_time(struct prv_file *file, int64_t *time, struct error *error)
 {
     if (UNLIKELY((uint64_t)*time > (uint64_t)file->most_time))
@@ -130,19 +165,20 @@ static ALWAYS_INLINE bool scale_time(struct prv_file *file, int64_t *time, struc
 static const char *parse_state(struct prv_file *file, const char *at, const struct prv_sink *sink,
                                struct error *error)
 {
-    int64_t fields[STATE_FIELDS];
-    int64_t *times = fields + OBJECT_FIELDS;
+    static const char layout[] = "a state reads 1:CPU:APPL:TASK:THREAD:BEGIN:END:STATE";
+    int64_t fields[3];
     uint32_t thread;
-    at = take_numbers(at, fields, STATE_FIELDS);
-    if (UNLIKELY(!at || !lines_is_ending(*at)))
-        return refuse(file, "a state reads 1:CPU:APPL:TASK:THREAD:BEGIN:END:STATE", error);
-    if (UNLIKELY(times[1] == -1))
-        times[1] = file->heading.end / file->heading.unit;
-    if (!find_thread(file, fields, &thread, error) || !scale_time(file, &times[0], error) ||
-        !scale_time(file, &times[1], error))
+    if (!(at = take_thread(file, at, &thread, layout, error)))
         return NULL;
-    file->latest = MAX(file->latest, times[0]);
-    sink->state(sink->context, thread, times[0], times[1], times[2]);
+    at = take_numbers(at, fields, COUNT_OF(fields));
+    if (UNLIKELY(!at || !lines_is_ending(*at)))
+        return refuse(file, layout, error);
+    if (UNLIKELY(fields[1] == -1))
+        fields[1] = file->heading.end / file->heading.unit;
+    if (!scale_time(file, &fields[0], error) || !scale_time(file, &fields[1], error))
+        return NULL;
+    file->latest = MAX(file->latest, fields[0]);
+    sink->state(sink->context, thread, fields[0], fields[1], fields[2]);
     return at;
 }
 
@@ -150,15 +186,15 @@ static const char *parse_events(struct prv_file *file, const char *at, const str
                                 struct error *error)
 {
     static const char layout[] = "events read 2:CPU:APPL:TASK:THREAD:TIME:TYPE:VALUE...";
-    int64_t fields[EVENT_FIELDS];
-    int64_t *time = fields + OBJECT_FIELDS;
+    int64_t time = 0;
     uint32_t thread;
-    at = take_numbers(at, fields, EVENT_FIELDS);
-    if (UNLIKELY(!at))
-        return refuse(file, layout, error);
-    if (!find_thread(file, fields, &thread, error) || !scale_time(file, time, error))
+    if (!(at = take_thread(file, at, &thread, layout, error)))
         return NULL;
-    file->latest = MAX(file->latest, *time);
+    if (UNLIKELY(!(at = take_number(at, &time))))
+        return refuse(file, layout, error);
+    if (!scale_time(file, &time, error))
+        return NULL;
+    file->latest = MAX(file->latest, time);
     do {
         int64_t type = 0;
         int64_t value = 0;
@@ -166,7 +202,7 @@ static const char *parse_events(struct prv_file *file, const char *at, const str
             return refuse(file, layout, error);
         if (UNLIKELY(type == TYPE_APPLICATION))
             file->has_begun = true;
-        sink->event(sink->context, thread, *time, type, value);
+        sink->event(sink->context, thread, time, type, value);
     } while (!lines_is_ending(*at));
     return at;
 }
@@ -174,19 +210,19 @@ static const char *parse_events(struct prv_file *file, const char *at, const str
 static const char *parse_message(struct prv_file *file, const char *at,
                                  const struct prv_sink *sink, struct error *error)
 {
-    int64_t fields[MESSAGE_FIELDS];
-    int64_t *sent = fields + OBJECT_FIELDS;
+    static const char layout[] =
+        "a message reads 3:SENDER:TIME:TIME:RECEIVER:TIME:TIME:BYTES:TAG, "
+        "where both are CPU:APPL:TASK:THREAD";
+    int64_t sent[2 + OBJECT_FIELDS + 4];
     int64_t *received = sent + 2 + OBJECT_FIELDS;
-    at = take_numbers(at, fields, MESSAGE_FIELDS);
-    if (UNLIKELY(!at || !lines_is_ending(*at)))
-        return refuse(file,
-                      "a message reads 3:SENDER:TIME:TIME:RECEIVER:TIME:TIME:BYTES:TAG, where "
-                      "both are CPU:APPL:TASK:THREAD",
-                      error);
     uint32_t sender;
     uint32_t receiver;
-    if (!find_thread(file, fields, &sender, error) ||
-        !find_thread(file, sent + 2, &receiver, error) || !scale_time(file, &sent[0], error) ||
+    if (!(at = take_thread(file, at, &sender, layout, error)))
+        return NULL;
+    at = take_numbers(at, sent, COUNT_OF(sent));
+    if (UNLIKELY(!at || !lines_is_ending(*at)))
+        return refuse(file, layout, error);
+    if (!find_thread(file, sent + 2, &receiver, error) || !scale_time(file, &sent[0], error) ||
         !scale_time(file, &sent[1], error) || !scale_time(file, &received[0], error) ||
         !scale_time(file, &received[1], error))
         return NULL;

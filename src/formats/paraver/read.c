@@ -37,6 +37,8 @@ static void keep_state(void *context, uint32_t thread, nanoseconds begin, nanose
     if (state == STATE_NOT_CREATED || end <= begin)
         return;
     widen(&reader->spans[thread], begin, end);
+    reader->spans[thread].has_regions |=
+        state != STATE_RUNNING && state != STATE_OTHERS && state != STATE_IO;
     if (reader->is_ours ? state == STATE_IO : state != STATE_RUNNING)
         LANES_PUT(&reader->lanes[LANE_STATES], thread, begin, end - begin, state);
 }
@@ -55,6 +57,8 @@ static void keep_event(void *context, uint32_t thread, nanoseconds time, int64_t
     if (is_between(type, TYPE_PID + 1, TYPE_MPI_POINT_TO_POINT - 1))
         return;
     reader->has_roots |= type == TYPE_ROOT;
+    if (UNLIKELY(!reader->spans[thread].has_regions))
+        reader->spans[thread].has_regions = family_of(type) != FAMILY_KINDS;
     LANES_PUT(&reader->lanes[LANE_EVENTS], thread, time, type, value);
 }
 

@@ -301,6 +301,13 @@ void reader_play(struct reader *reader, struct event_file *file, uint32_t id)
     nanoseconds first = MIN(span.first, messages_next(&player));
     if (first != INT64_MAX)
         transcript_touch(&player.transcript, first);
+    /* The analysis takes a process that enters nothing for one that was not recorded. */
+    uint32_t whole = NONE;
+    if (!span.has_regions && first < span.last && !location->thread && !reader->is_ours) {
+        whole = reader_site(
+            reader, reader_region(reader, FAMILY_STATE, LABELS_OF_STATES, STATE_RUNNING), NULL);
+        put_edge(&player, EVENT_ENTER, whole, first, 0);
+    }
     nanoseconds now = -1;
     for (const struct lane_row *row; (row = lane_peek(&player.lanes[LANE_EVENTS]));) {
         player.lanes[LANE_EVENTS].next++;
@@ -310,6 +317,8 @@ void reader_play(struct reader *reader, struct event_file *file, uint32_t id)
     }
     catch_up(&player, INT64_MAX);
     transcript_touch(&player.transcript, span.last);
+    if (whole != NONE)
+        put_edge(&player, EVENT_LEAVE, whole, span.last, 1);
     transcript_describe(&player.transcript, location);
     if (!location->thread)
         set_fate(&player, &reader->trace->ranks.items[location->rank], location);

@@ -58,6 +58,7 @@ struct known_region {
 struct thread_span {
     nanoseconds first; /* INT64_MAX if it has no record */
     nanoseconds last;
+    bool has_regions;
 };
 
 struct reader {

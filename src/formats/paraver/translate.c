@@ -359,10 +359,11 @@ static void put_message(void *context, const struct send *send, const struct rec
 static bool work(struct worker *worker, void *context, struct error *error)
 {
     const struct job *job = context;
-    if (worker->index == 0)
-        return translate_threads(job, error);
+    if (worker->index == 0 && !translate_threads(job, error))
+        return false;
     struct match_observer observer = {.context = context, .message = put_message};
-    return match_trace(job->translation->trace, NULL, &observer, NULL, error);
+    return worker->index + 1 < worker->count || !job->sink->message ||
+           match_trace(job->translation->trace, NULL, &observer, NULL, error);
 }
 
 bool translation_run(const struct translation *translation, const struct prv_sink *sink,

@@ -1,16 +1,19 @@
 /* A state's line needs its end, and a message's needs its receive, long before either is read. So
  * the records go through lanes, which are then merged by time. */
 #include <endian.h>
+#include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "base/workers.h"
 #include "formats/paraver/lanes.h"
 #include "formats/paraver/write_parts.h"
 
 enum {
-    TEXT_BYTES = 256 << 10,
+    TEXT_BYTES = 1 << 20,
     MOST_PIECE_BYTES = 512, /* between two checks for room, with what is copied in excess */
     OBJECT_BYTES = 40,
     EIGHT_DIGITS = 100000000
@@ -56,10 +59,13 @@ struct merger {
     struct turn *heap;
     size_t count;
     char *text;
-    int file;
+    struct worker *worker; /* the one that makes the text */
+    nanoseconds end;
+    struct progress *progress;
+    /* The writing worker's. */
+    _Alignas(64) int file;
     uint64_t offset;
-    bool failed;
-    struct error *error;
+    atomic_int failure; /* an errno */
 };
 
 static void keep_state(void *context, uint32_t thread, nanoseconds begin, nanoseconds end,
@@ -131,13 +137,32 @@ static ALWAYS_INLINE char *put_piece(char *at, const struct piece *piece)
     return at + piece->size;
 }
 
+/* Hands the text over. False once there is no more. */
+static bool exchange(struct merger *merger, struct worker *worker)
+{
+    worker_exchange(worker);
+    const struct buffer *text = &worker->in[0];
+    if (worker->index + 1 < worker->count)
+        return true;
+    if (!merger->failure && !file_write_at(merger->file, text->data, text->size, merger->offset))
+        merger->failure = errno;
+    merger->offset += text->size;
+    return text->size > 0;
+}
+
+static char *new_text(struct merger *merger)
+{
+    struct buffer *out = &merger->worker->out[merger->worker->count - 1];
+    return merger->text = buffer_must_reserve(out, TEXT_BYTES + MOST_PIECE_BYTES);
+}
+
 static COLD char *flush(struct merger *merger, const char *end)
 {
-    size_t size = (size_t)(end - merger->text);
-    if (!merger->failed && !file_write_at(merger->file, merger->text, size, merger->offset))
-        merger->failed = !FAIL_SYSTEM(merger->error, "writing fails");
-    merger->offset += size;
-    return merger->text;
+    merger->worker->out[merger->worker->count - 1].size = (size_t)(end - merger->text);
+    exchange(merger, merger->worker);
+    progress_show(merger->progress, "writing",
+                  (double)merger->heap[0].time / (double)MAX(merger->end, 1));
+    return new_text(merger);
 }
 
 static ALWAYS_INLINE char *make_room(struct merger *merger, char *at)
@@ -241,32 +266,44 @@ static void open_tracks(struct merger *merger, const struct trace *trace, const 
     }
 }
 
-static void merge(struct merger *merger, nanoseconds end, struct progress *progress)
+static void merge(struct merger *merger)
 {
-    char *at = merger->text = NEW(char, TEXT_BYTES + MOST_PIECE_BYTES);
+    char *at = new_text(merger);
     struct piece stamp = {0};
-    uint64_t shown = 0;
-    while (merger->heap[0].time != INT64_MAX && !merger->failed) {
+    while (merger->heap[0].time != INT64_MAX && !merger->failure) {
         struct turn turn = merger->heap[0];
         stamp.size = (size_t)(put_number(stamp.text, turn.time) - stamp.text);
         at = put_states(merger, at, turn.track, turn.time, &stamp);
         at = put_events(merger, at, turn.track, turn.time, &stamp);
         at = put_messages(merger, at, turn.track, turn.time, &stamp);
         sift_down(merger, 0, (struct turn){next_time(turn.track), turn.track});
-        if (UNLIKELY(shown != merger->offset))
-            progress_show(progress, "writing", (double)turn.time / (double)MAX(end, 1));
-        shown = merger->offset;
     }
+    if (at > merger->text)
+        at = flush(merger, at);
     flush(merger, at);
+}
+
+/* The first worker makes the text while the last writes it. */
+static bool work(struct worker *worker, void *context, struct error *error)
+{
+    struct merger *merger = context;
+    if (worker->index == 0) {
+        merger->worker = worker;
+        merge(merger);
+    }
+    while (worker->index && exchange(merger, worker))
+        continue;
+    return !merger->failure || FAIL(error, "%s", strerror(merger->failure));
 }
 
 bool write_records(const struct translation *translation, const uint32_t *cpus, int file,
                    uint64_t offset, struct progress *progress, struct error *error)
 {
     struct merger merger = {.count = translation->trace->locations.count,
+                            .end = translation->heading.end,
+                            .progress = progress,
                             .file = file,
-                            .offset = offset,
-                            .error = error};
+                            .offset = offset};
     for (unsigned kind = 0; kind < LANE_KINDS; kind++)
         lanes_open(&merger.lanes[kind], merger.count, kind == LANE_MESSAGES ? MESSAGE_FIELDS : 2);
     struct prv_sink sink = {&merger, keep_state, keep_event, keep_message};
@@ -275,16 +312,16 @@ bool write_records(const struct translation *translation, const uint32_t *cpus, 
         fine = lanes_finish(&merger.lanes[kind], error);
     if (fine) {
         open_tracks(&merger, translation->trace, cpus);
-        merge(&merger, translation->heading.end, progress);
+        fine = workers_run(2, NULL, work, &merger, error);
     }
     for (unsigned kind = 0; kind < LANE_KINDS; kind++) {
-        fine = fine && !merger.failed && lanes_are_sound(&merger.lanes[kind], error);
+        fine = fine && lanes_are_sound(&merger.lanes[kind], error);
         for (size_t i = 0; merger.tracks && i < merger.count; i++)
             lane_reader_close(&merger.tracks[i].lanes[kind]);
         lanes_close(&merger.lanes[kind]);
     }
     free(merger.tracks);
     free(merger.heap);
-    free(merger.text);
+
     return fine;
 }
