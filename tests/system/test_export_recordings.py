@@ -20,6 +20,21 @@ def transfers(events):
                          if (event["rank"], event.get("request")) not in cancelled], TRANSFERS))
 
 
+def check_paraver(trace, path, events, report):
+    """Only messages that found their partner have a record."""
+    ranktrace("export", trace, "--format", "paraver", "--raw-clocks", "-o", path)
+    keys = "rank thread time_s event region function file line count duration_s"
+    assert pick(of_kind(dump(path), "enter", "leave"), keys) == pick(
+        of_kind(events, "enter", "leave"), keys)
+    again = ranktrace_json("report", path, "--raw-clocks")
+    assert again["complete"] == report["complete"]
+    assert again["messages"]["matched"] == again["messages"]["sent"]
+    assert again["messages"]["matched"] == report["messages"]["matched"]
+    keys = "rank host calls finalized open_call fate"
+    assert pick(again["per_rank"], keys) == pick(report["per_rank"], keys)
+    assert again["waits_s"]["late_sender"] == report["waits_s"]["late_sender"]
+
+
 def check_exports(trace, folder):
     events, report = dump(trace), ranktrace_json("report", trace, "--raw-clocks")
     for form in ("otf2", "rtrace"):
@@ -31,6 +46,7 @@ def check_exports(trace, folder):
         again = ranktrace_json("report", folder / form, "--raw-clocks")
         for key in ("complete", "duration_s", "messages", "per_rank"):
             assert again[key] == report[key]
+    check_paraver(trace, folder / "run.prv", events, report)
     counts = library_counts(folder / "otf2")
     assert counts["calls"] == sum(region["calls"] for region in report["regions"])
     for key in ("sent", "received", "bytes"):
@@ -40,12 +56,12 @@ def check_exports(trace, folder):
 
 @pytest.mark.parametrize("name", ["messages", "collectives", "communicators", "windows", "files",
                                   "polls", "errors", "threads"])
-def test_every_kind_of_call_survives_both_exports(name, tmp_path):
+def test_every_kind_of_call_survives_the_exports(name, tmp_path):
     recording = recorded(f"openmpi/{name}")
     check_exports(recording.trace, tmp_path)
 
 
-def test_lammps_that_crashes_survives_both_exports(tmp_path):
+def test_lammps_that_crashes_survives_the_exports(tmp_path):
     script = tmp_path / "in.killed"
     script.write_text(f"include {MELT}\nshell \"kill -KILL $PPID\"\nrun 10\n")
     record(tmp_path / "run", *mpirun(2), "lmp", "-in", script, "-log", "none", cwd=tmp_path,

@@ -1,6 +1,6 @@
 /* A message record gives four times and no calls. Each end goes into the call that is open at its
  * time; where two calls meet at that time, into the one that can do such a thing. No record says
- * where a non-blocking send completes, so that is taken to be the first wait that can have. */
+ * where a non-blocking send completes, so that is judged from the waits that follow it. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +9,7 @@
 enum {
     CROSSING_SLOTS = 1 << 15,
     MOST_OUTSTANDING = 4096,
+    MOST_CANDIDATES = 64, /* for a wait that ends one request */
     /* A larger message is taken to wait for its receive to be posted. */
     MOST_EAGER_BYTES = 64 << 10
 };
@@ -205,28 +206,58 @@ void messages_enter(struct player *player, struct visit *call)
         release_oldest(player, player->outstanding.count, call->entered);
 }
 
-/* A send whose receive is not posted yet has either gone eagerly, and so cannot have waited, or is
- * not this wait's. Thus no replay waits for what the run did not. */
-static void complete_requests(struct player *player, size_t most, nanoseconds time)
+/* How likely it is that a wait ended a request. */
+enum likelihood {
+    NOT_THIS_WAIT,
+    /* A small send whose receive is not posted yet has gone eagerly. It is released and not
+     * completed, so that no replay waits for what the run did not. */
+    WENT_EAGERLY,
+    WAS_READY,
+    WAS_AWAITED /* its receive was posted during the wait */
+};
+
+static enum likelihood judge(const struct player *player, const struct outstanding *request,
+                             const struct visit *wait, nanoseconds time)
+{
+    if (request->number)
+        return player->reader->is_ours ? NOT_THIS_WAIT : WAS_READY;
+    if (request->posted > time)
+        return request->event.bytes > MOST_EAGER_BYTES ? NOT_THIS_WAIT : WENT_EAGERLY;
+    return request->posted > wait->entered ? WAS_AWAITED : WAS_READY;
+}
+
+static void complete_all(struct player *player, const struct visit *wait, nanoseconds time)
 {
     struct outstanding *requests = player->outstanding.items;
     size_t kept = 0;
-    size_t at = 0;
-    for (; most && at < player->outstanding.count; at++) {
-        const struct outstanding *request = &requests[at];
-        bool is_posted = request->posted <= time;
-        if (request->number ? player->reader->is_ours
-                            : !is_posted && request->event.bytes > MOST_EAGER_BYTES) {
-            requests[kept++] = *request;
-        } else {
-            end_request(player, request, time, is_posted);
-            most--;
-        }
+    for (size_t i = 0; i < player->outstanding.count; i++) {
+        enum likelihood likelihood = judge(player, &requests[i], wait, time);
+        if (likelihood == NOT_THIS_WAIT)
+            requests[kept++] = requests[i];
+        else
+            end_request(player, &requests[i], time, likelihood != WENT_EAGERLY);
     }
-    size_t rest = player->outstanding.count - at;
-    if (rest)
-        memmove(requests + kept, requests + at, rest * sizeof *requests);
-    player->outstanding.count = kept + rest;
+    player->outstanding.count = kept;
+}
+
+static void take_out(struct player *player, size_t at, nanoseconds time, bool is_seen)
+{
+    struct outstanding *request = &player->outstanding.items[at];
+    end_request(player, request, time, is_seen);
+    memmove(request, request + 1, (--player->outstanding.count - at) * sizeof *request);
+}
+
+static void complete_one(struct player *player, const struct visit *wait, nanoseconds time)
+{
+    enum likelihood best = NOT_THIS_WAIT;
+    size_t chosen = 0;
+    for (size_t i = 0; i < MIN(player->outstanding.count, MOST_CANDIDATES); i++) {
+        enum likelihood likelihood = judge(player, &player->outstanding.items[i], wait, time);
+        chosen = likelihood > best ? i : chosen;
+        best = MAX(best, likelihood);
+    }
+    if (best != NOT_THIS_WAIT)
+        take_out(player, chosen, time, best != WENT_EAGERLY);
 }
 
 static bool is_followed_at_once(struct player *player, nanoseconds time)
@@ -244,12 +275,12 @@ void messages_leave(struct player *player, struct visit *call, nanoseconds time)
         receive(player, call);
     bool received = call->done & MANNER_COMPLETES;
     if (manner & MANNER_ALL && (manner & MANNER_WAITS || received))
-        complete_requests(player, SIZE_MAX, time);
+        complete_all(player, call, time);
     else if (manner & MANNER_WAITS && !received)
-        complete_requests(player, 1, time);
+        complete_one(player, call, time);
     else if (manner & MANNER_FREES && player->outstanding.count &&
              !player->outstanding.items[player->outstanding.count - 1].number)
-        end_request(player, &player->outstanding.items[--player->outstanding.count], time, false);
+        take_out(player, player->outstanding.count - 1, time, false);
 }
 
 void messages_start_collective(struct player *player, struct event start)
@@ -261,13 +292,7 @@ void messages_start_collective(struct player *player, struct event start)
 
 void messages_end_collective(struct player *player, uint64_t number, nanoseconds time)
 {
-    struct outstanding *requests = player->outstanding.items;
-    for (size_t i = 0; number && i < player->outstanding.count; i++) {
-        if (requests[i].number != number)
-            continue;
-        end_request(player, &requests[i], time, true);
-        memmove(requests + i, requests + i + 1,
-                (--player->outstanding.count - i) * sizeof *requests);
-        return;
-    }
+    for (size_t i = 0; number && i < player->outstanding.count; i++)
+        if (player->outstanding.items[i].number == number)
+            take_out(player, i, time, true);
 }
