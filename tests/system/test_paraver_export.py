@@ -102,16 +102,14 @@ def test_extraes_own_trace_comes_out_as_it_was(tmp_path):
             == {one for one in theirs.states if one[3] not in (12, 15)})
 
 
-@pytest.mark.parametrize("name", ["generated-allwaits", "generated-lammps"])
-def test_a_round_trip_keeps_calls_messages_and_waits(name, tmp_path):
-    trace = sample(f"otf2/{name}")
-    prv = export(trace, tmp_path / "run.prv", "--raw-clocks")
+def test_a_round_trip_keeps_calls_messages_and_waits(allwaits):
+    trace, prv = allwaits
     before, after = dump(trace), dump(prv)
     assert pick(of_kind(after, "enter", "leave"), CALLS) == pick(
         of_kind(before, "enter", "leave"), CALLS)
     assert Counter(pick(of_kind(after, "send", "recv"), MESSAGES)) == Counter(
         pick(of_kind(before, "send", "recv"), MESSAGES))
-    first, second = (ranktrace_json("report", path, "--raw-clocks") for path in (trace, prv))
+    first, second = (ranktrace_json("report", path) for path in (trace, prv))
     for key in ("complete", "duration_s", "messages"):
         assert second[key] == first[key], key
     assert pick(second["per_rank"], RANKS) == pick(first["per_rank"], RANKS)

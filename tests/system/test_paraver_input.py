@@ -53,8 +53,8 @@ def test_epoch_has_its_messages_hosts_and_call_sites():
     assert report["messages"] == {"sent": 2556, "received": 2556, "matched": 2556,
                                   "bytes": 126528528}
     assert {rank["host"] for rank in report["per_rank"]} == {"s04r2b68"}
-    sites = pick(dump(epoch(4), "--to", "0.6s"), "file line module")
-    assert ("balance.F90", 71, "epoch2d") in sites
+    sites = pick(dump(epoch(4), "--to", "0.419s"), "file line module")
+    assert ("mpi_routines.F90", 32, "epoch2d") in sites
 
 
 def test_epoch_replays_to_its_end():

@@ -180,6 +180,13 @@ static struct site describe_caller(struct reader *reader, uint32_t level, const 
     site.line = (uint32_t)strtoul(line, NULL, 10);
     if (!site.file[0] && !site.function[0])
         site.module = "";
+    /* We name a place that has no symbol as "lmp+0x4f2a". */
+    size_t length = strlen(site.module);
+    if (length && strncmp(site.function, site.module, length) == 0 &&
+        strncmp(site.function + length, "+0x", 3) == 0) {
+        site.offset = strtoull(site.function + length + 1, NULL, 16);
+        site.function = "";
+    }
     return site;
 }
 
