@@ -1,5 +1,7 @@
 """`export --format cubex`."""
 
+import resource
+
 import pytest
 from pytest import approx
 
@@ -101,3 +103,15 @@ def test_a_profile_has_no_interval_and_no_events(tmp_path):
         assert cause in ranktrace("export", profile, "-o", out, "--format", *flags,
                                   status=1).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("form", ["cubex", "perfetto"])
+def test_a_failed_write_leaves_nothing(tmp_path, form):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))
+
+    trace, out = synth(tmp_path / "ring", "ring", 4, 30), tmp_path / "out"
+    said = ranktrace("export", trace, "--format", form, "-o", out, status=1,
+                     preexec_fn=limit_files).stderr
+    assert f"cannot write {out}: File too large" in said
+    assert list(tmp_path.iterdir()) == [trace]

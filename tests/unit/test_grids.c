@@ -145,7 +145,7 @@ static void a_master_stands_beside_the_grid(void **state)
 {
     (void)state;
     const struct stencil stencil = {{4, 6}, {0}, 0};
-    uint32_t ranks[24];
+    uint32_t ranks[MOST_RANKS] = {0};
     for (uint32_t i = 0; i < 24; i++)
         ranks[i] = i + 1;
     exchange(&stencil, ranks);
@@ -161,7 +161,7 @@ static void shuffled_ranks_are_put_back(void **state)
     uint64_t seed = 1;
     for (const struct stencil *stencil = stencils; !stencil->diagonal; stencil++) {
         uint32_t count = points_of(stencil);
-        uint32_t ranks[MOST_RANKS];
+        uint32_t ranks[MOST_RANKS] = {0};
         for (uint32_t i = 0; i < count; i++) {
             uint32_t other = (uint32_t)(next_random(&seed) % (i + 1));
             ranks[i] = other < i ? ranks[other] : 0;

@@ -64,8 +64,7 @@ static void describe_region(struct buffer *xml, uint32_t id, const struct region
     buffer_print(xml, "</region>\n");
 }
 
-static void begin_cnode(struct buffer *xml, uint32_t id, uint32_t callee, enum path_kind kind,
-                        const struct site *site)
+static void begin_cnode(struct buffer *xml, uint32_t id, uint32_t callee, const struct site *site)
 {
     buffer_print(xml, "<cnode id=\"%u\"", id);
     if (site->line)
@@ -73,12 +72,18 @@ static void begin_cnode(struct buffer *xml, uint32_t id, uint32_t callee, enum p
     if (site->file[0])
         xml_attribute(xml, "mod", site->file);
     buffer_print(xml, " calleeId=\"%u\">\n", callee);
+}
+
+/* CubeLib gives an `attr` that stands before a child to that child. */
+static void end_cnode(struct buffer *xml, enum path_kind kind, const struct site *site)
+{
     xml_attr(xml, OWN_KEY "kind", kind == PATH_CALL ? "" : word_for(cube_path_kinds, (int)kind));
     xml_attr(xml, OWN_KEY "function", site->function);
     xml_attr(xml, OWN_KEY "module", site->module);
     if (site->offset)
         buffer_print(xml, "<attr key=\"" OWN_KEY "offset\" value=\"0x%" PRIx64 "\"/>\n",
                      site->offset);
+    close_elements(xml, "cnode", 1);
 }
 
 /* Score-P names its own after the executable too. */
@@ -113,10 +118,12 @@ static void describe_program(const struct layout *layout, struct buffer *xml)
     if (first)
         buffer_print(xml, "<cnode id=\"0\" calleeId=\"0\">\n");
     for (uint32_t i = 0; i < layout->paths.count; i++) {
-        const struct call_path *path = &paths[layout->paths.steps[i].id];
-        begin_cnode(xml, first + i, map_get(&callees, path->region), path->kind,
-                    &layout->definitions->sites.items[path->site]);
-        close_elements(xml, "cnode", layout->paths.steps[i].closes);
+        struct tree_step step = layout->paths.steps[i];
+        const struct site *sites = layout->definitions->sites.items;
+        begin_cnode(xml, first + i, map_get(&callees, paths[step.id].region),
+                    &sites[paths[step.id].site]);
+        for (uint32_t id = step.id; step.closes--; id = paths[id].parent)
+            end_cnode(xml, paths[id].kind, &sites[paths[id].site]);
     }
     close_elements(xml, "cnode", first);
     buffer_print(xml, "</program>\n");
