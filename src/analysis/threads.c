@@ -78,6 +78,8 @@ static void add_path(const struct survey *survey, uint32_t path, struct thread_u
     double idle = sum_over_teams(survey, METRIC_OMP_IDLE, path).others;
     double total = time.main + time.others - idle;
     use->idle += idle;
+    if (profile_metric(breakdown->profile, METRIC_OMP_IDLE) == NONE)
+        use->idle -= time.others;
     if (place->activity == ACTIVITY_COMPUTATION) {
         use->useful += time.others - idle;
         use->in_tasks += path_is_within(breakdown->profile, path, ROLE_TASK) ? total : 0;
@@ -146,9 +148,13 @@ struct thread_use thread_use_measure(const struct breakdown *breakdown,
         outside_mpi += threads * useful;
     }
     use.budget = use.threads * units_seconds(breakdown->interval.end - breakdown->interval.begin);
+    /* A profile without the metric has a worker's time only within parallel regions. */
+    if (profile_metric(breakdown->profile, METRIC_OMP_IDLE) == NONE)
+        use.idle = use.budget * (1 - (double)component->ranks.count / MAX(use.threads, 1));
     struct survey survey = {breakdown, component, is_member};
     for (uint32_t path = 0; path < breakdown->profile->paths.count; path++)
         add_path(&survey, path, &use);
+    use.idle = MAX(use.idle, 0);
     rate(&use, outside_mpi);
     free(is_member);
     return use;

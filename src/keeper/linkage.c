@@ -96,7 +96,7 @@ void linkage_explain_empty(char *const *command, struct buffer *text)
             program);
     else
         buffer_print(
-            text,
-            "no process called MPI. If one should have, it has a static MPI or one of an unknown "
-            "ABI, or the launcher dropped the environment; 'ranktrace doctor' tests that");
+            text, "no process called MPI, or ran a region or task. If one uses MPI, it has a "
+                  "static MPI or one of an unknown "
+                  "ABI, or the launcher dropped the environment; 'ranktrace doctor' tests that");
 }

@@ -85,7 +85,7 @@ enum event_kind {
     /* Which task runs in the region that was just entered: operation (an enum task_scope),
      * request. */
     EVENT_TASK_RUN,
-    /* The region that is entered next is this thread's part in a parallel region: request (the
+    /* The next region with ROLE_PARALLEL is this thread's part in a team: request (the
      * same for the whole team, and for no other of the rank), tag (0 on the thread that forked it,
      * else above). */
     EVENT_TEAM,

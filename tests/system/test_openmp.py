@@ -98,6 +98,7 @@ def test_tiny_constructs_are_folded_and_keep_their_counts(tmp_path):
     assert calls(report)[named("parallel", "often")] == 150000
     assert report["tasks"]["count"] == calls(report)[named("task", "tiny")] == 300000
     assert report["tasks"]["folded"] > 100000
+    assert (report["tasks"]["never_ran"], report["tasks"]["unfinished"]) == (0, 0)
 
 
 def test_a_killed_program_leaves_its_task_unfinished(tmp_path):

@@ -23,7 +23,7 @@ struct lane {
     uint64_t tasks;
     nanoseconds in_tasks;
     bool in_team;
-    struct event team; /* if the last event was an EVENT_TEAM */
+    struct event team; /* an EVENT_TEAM, until its parallel region is entered */
     ARRAY(struct frame) frames;
 };
 
@@ -151,6 +151,8 @@ static void enter(struct builder *builder, struct lane *lane, const struct event
         frame.outer_group = builder->actors.items[frame.actor].group;
         builder->actors.items[frame.actor].group = strands_add(&builder->strands, NONE);
     }
+    if (region->role == ROLE_PARALLEL)
+        lane->team = (struct event){0};
     ARRAY_PUSH(lane->frames, frame);
 }
 
@@ -261,6 +263,11 @@ static void add_folded(struct builder *builder, struct lane *lane, const struct 
 
 static void follow(struct builder *builder, struct lane *lane, const struct event *event)
 {
+    /* The recorder may seal a block between a task's ENTER and its EVENT_TASK_RUN. */
+    if (top_of(lane)->actor == NONE && event->kind == EVENT_OVERHEAD) {
+        lane->now = event->time + event->duration;
+        return;
+    }
     if (top_of(lane)->actor == NONE) {
         /* A fold that another event cuts short may hold no end of a task. */
         if (event->kind == EVENT_LEAVE &&
@@ -284,7 +291,8 @@ static void follow(struct builder *builder, struct lane *lane, const struct even
         depend(builder, lane, event);
     else if (event->kind == EVENT_OVERHEAD)
         lane->now = event->time + event->duration;
-    lane->team = event->kind == EVENT_TEAM && event->request ? *event : (struct event){0};
+    else if (event->kind == EVENT_TEAM && event->request)
+        lane->team = *event;
 }
 
 /* The lane whose event is next, or NULL; and in `until` the time of any other's. */

@@ -4,14 +4,16 @@
 
 uint32_t strands_add(struct strands *strands, uint32_t task)
 {
-    ARRAY_PUSH(strands->list, (struct strand){.task = task});
+    ARRAY_PUSH(strands->list, (struct strand){.task = task, .link = NONE});
     return (uint32_t)strands->list.count - 1;
 }
 
 void strands_link(struct strands *strands, uint32_t from, uint32_t to)
 {
-    if (from != NONE && to != NONE)
-        ARRAY_PUSH(strands->links, (struct strand_link){from, to});
+    if (from == NONE || to == NONE)
+        return;
+    ARRAY_PUSH(strands->links, (struct strand_link){from, strands->list.items[to].link});
+    strands->list.items[to].link = (uint32_t)strands->links.count - 1;
 }
 
 enum progress {
@@ -23,17 +25,10 @@ enum progress {
 /* The heaviest chain that ends with a strand. */
 struct chain {
     nanoseconds weight;
-    size_t link; /* the next of the strand's own to look at */
+    uint32_t link; /* the next of the strand's own to look at */
     uint32_t previous;
     uint8_t progress;
 };
-
-static int by_end(const void *one, const void *other)
-{
-    const struct strand_link *a = one;
-    const struct strand_link *b = other;
-    return a->to != b->to ? COMPARE(a->to, b->to) : COMPARE(a->from, b->from);
-}
 
 /* Depth first against the links, with a stack of its own: chains can be millions long. Returns the
  * number of links that close a cycle. */
@@ -49,7 +44,7 @@ static uint64_t settle_chains(const struct strands *strands, struct chain *chain
             uint32_t id = stack.items[stack.count - 1];
             struct chain *chain = &chains[id];
             chain->progress = OPEN;
-            if (chain->link == strands->links.count || links[chain->link].to != id) {
+            if (chain->link == NONE) {
                 chain->weight += strands->list.items[id].weight;
                 chain->progress = SETTLED;
                 stack.count--;
@@ -60,7 +55,7 @@ static uint64_t settle_chains(const struct strands *strands, struct chain *chain
                 ARRAY_PUSH(stack, from);
                 continue;
             }
-            chain->link++;
+            chain->link = links[chain->link].next;
             if (chains[from].progress == OPEN) {
                 cyclic++;
             } else if (chains[from].weight > chain->weight) {
@@ -92,17 +87,13 @@ static void follow_back(const struct strands *strands, const struct chain *chain
     free(backwards.items);
 }
 
-void strands_find_heaviest(struct strands *strands, struct task_graph *graph)
+void strands_find_heaviest(const struct strands *strands, struct task_graph *graph)
 {
     if (!strands->list.count)
         return;
-    ARRAY_SORT(strands->links, by_end);
     struct chain *chains = NEW(struct chain, strands->list.count);
-    for (size_t id = 0, link = 0; id < strands->list.count; id++) {
-        while (link < strands->links.count && strands->links.items[link].to < id)
-            link++;
-        chains[id] = (struct chain){.link = link, .previous = NONE};
-    }
+    for (size_t id = 0; id < strands->list.count; id++)
+        chains[id] = (struct chain){.link = strands->list.items[id].link, .previous = NONE};
     graph->cyclic_edges = settle_chains(strands, chains);
     uint32_t last = 0;
     for (uint32_t id = 1; id < strands->list.count; id++)

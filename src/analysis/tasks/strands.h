@@ -8,11 +8,12 @@
 struct strand {
     nanoseconds weight;
     uint32_t task; /* or NONE */
+    uint32_t link; /* the latest of those that end in it, or NONE */
 };
 
 struct strand_link {
     uint32_t from;
-    uint32_t to;
+    uint32_t next; /* that ends in the same strand, or NONE */
 };
 
 /* All zero is empty. */
@@ -26,8 +27,7 @@ uint32_t strands_add(struct strands *strands, uint32_t task);
 /* Does nothing if either is NONE. */
 void strands_link(struct strands *strands, uint32_t from, uint32_t to);
 
-/* Sets the graph's critical path, its length, each task's part in it, and `cyclic_edges`. The
- * links are reordered. */
-void strands_find_heaviest(struct strands *strands, struct task_graph *graph);
+/* Sets the graph's critical path, its length, each task's part in it, and `cyclic_edges`. */
+void strands_find_heaviest(const struct strands *strands, struct task_graph *graph);
 
 void strands_free(struct strands *strands);

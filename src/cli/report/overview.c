@@ -129,10 +129,10 @@ void say_time(struct page *page, const struct figures *figures)
                  100 * efficiency->communication,
                  units_time(efficiency->end - efficiency->begin).text,
                  interval_words(figures->study, efficiency));
-    if (figures->transfer > 0 && figures->study->definitions->ranks.count > 1)
+    if (figures->uses_mpi && figures->transfer > 0 && figures->study->definitions->ranks.count > 1)
         page_say(page, "            ", "communication = serialisation %.0f%% x transfer %.0f%%",
                  100 * figures->serialisation, 100 * figures->transfer);
-    else if (figures->study->too_long_to_replay)
+    else if (figures->uses_mpi && figures->study->too_long_to_replay)
         page_say(page, "            ",
                  "--pop splits communication into serialisation and transfer");
     say_threads(page, figures);

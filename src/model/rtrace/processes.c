@@ -9,8 +9,10 @@ static bool identify(struct reader *reader, struct process *process)
     bool identified = false;
     struct scanner in = definitions_of(&process->definitions);
     process->place = (struct rank_definition){-1, -1};
-    for (struct definition definition; definition_find(
-             &in, 1U << DEFINE_PROCESS | 1U << DEFINE_RANK | 1U << DEFINE_RUN, &definition);) {
+    const uint32_t always = 1U << DEFINE_PROCESS | 1U << DEFINE_RANK | 1U << DEFINE_RUN;
+    const uint32_t until_mpi = 1U << DEFINE_REGION | 1U << DEFINE_PROPERTY;
+    for (struct definition definition;
+         definition_find(&in, always | (process->uses_mpi ? 0 : until_mpi), &definition);) {
         if (definition.type == DEFINE_PROCESS) {
             process->identity = definition.process;
             identified = true;

@@ -11,7 +11,8 @@
 #define TASK_DATA(id, spot) ((id) << SPOT_BITS | (spot))
 
 enum {
-    IDS_TAKEN_AT_ONCE = 1024
+    IDS_TAKEN_AT_ONCE = 1024,
+    CLAUSES_KEPT = 8
 };
 
 struct team {
@@ -24,6 +25,13 @@ struct team {
 static _Thread_local struct {
     uint64_t next_id;
     uint64_t lock_wanted; /* ticks */
+    /* The runtime runs a task with if(0) as a wait with its clauses, and then a task with none. */
+    struct {
+        const struct open_construct *wait;
+        bool has_ended; /* and nothing has happened since */
+        int count;
+        ompt_dependence_t list[CLAUSES_KEPT];
+    } clauses;
 } local __attribute__((tls_model("initial-exec")));
 
 static uint64_t new_id(void)
@@ -47,6 +55,7 @@ static uint32_t find_spot(enum construct construct, const void *address)
 static void enter(enum construct construct, const void *address)
 {
     uint32_t spot = find_spot(construct, address);
+    local.clauses.has_ended = false;
     constructs_enter(spot, constructs_would_fold(spot));
 }
 
@@ -243,24 +252,6 @@ static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
         on_scope(CONSTRUCT_GROUP_WAIT, endpoint, NULL);
 }
 
-static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
-                           int flags, int has_dependences, const void *address)
-{
-    (void)parent, (void)frame, (void)has_dependences;
-    task->value = 0;
-    if (flags & ompt_task_taskwait) {
-        enter(CONSTRUCT_DEPENDENCE_WAIT, address);
-    } else if (flags & (ompt_task_explicit | ompt_task_target)) {
-        runtime_note_use();
-        uint32_t spot = find_spot(CONSTRUCT_TASK, address);
-        uint64_t id = spot_is_throttled(spot) ? 0 : new_id();
-        task->value = TASK_DATA(id, spot);
-        if (id)
-            regions_put(&(struct event){
-                .kind = EVENT_TASK_CREATE, .operation = SCOPE_RANK, .request = id});
-    }
-}
-
 /* Events that only describe another take its time, which costs no space. */
 static void put_detail(struct event event)
 {
@@ -268,25 +259,66 @@ static void put_detail(struct event event)
     regions_put(&event);
 }
 
-static void on_dependences(ompt_data_t *task, const ompt_dependence_t *dependences, int count)
+static void put_clauses(uint64_t id, const ompt_dependence_t *clauses, int count)
 {
     static const uint8_t kinds[] = {[ompt_dependence_type_in] = DEPEND_IN,
                                     [ompt_dependence_type_out] = DEPEND_OUT,
                                     [ompt_dependence_type_inout] = DEPEND_OUT,
                                     [ompt_dependence_type_mutexinoutset] = DEPEND_MUTEX_SET,
                                     [ompt_dependence_type_inoutset] = DEPEND_SET};
-    const struct open_construct *open = constructs_at(0);
-    uint64_t id = task->value >> SPOT_BITS;
-    bool thread_waits = !task->value && open && !open->folded &&
-                        spot_construct(open->spot) == CONSTRUCT_DEPENDENCE_WAIT;
-    for (int i = 0; i < count && (id || thread_waits); i++) {
-        size_t type = dependences[i].dependence_type;
+    for (int i = 0; i < count; i++) {
+        size_t type = clauses[i].dependence_type;
         if (type < COUNT_OF(kinds) && kinds[type])
             put_detail((struct event){.kind = EVENT_TASK_DEPEND,
                                       .operation = kinds[type],
                                       .request = id,
-                                      .received = dependences[i].variable.value});
+                                      .received = clauses[i].variable.value});
     }
+}
+
+static bool is_in_task_loop(void)
+{
+    const struct open_construct *open = constructs_at(0);
+    return open && spot_construct(open->spot) == CONSTRUCT_TASK_LOOP;
+}
+
+static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
+                           int flags, int has_dependences, const void *address)
+{
+    (void)parent, (void)frame;
+    bool has_waited = local.clauses.has_ended && flags & ompt_task_undeferred && !has_dependences;
+    local.clauses.has_ended = false;
+    task->value = 0;
+    if (flags & ompt_task_taskwait)
+        enter(CONSTRUCT_DEPENDENCE_WAIT, address);
+    if (flags & ompt_task_taskwait || !(flags & (ompt_task_explicit | ompt_task_target)))
+        return;
+    runtime_note_use();
+    if (flags & ompt_task_undeferred && (!address || runtime_holds(address)) && !is_in_task_loop())
+        address = runtime_find_caller();
+    uint32_t spot = find_spot(CONSTRUCT_TASK, address);
+    uint64_t id = spot_is_throttled(spot) ? 0 : new_id();
+    task->value = TASK_DATA(id, spot);
+    if (id)
+        regions_put(
+            &(struct event){.kind = EVENT_TASK_CREATE, .operation = SCOPE_RANK, .request = id});
+    if (id && has_waited)
+        put_clauses(id, local.clauses.list, local.clauses.count);
+}
+
+static void on_dependences(ompt_data_t *task, const ompt_dependence_t *clauses, int count)
+{
+    const struct open_construct *open = constructs_at(0);
+    if (task->value >> SPOT_BITS)
+        put_clauses(task->value >> SPOT_BITS, clauses, count);
+    if (task->value || !open || spot_construct(open->spot) != CONSTRUCT_DEPENDENCE_WAIT)
+        return;
+    if (!open->folded)
+        put_clauses(0, clauses, count);
+    local.clauses.wait = open;
+    local.clauses.count = MIN(count, CLAUSES_KEPT);
+    for (int i = 0; i < local.clauses.count; i++)
+        local.clauses.list[i] = clauses[i];
 }
 
 /* The innermost task, explicit or not, and how deep it lies. */
@@ -315,6 +347,8 @@ static void begin_task(ompt_data_t *task, ompt_data_t *outer)
  * interrupted. If its parts race, the thread that runs the last one is not told of its end. */
 static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
 {
+    local.clauses.has_ended =
+        status == ompt_taskwait_complete && local.clauses.wait == constructs_at(0);
     if (status == ompt_taskwait_complete)
         leave(CONSTRUCT_DEPENDENCE_WAIT, 0);
     if (status == ompt_taskwait_complete || status == ompt_task_early_fulfill ||

@@ -49,6 +49,22 @@ static int find_runtime(struct dl_phdr_info *info, size_t size, void *address)
     return runtime_code.size != 0;
 }
 
+/* Finding a rule is slow, and the runtime's frames are the same few each time. */
+static const struct frame_rule *rule_at(uintptr_t return_address)
+{
+    static _Thread_local struct known_rule {
+        uintptr_t address;
+        struct frame_rule rule;
+    } known[MOST_RUNTIME_FRAMES] __attribute__((tls_model("initial-exec")));
+    static _Thread_local uint32_t replaced __attribute__((tls_model("initial-exec")));
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (known[i].address == return_address)
+            return &known[i].rule;
+    struct known_rule *entry = &known[replaced++ % COUNT_OF(known)];
+    *entry = (struct known_rule){return_address, frame_rule_find(return_address)};
+    return &entry->rule;
+}
+
 __attribute__((noinline)) const void *runtime_find_caller(void)
 {
     struct frame frame = {(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),
@@ -61,8 +77,7 @@ __attribute__((noinline)) const void *runtime_find_caller(void)
         if (was_inside && !runtime_holds(address))
             return address;
         was_inside = runtime_holds(address);
-        struct frame_rule rule = frame_rule_find(frame.return_address);
-        if (!frame_step(&frame, &rule, top))
+        if (!frame_step(&frame, rule_at(frame.return_address), top))
             break;
     }
     return NULL;

@@ -52,7 +52,7 @@ static void diamond(void)
 #pragma omp taskwait
 #pragma omp task depend(in : a) depend(out : b) shared(b) /* slow */
         b = usleep(NAP);
-#pragma omp task depend(in : a) depend(out : c) shared(c) /* quick */
+#pragma omp task depend(in : a) depend(out : c) shared(c) if (0) /* quick */
         c = 1;
 #pragma omp task depend(in : b, c) shared(a, b, c) /* bottom */
         sink = a + b + c;
