@@ -104,9 +104,9 @@ def reality_case(bench: Bench, name: str, program: Sequence[object]) -> Iterator
 
 
 def reality(bench: Bench) -> Iterator[Row]:
-    yield from reality_case(bench, "halo", [bench.build / "programs/openmpi/halo", 15000, 40])
-    small = re.sub(r"(?m)^run\s.*", "run 4000", MELT.read_text()).replace("0 10 0 10 0 10",
-                                                                          "0 4 0 4 0 4")
+    yield from reality_case(bench, "halo", [bench.build / "programs/openmpi/halo", 8000, 60])
+    small = re.sub(r"(?m)^run\s.*", "run 2500", MELT.read_text()).replace("0 10 0 10 0 10",
+                                                                          "0 5 0 5 0 5")
     (bench.folder / "in.melt").write_text(small)
     yield from reality_case(bench, "LAMMPS", ["lmp", "-in", "in.melt", "-log", "none"])
 

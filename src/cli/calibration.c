@@ -7,6 +7,7 @@
 #include "base/units.h"
 
 enum {
+    NOISE = 3,
     NODES = 65536 /* they cost next to nothing, so the file suits any trace */
 };
 
@@ -48,6 +49,15 @@ bool calibration_parse(struct calibration *calibration, const char *output)
             return false;
     }
     return calibration->count > 1 && strstr(output, GAUGE_END);
+}
+
+bool calibration_is_noisy(const struct calibration *calibration)
+{
+    for (size_t i = 1; i < calibration->count; i++)
+        if (calibration->sizes[i - 1].times[GAUGE_ONE_WAY] >
+            NOISE * calibration->sizes[i].times[GAUGE_ONE_WAY])
+            return true;
+    return false;
 }
 
 enum part {

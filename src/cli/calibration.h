@@ -19,5 +19,8 @@ struct calibration {
 /* Picks the gauge's lines out of a job's output. False unless they are all there. */
 bool calibration_parse(struct calibration *calibration, const char *output);
 
+/* Whether some size took far longer than a larger one, as when the ranks shared their cores. */
+bool calibration_is_noisy(const struct calibration *calibration);
+
 /* Appends a config on which a round trip and an exchange of each size take what they took. */
 void calibration_write(const struct calibration *calibration, struct buffer *config);

@@ -6,6 +6,10 @@
 #include "analysis/transport.h"
 #include "replay/replay.h"
 
+enum {
+    VISITS_PER_RANK = 100 /* what starting a rank costs a replay */
+};
+
 static void pick_ranks(struct study *study, const struct trace *trace,
                        const struct study_options *options)
 {
@@ -162,7 +166,8 @@ static bool replay_ideally(struct study *study, const struct trace *trace,
         trace->ranks.count > NETWORK_MAX_SLOTS)
         return true;
     double visits = profile_total(study->profile, profile_metric(study->profile, METRIC_VISITS));
-    study->too_long_to_replay = visits > (double)options->most_replayed;
+    study->too_long_to_replay =
+        visits + (double)trace->ranks.count * VISITS_PER_RANK > (double)options->most_replayed;
     return study->too_long_to_replay || replay_ideal_time(trace, &study->ideal, error);
 }
 

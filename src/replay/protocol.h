@@ -35,10 +35,13 @@ struct curve {
 
 struct protocol {
     struct mpi_costs costs;
-    double cpu_speed;             /* divides all computation */
-    struct curve send_overhead;   /* holds the sender, while the message is already on its way */
-    struct curve recv_overhead;   /* holds the receiver, once the message is there */
-    struct curve message_delay;   /* before the message enters the network */
+    double cpu_speed;           /* divides all computation */
+    struct curve send_overhead; /* holds the sender, while the message is already on its way */
+    struct curve recv_overhead; /* holds the receiver, once the message is there */
+    struct curve message_delay; /* before the message enters the network */
+    /* Where messages cost nothing, a collective among all is only a barrier, and P * P messages
+     * need not be simulated. */
+    bool only_order;
     uint8_t algorithms[FAMILIES]; /* positions among the family's algorithms; 0 is TraceR's */
 };
 

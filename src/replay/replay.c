@@ -117,7 +117,7 @@ bool replay_ideal_time(const struct trace *trace, nanoseconds *time, struct erro
     uint32_t *slots = NEW(uint32_t, ranks + 1);
     for (uint32_t rank = 0; rank < ranks; rank++)
         slots[rank] = rank;
-    struct protocol protocol = {.costs = network->mpi, .cpu_speed = 1};
+    struct protocol protocol = {.costs = network->mpi, .cpu_speed = 1, .only_order = true};
     struct replay_plan plan = {.network = network,
                                .protocol = &protocol,
                                .jobs = &(struct replay_job){.trace = trace, .slots = slots},

@@ -44,7 +44,7 @@ def test_a_sweep_has_each_combination(halo):
     ([], 2, "needs --network"), (["--network=ideal", "--set=x"], 2, "KEY=VALUE"),
     (["--network=ideal", "--set=cpu_speed=1,2", "-o", "x"], 2, "a sweep writes no files"),
     (["--network=ideal", "--set=bcast_algorithm=fast"], 1, "choose one of binary, binomial"),
-    (["--network=ideal", "--end=0"], 2, "above 0")])
+    (["other"], 2, "needs --network"), (["--network=ideal", "--end=0"], 2, "above 0")])
 def test_mistakes_are_explained(halo, words, status, message):
     assert message in ranktrace("replay", halo, *words, status=status).stderr
 

@@ -91,6 +91,9 @@ static void summarise(const struct calibration *calibration, const char *path)
     page_say(&page, "Eager limit  ", "%s bytes", units_count(calibration->eager_limit).text);
     page_say(&page, "Use it with  ", "ranktrace replay TRACE --network %s", path);
     page_flush(&page, stdout);
+    if (calibration_is_noisy(calibration))
+        cli_say("warning: some sizes took far longer than larger ones, so the nodes were busy; "
+                "measure again on idle ones, or with a longer --time");
 }
 
 static int run(const struct command *command, char **arguments)

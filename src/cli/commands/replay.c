@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "analysis/transport.h"
 #include "cli/input.h"
@@ -64,6 +65,12 @@ static picoseconds parse_end(const struct command *command, const char *text)
     return time < (double)REPLAY_HORIZON ? (picoseconds)time : REPLAY_HORIZON;
 }
 
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return !network_is_preset(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 static void parse(const struct command *command, char **arguments, struct replay_request *request)
 {
     int model = -1;
@@ -99,7 +106,7 @@ static void parse(const struct command *command, char **arguments, struct replay
     };
     int count = cli_parse(command, options, arguments, 1, OPERANDS_ANY);
     request->traces = arguments;
-    if (!request->network && count != 2)
+    if (!request->network && (count != 2 || is_folder(arguments[0])))
         cli_usage_error(command, "replay needs --network FILE|PRESET, or TraceR's two files: "
                                  "-- NETWORK_CONFIG TRACER_CONFIG");
     if (!request->network) {

@@ -92,6 +92,8 @@ struct walk walk_begin(const struct protocol *protocol, enum collective operatio
     enum family family = collective_family(operation);
     if (family_has_root(family) && gathering->uneven)
         return (struct walk){.algorithm = straight_to_root(family)};
+    if (protocol->only_order && !family_has_root(family) && family != FAMILY_SCAN)
+        return (struct walk){.algorithm = algorithms[FAMILY_BARRIER]};
     const struct algorithm *algorithm = &algorithms[family][protocol->algorithms[family]];
     if (!algorithm->phases[0])
         algorithm += is_small(family, gathering) ? 1 : 2;
