@@ -43,9 +43,8 @@ struct score {
     uint64_t unlimited_bytes;
 };
 
-/* `filter` may be NULL. Fails if the profile does not count visits. */
-MUST_CHECK bool score_make(struct score *score, const struct profile *profile,
-                           const struct filter *filter, struct error *error);
+/* `filter` may be NULL. */
+void score_make(struct score *score, const struct profile *profile, const struct filter *filter);
 
 void score_free(struct score *score);
 

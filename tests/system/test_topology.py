@@ -32,6 +32,7 @@ def test_every_sample_report_opens(path):
     ranks = ranktrace_json("report", path)["ranks"]
     assert topologies(path)["Process x Thread"]["coords"] == [[rank, 0] for rank in range(ranks)]
     ranktrace("diff", path, path)
+    ranktrace("score", path)
 
 
 def test_a_cartesian_communicator_is_a_topology_and_nothing_is_inferred():

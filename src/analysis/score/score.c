@@ -228,13 +228,10 @@ static void add_region(struct scorer *scorer, size_t id, const struct filter *fi
     ARRAY_PUSH(scorer->score->regions, row);
 }
 
-bool score_make(struct score *score, const struct profile *profile, const struct filter *filter,
-                struct error *error)
+void score_make(struct score *score, const struct profile *profile, const struct filter *filter)
 {
     const struct trace *definitions = profile->definitions;
     *score = (struct score){.profile = profile};
-    if (profile_metric(profile, METRIC_VISITS) == NONE)
-        return FAIL(error, "cannot score %s: it has no metric 'visits'", definitions->path);
     struct scorer scorer = {.score = score,
                             .profile = profile,
                             .definitions = definitions,
@@ -259,7 +256,6 @@ bool score_make(struct score *score, const struct profile *profile, const struct
     free(scorer.rank_sums.items);
     free(scorer.tallies);
     free(scorer.bytes);
-    return true;
 }
 
 void score_free(struct score *score)

@@ -51,8 +51,10 @@ static bool present(struct request *request, const struct profile *profile,
                     const struct filter *filter, struct error *error)
 {
     struct score score;
-    if (!score_make(&score, profile, filter, error))
-        return false;
+    if (profile_metric(profile, METRIC_VISITS) == NONE)
+        cli_say("warning: %s has no metric 'visits', so no region adds to the estimate",
+                profile->definitions->path);
+    score_make(&score, profile, filter);
     ARRAY_SORT(score.regions, by_weight);
     if (request->json)
         json_print(score_json(&score));
