@@ -47,7 +47,7 @@ struct folded_tasks {
     nanoseconds end;
 };
 
-/* A thread that ran a task, or was in an OpenMP team of a rank that did. */
+/* A thread that ran a task, or was in a team of a rank that ran OpenMP's tasks. */
 struct task_worker {
     uint32_t location;
     uint64_t count; /* of the tasks that began on it */

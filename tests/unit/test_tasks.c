@@ -335,6 +335,26 @@ static void circles_and_repeated_ids_are_counted(void **state)
     assert_int_equal(use.unfinished, 1);
 }
 
+/* A pause has cut the barrier short. */
+static void a_declared_task_s_own_team_is_part_of_it(void **state)
+{
+    (void)state;
+    trace = screenplay_new(1, 2);
+    PUT(0, EVENT_TASK_CREATE, 0, .request = 1);
+    begin_task(0, "Work", 1, 0);
+    for (uint32_t thread = 0; thread < 2; thread++) {
+        join_team(thread, 1, 10);
+        enter(thread, JOIN, 20);
+        pass(thread, EVENT_LEAVE, JOIN, 90, 0);
+        pass(thread, EVENT_LEAVE, PARALLEL, 90, 0);
+    }
+    leave(0, "Work", 100);
+    study();
+    assert_int_equal(use.workers.count, 1);
+    assert_int_equal(graph.critical_length, 100);
+    assert_int_equal(graph.cyclic_edges, 0);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_teardown(name, release)
@@ -346,6 +366,7 @@ int main(void)
         TEST(a_task_group_awaits_grandchildren),
         TEST(declared_tasks_of_all_ranks_form_one_graph),
         TEST(tasks_need_neither_ids_nor_edges),
+        TEST(a_declared_task_s_own_team_is_part_of_it),
         TEST(circles_and_repeated_ids_are_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

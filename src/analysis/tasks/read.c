@@ -23,6 +23,7 @@ struct lane {
     uint64_t tasks;
     nanoseconds in_tasks;
     bool in_team;
+    bool ran_openmp_task;
     struct event team; /* an EVENT_TEAM, until its parallel region is entered */
     ARRAY(struct frame) frames;
 };
@@ -133,6 +134,14 @@ static bool is_barrier(const struct region *region)
            (region->role == ROLE_BARRIER || region->role == ROLE_IMPLICIT_BARRIER);
 }
 
+/* Such a task keeps its worker while a team of its own waits. */
+static bool is_declared(const struct builder *builder, uint32_t actor)
+{
+    const struct task *task = &builder->graph->tasks.items[actor];
+    return builder->actors.items[actor].is_task &&
+           builder->trace->regions.items[task->region].paradigm != PARADIGM_OPENMP;
+}
+
 static void enter(struct builder *builder, struct lane *lane, const struct event *event)
 {
     const struct region *region = &builder->trace->regions.items[event->region];
@@ -144,6 +153,8 @@ static void enter(struct builder *builder, struct lane *lane, const struct event
                           .waits = is_barrier(region) || region->role == ROLE_TASK_WAIT ||
                                    region->role == ROLE_DEPENDENCE_WAIT};
     lane->in_team |= region->role == ROLE_PARALLEL;
+    lane->ran_openmp_task |= region->role == ROLE_TASK && region->paradigm == PARADIGM_OPENMP;
+    frame.waits &= !is_declared(builder, outer->actor);
     if (region->role == ROLE_PARALLEL && lane->team.kind == EVENT_TEAM &&
         !builder->actors.items[outer->actor].is_task) {
         join_team(builder, lane, &frame);
@@ -189,7 +200,8 @@ static void leave(struct builder *builder, struct lane *lane, nanoseconds time, 
         actor->group = frame.outer_group;
     } else if (frame.team) {
         await_group(builder, frame.actor, top_of(lane)->actor);
-    } else if (is_barrier(frame.region) && parallel->team && parallel->actor == frame.actor) {
+    } else if (visits && is_barrier(frame.region) && parallel->team &&
+               parallel->actor == frame.actor) {
         await_group(builder, frame.actor, frame.actor);
         parallel->barriers += (uint32_t)visits;
         actor->group = barrier_strand(builder, parallel->team, parallel->barriers + 1);
@@ -317,7 +329,7 @@ static void add_workers(struct task_graph *graph, const struct lane *lanes, uint
 {
     bool teams_ran_tasks = false;
     for (const struct lane *lane = lanes; lane < lanes + count; lane++)
-        teams_ran_tasks |= lane->in_team && lane->tasks;
+        teams_ran_tasks |= lane->ran_openmp_task;
     for (const struct lane *lane = lanes; lane < lanes + count; lane++)
         if (lane->tasks || lane->in_tasks || (lane->in_team && teams_ran_tasks))
             ARRAY_PUSH(graph->workers,
