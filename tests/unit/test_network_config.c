@@ -142,6 +142,17 @@ static void a_changed_shape_keeps_the_ranks_of_a_node(void **state)
     network_close(network);
 }
 
+static void a_group_may_be_counted_router_by_router(void **state)
+{
+    (void)state;
+    struct network *network = network_sample(
+        "plus", MODEL_DEFAULT,
+        "repetitions=20 server=4 modelnet_dragonfly_plus=2 modelnet_dragonfly_plus_router=1");
+    assert_int_equal(network->slots, 80);
+    assert_int_equal(network_node_of(network, 79), 39);
+    network_close(network);
+}
+
 static void presets_hold_the_ranks_with_little_to_spare(void **state)
 {
     (void)state;
@@ -284,6 +295,7 @@ int main(void)
         cmocka_unit_test(counts_that_do_not_fit_the_topology_are_refused),
         cmocka_unit_test(keys_without_effect_get_a_warning),
         cmocka_unit_test(a_changed_shape_keeps_the_ranks_of_a_node),
+        cmocka_unit_test(a_group_may_be_counted_router_by_router),
         cmocka_unit_test(presets_hold_the_ranks_with_little_to_spare),
         cmocka_unit_test(link_bandwidth_sets_all_links_of_a_preset),
         cmocka_unit_test(the_ideal_network_takes_no_time),

@@ -65,7 +65,7 @@ static void read_interface(struct hardware *hardware, struct settings *settings)
     /* All of MPI's messages have one priority. */
     if (scheduler == PRIORITY)
         scheduler = settings_choice(settings, "prio-sched-sub-sched", schedulers);
-    uint64_t packet = settings_size(settings, "packet_size", 512, 1, GIB);
+    uint64_t packet = settings_size(settings, "packet_size", 512, 1, 1024 * GIB);
     uint64_t chunk = settings_size(settings, "chunk_size", hardware->topology->chunk_size, 1, GIB);
     hardware->packet_size = scheduler == FCFS_FULL ? UINT64_MAX : packet;
     hardware->chunk_size = (uint32_t)MIN(chunk, hardware->packet_size);
@@ -111,8 +111,26 @@ static void check_count(struct settings *settings, const struct topology *topolo
         return;
     uint32_t given = settings_count(settings, key, REQUIRED, 1, NETWORK_MAX_SLOTS);
     if (given != needed)
-        settings_refuse(settings, key, "%s is %u, but this %s needs %u to fit its keys%s", key,
-                        given, topology->name, needed, topology->shape_keys);
+        settings_refuse(settings, key,
+                        "%s is %u, but this %s needs %u; change it, or the keys%sthat decide it",
+                        key, given, topology->name, needed, topology->shape_keys);
+}
+
+/* A config may cut the same nodes and routers into more blocks, such as a group into its routers.
+ */
+static void follow_finer_blocks(struct settings *settings, const struct topology *topology,
+                                struct block *block)
+{
+    uint32_t given = settings_count(settings, "repetitions", 1, 1, NETWORK_MAX_SLOTS);
+    uint32_t parts = given / block->repetitions;
+    if (parts < 2 || given % block->repetitions || block->nodes % parts ||
+        block->routers % parts ||
+        settings_count(settings, node_key(topology).text, 0, 1, NETWORK_MAX_SLOTS) !=
+            block->nodes / parts)
+        return;
+    block->repetitions = given;
+    block->nodes /= parts;
+    block->routers /= parts;
 }
 
 static void read_block(struct network *network, struct settings *settings,
@@ -157,6 +175,7 @@ static bool build(struct network *network, struct settings *settings, enum netwo
     struct block block = {.routers = 1, .interfaces = 1};
     if (settings->failed || !topology->build(hardware, settings, &block) || settings->failed)
         return false;
+    follow_finer_blocks(settings, topology, &block);
     read_block(network, settings, &block);
 
     bool ideal = settings->preset && strcmp(settings->source, "ideal") == 0;
