@@ -90,7 +90,7 @@ int main(int argc, char **argv)
     blocks = argc > 1 ? strtoul(argv[1], NULL, 10) : blocks;
     size = argc > 2 ? strtoul(argv[2], NULL, 10) : size;
     size_t order = blocks * size;
-    matrix = order ? calloc(order * order, sizeof *matrix) : NULL;
+    matrix = blocks && size ? calloc(order * order, sizeof *matrix) : NULL;
     if (!matrix) {
         fprintf(stderr, "usage: cholesky [BLOCKS [BLOCK_SIZE]]\n");
         return 2;

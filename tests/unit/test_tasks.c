@@ -32,7 +32,8 @@ static void pass(uint32_t location, enum event_kind kind, const char *name, nano
         region->role = ROLE_TASK;
     screenplay_put(
         trace, location,
-        (struct event){.kind = kind, .time = time, .site = site, .region = site, .count = count});
+        (struct event){
+            .kind = (uint8_t)kind, .time = time, .site = site, .region = site, .count = count});
 }
 
 static void enter(uint32_t location, const char *name, nanoseconds time)

@@ -187,6 +187,8 @@ static void await_group(struct builder *builder, uint32_t id, uint32_t waiter)
 static void leave(struct builder *builder, struct lane *lane, nanoseconds time, uint64_t visits)
 {
     struct frame frame = *top_of(lane);
+    if (!frame.region)
+        return;
     lane->frames.count--;
     struct actor *actor = &builder->actors.items[frame.actor];
     struct frame *parallel = &lane->frames.items[frame.parallel];
@@ -295,7 +297,7 @@ static void follow(struct builder *builder, struct lane *lane, const struct even
     spend(builder, lane, event->time);
     if (event->kind == EVENT_ENTER)
         enter(builder, lane, event);
-    else if (event->kind == EVENT_LEAVE && lane->frames.count > 1)
+    else if (event->kind == EVENT_LEAVE)
         leave(builder, lane, event->time, event->count);
     else if (event->kind == EVENT_TASK_CREATE)
         create(builder, lane, event);
