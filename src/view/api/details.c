@@ -104,14 +104,6 @@ static json_t *wait_json(struct request *request, uint32_t lane, nanoseconds tim
     return wait;
 }
 
-static struct picked_arrows messages_of(struct request *request, uint32_t lane, struct span call)
-{
-    struct index *index = request->index;
-    struct quiver quiver = {&index->file, &index->messages, (uint32_t)index->lanes.count};
-    return arrows_pick(&quiver, &(struct area){lane, lane + 1, call.begin, call.end}, true,
-                       MOST_CALL_MESSAGES);
-}
-
 void route_at(struct request *request)
 {
     const struct index *index = request->index;
@@ -143,8 +135,10 @@ void route_at(struct request *request)
                             "critical", critical, "useful_ns",
                             use == USE_WORK ? burst_json(request, lane, time) : json_null()));
     out->data[out->size - 1] = ',';
+    struct area call = {lane, lane + 1, innermost.begin, innermost.end};
     put_arrows(out, "messages", "message_count",
-               use == USE_MPI ? messages_of(request, lane, innermost) : (struct picked_arrows){0});
+               use == USE_MPI ? arrows_pick(index->messages, &call, true, MOST_CALL_MESSAGES)
+                              : (struct picked_arrows){0});
     buffer_print(out, "}");
 }
 
@@ -226,8 +220,7 @@ void route_interval(struct request *request)
     struct efficiency efficiency = sum_lanes(request, &area, totals);
     uint64_t messages;
     uint64_t bytes;
-    arrows_count(&(struct quiver){&index->file, &index->messages, (uint32_t)index->lanes.count},
-                 &area, &messages, &bytes);
+    arrows_count(index->messages, &area, &messages, &bytes);
     json_t *answer =
         json_pack("{s{sososo}soso}", "efficiency", "parallel", json_number(efficiency.parallel),
                   "load_balance", json_number(efficiency.load_balance), "communication",

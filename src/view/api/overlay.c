@@ -110,13 +110,12 @@ void route_overlay(struct request *request)
     struct tile tile;
     if (!tile_parse(request, &tile))
         return;
-    struct quiver quiver = {&index->file, &index->messages, (uint32_t)index->lanes.count};
     buffer_print(out, "{");
     put_arrows(out, "messages", "message_count",
-               arrows_pick(&quiver, &tile.area, false, MOST_ARROWS));
+               arrows_pick(index->messages, &tile.area, false, MOST_ARROWS));
     buffer_print(out, ",");
-    quiver.sheaves = &index->tasks;
-    put_arrows(out, "tasks", "task_count", arrows_pick(&quiver, &tile.area, false, MOST_ARROWS));
+    put_arrows(out, "tasks", "task_count",
+               arrows_pick(index->tasks, &tile.area, false, MOST_ARROWS));
     put_critical_path(request, &tile);
     put_marks(request, &tile);
     buffer_print(out, "}");

@@ -8,9 +8,10 @@ enum {
     MOST_SHIFT = 54,
     MOST_MERGE = 31,
     MOST_BLUR = 2,
-    /* The cells and columns that a tile may cost, at about 10 ns each. */
-    TILE_BUDGET = 128 * 1024,
-    STRIP_BUDGET = 2 * 1024 * 1024,
+    /* The cells and columns that a tile may cost, at about 15 ns each. */
+    TILE_BUDGET = 80 * 1024,
+    MOST_PROBES = 16,
+    STRIP_BUDGET = 1024 * 1024,
     STRIP_COLUMNS = 1024,
     LEAST_SAMPLE = 2,
     NO_PATH = 0xffffff,
@@ -46,7 +47,7 @@ static struct plan plan_rows(const struct forest *forest, const struct canvas *c
                              const struct area *area, uint32_t rows, size_t budget)
 {
     uint32_t lanes = area->end_lane - area->first_lane;
-    uint32_t probes = MIN(lanes, TILE_ROWS);
+    uint32_t probes = MIN(lanes, MOST_PROBES);
     struct plan plan = {0, UINT32_MAX};
     for (; lanes > rows; plan.blur++) {
         size_t cost = 0;

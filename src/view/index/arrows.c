@@ -12,7 +12,27 @@ enum {
      * arrows. Else their best stand in. */
     FEW_SHEAVES = 16,
     MORE_SHEAVES = 128,
-    FEW_ARROWS = 4096
+    FEW_ARROWS = 4096,
+    BUNDLE_SHEAVES = 64,
+    KEPT_SHEAVES = 512
+};
+
+/* The tiles of one view mostly need the same sheaves, so the latest stay decoded. */
+struct kept_sheaf {
+    pthread_mutex_t lock;
+    const struct sheaf *sheaf;
+    ARRAY(struct arrow) arrows;
+};
+
+struct quiver {
+    struct file_reader *file;
+    uint32_t lanes;
+    struct sheaves sheaves;
+    struct bundle {
+        nanoseconds begin;
+        nanoseconds end;
+    } * bundles; /* of each BUNDLE_SHEAVES sheaves */
+    struct kept_sheaf *kept;
 };
 
 static unsigned band_of(uint32_t lane, uint32_t lanes)
@@ -112,6 +132,73 @@ void binder_free(struct binder *binder)
     buffer_free(&binder->bytes);
 }
 
+struct quiver *quiver_open(struct file_reader *file, enum section section, uint32_t lanes)
+{
+    struct quiver *quiver = NEW(struct quiver, 1);
+    *quiver = (struct quiver){
+        .file = file, .lanes = lanes, .kept = NEW(struct kept_sheaf, KEPT_SHEAVES)};
+    for (size_t i = 0; i < KEPT_SHEAVES; i++)
+        pthread_mutex_init(&quiver->kept[i].lock, NULL);
+    FILE_GET_ARRAY(file, section, quiver->sheaves);
+    quiver->bundles = NEW(struct bundle, quiver->sheaves.count / BUNDLE_SHEAVES + 1);
+    for (size_t i = 0; i < quiver->sheaves.count; i++) {
+        const struct sheaf *sheaf = &quiver->sheaves.items[i];
+        struct bundle *bundle = &quiver->bundles[i / BUNDLE_SHEAVES];
+        bundle->begin = i % BUNDLE_SHEAVES ? MIN(bundle->begin, sheaf->begin) : sheaf->begin;
+        bundle->end = MAX(bundle->end, sheaf->end);
+    }
+    return quiver;
+}
+
+void quiver_close(struct quiver *quiver)
+{
+    if (!quiver)
+        return;
+    for (size_t i = 0; i < KEPT_SHEAVES; i++) {
+        pthread_mutex_destroy(&quiver->kept[i].lock);
+        free(quiver->kept[i].arrows.items);
+    }
+    free(quiver->kept);
+    free(quiver->bundles);
+    free(quiver->sheaves.items);
+    free(quiver);
+}
+
+/* The first sheaf from `at` on that touches the area's time, or the number of sheaves. */
+static size_t next_sheaf(const struct quiver *quiver, const struct area *area, size_t at)
+{
+    while (at < quiver->sheaves.count) {
+        const struct bundle *bundle = &quiver->bundles[at / BUNDLE_SHEAVES];
+        const struct sheaf *sheaf = &quiver->sheaves.items[at];
+        if (bundle->end < area->begin || bundle->begin > area->end)
+            at += BUNDLE_SHEAVES - at % BUNDLE_SHEAVES;
+        else if (sheaf->end < area->begin || sheaf->begin > area->end)
+            at++;
+        else
+            return at;
+    }
+    return quiver->sheaves.count;
+}
+
+/* The caller unlocks it. */
+static struct kept_sheaf *lock_sheaf(const struct quiver *quiver, const struct sheaf *sheaf)
+{
+    struct kept_sheaf *kept = &quiver->kept[(sheaf - quiver->sheaves.items) % KEPT_SHEAVES];
+    pthread_mutex_lock(&kept->lock);
+    if (kept->sheaf == sheaf)
+        return kept;
+    struct buffer block = {0};
+    struct scanner content = file_get_packed(quiver->file, sheaf->block, &block);
+    kept->sheaf = sheaf;
+    kept->arrows.count = 0;
+    for (struct arrow arrow = {0}; scanner_left(&content);) {
+        arrow_get(&content, &arrow);
+        ARRAY_PUSH(kept->arrows, arrow);
+    }
+    buffer_free(&block);
+    return kept;
+}
+
 static ALWAYS_INLINE bool has_lane(const struct area *area, uint32_t lane)
 {
     return lane >= area->first_lane && lane < area->end_lane;
@@ -155,12 +242,25 @@ static ALWAYS_INLINE void consider(struct picking *picking, const struct arrow *
         trim(picking);
 }
 
+static void consider_sheaf(struct picking *picking, const struct quiver *quiver,
+                           const struct sheaf *sheaf, bool reads)
+{
+    if (!reads) {
+        for (size_t part = 0; part < SHEAF_BEST; part++)
+            if (part * SHEAF_ARROWS / SHEAF_BEST < sheaf->count)
+                consider(picking, &sheaf->best[part]);
+        return;
+    }
+    struct kept_sheaf *kept = lock_sheaf(quiver, sheaf);
+    for (size_t i = 0; i < kept->arrows.count; i++)
+        consider(picking, &kept->arrows.items[i]);
+    pthread_mutex_unlock(&kept->lock);
+}
+
 /* The part of a sheaf that is likely to be in the area, or below 0 if none can be. */
 static ALWAYS_INLINE double likely_part(const struct sheaf *sheaf, const struct area *area,
                                         const uint64_t *bands)
 {
-    if (sheaf->end < area->begin || sheaf->begin > area->end)
-        return -1;
     uint64_t shared = 0;
     for (size_t word = 0; word < BAND_WORDS; word++)
         shared |= sheaf->bands[word] & bands[word];
@@ -184,8 +284,8 @@ struct picked_arrows arrows_pick(const struct quiver *quiver, const struct area 
         set_band(bands, band);
     ARRAY(const struct sheaf *) near = {0};
     double likely = 0;
-    for (size_t i = 0; i < quiver->sheaves->count; i++) {
-        const struct sheaf *sheaf = &quiver->sheaves->items[i];
+    for (size_t i = 0; (i = next_sheaf(quiver, area, i)) < quiver->sheaves.count; i++) {
+        const struct sheaf *sheaf = &quiver->sheaves.items[i];
         double part = likely_part(sheaf, area, bands);
         if (part >= 0) {
             ARRAY_PUSH(near, sheaf);
@@ -194,22 +294,11 @@ struct picked_arrows arrows_pick(const struct quiver *quiver, const struct area 
     }
     bool reads = ends_only || near.count <= FEW_SHEAVES ||
                  (near.count <= MORE_SHEAVES && likely <= FEW_ARROWS);
-    struct buffer block = {0};
-    for (size_t i = 0; i < near.count; i++) {
-        const struct sheaf *sheaf = near.items[i];
-        for (size_t part = 0; !reads && part * SHEAF_ARROWS < sheaf->count * SHEAF_BEST; part++)
-            consider(&picking, &sheaf->best[part % SHEAF_BEST]);
-        struct scanner content =
-            reads ? file_get_packed(quiver->file, sheaf->block, &block) : scanner_over(NULL, 0);
-        for (struct arrow arrow = {0}; scanner_left(&content);) {
-            arrow_get(&content, &arrow);
-            consider(&picking, &arrow);
-        }
-    }
+    for (size_t i = 0; i < near.count; i++)
+        consider_sheaf(&picking, quiver, near.items[i], reads);
     trim(&picking);
     if (!reads)
         picking.picked.count = MAX(picking.picked.count, (uint64_t)likely);
-    buffer_free(&block);
     free((void *)near.items);
     return picking.picked;
 }
@@ -219,10 +308,9 @@ void arrows_count(const struct quiver *quiver, const struct area *area, uint64_t
 {
     struct buffer block = {0};
     *count = *bytes = 0;
-    for (size_t i = 0; i < quiver->sheaves->count; i++) {
-        const struct sheaf *sheaf = &quiver->sheaves->items[i];
-        if (sheaf->end < area->begin || sheaf->begin >= area->end ||
-            sheaf->last_to < area->first_lane || sheaf->first_to >= area->end_lane)
+    for (size_t i = 0; (i = next_sheaf(quiver, area, i)) < quiver->sheaves.count; i++) {
+        const struct sheaf *sheaf = &quiver->sheaves.items[i];
+        if (sheaf->last_to < area->first_lane || sheaf->first_to >= area->end_lane)
             continue;
         if (has_point(area, sheaf->first_to, sheaf->begin) &&
             has_point(area, sheaf->last_to, sheaf->end)) {

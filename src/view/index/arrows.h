@@ -65,11 +65,13 @@ struct area {
     nanoseconds end;
 };
 
-struct quiver {
-    struct file_reader *file;
-    const struct sheaves *sheaves;
-    uint32_t lanes;
-};
+/* The arrows of one section of an index. Threads may use it at the same time. */
+struct quiver;
+
+struct quiver *quiver_open(struct file_reader *file, enum section section, uint32_t lanes);
+
+/* Accepts NULL. */
+void quiver_close(struct quiver *quiver);
 
 struct picked_arrows {
     ARRAY(struct arrow) list;

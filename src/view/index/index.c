@@ -44,8 +44,9 @@ struct index *index_open(int file)
         FILE_GET_ARRAY(&index->file, SECTION_TREE_TOPS, index->forest.trees);
         FILE_GET_ARRAY(&index->file, SECTION_TREE_NODES, index->forest.nodes);
         FILE_GET_ARRAY(&index->file, SECTION_MARKS, index->marks);
-        FILE_GET_ARRAY(&index->file, SECTION_MESSAGES, index->messages);
-        FILE_GET_ARRAY(&index->file, SECTION_TASKS, index->tasks);
+        index->messages =
+            quiver_open(&index->file, SECTION_MESSAGES, (uint32_t)index->lanes.count);
+        index->tasks = quiver_open(&index->file, SECTION_TASKS, (uint32_t)index->lanes.count);
         find_groups(index);
         if (is_sound(index))
             return index;
@@ -66,8 +67,8 @@ void index_close(struct index *index)
     free(index->traffic.items);
     forest_free(&index->forest);
     free(index->marks.items);
-    free(index->messages.items);
-    free(index->tasks.items);
+    quiver_close(index->messages);
+    quiver_close(index->tasks);
     for (size_t i = 0; i < GROUPINGS; i++)
         free(index->starts[i].items);
     free(index);

@@ -85,8 +85,8 @@ struct index {
      * lanes. */
     struct forest forest;
     ARRAY(struct mark) marks; /* by lane */
-    struct sheaves messages;
-    struct sheaves tasks;
+    struct quiver *messages;
+    struct quiver *tasks;
     /* The first lane of each lane, rank or node, and then the number of lanes. */
     ARRAY(uint32_t) starts[GROUPINGS];
 };
