@@ -43,7 +43,9 @@ const MAKERS = {
   "wide.rtrace": () => ranktrace("synth allreduce --ranks 1024 --steps 2 -o wide.rtrace"),
   "grid.cubex": () =>
     ranktrace(
-      `topology ${input("halo.rtrace")} --add four --dims 2x2x4x4 --dim-names a,b,c,d -o grid.cubex`,
+      `topology ${input("halo.rtrace")} --add four --dims 2x2x4x4 --dim-names a,b,c,d`,
+      "-o",
+      "grid.cubex",
     ),
   "crash.rtrace": () =>
     ranktrace(

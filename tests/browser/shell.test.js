@@ -41,7 +41,8 @@ scenario(
   async (viewer) => {
     await viewer.open(
       "view=timeline&time=9,-1&lanes=99,3&pick=1e9,x&fold=n99,z&colour=constructor" +
-        "&metric=no&call=1e9&topology=7&axes=5,5&slice=-1&part=-5,1e9,0&pair=1e9,1&interval=1e30,1e31",
+        "&metric=no&call=1e9&topology=7&axes=5,5&slice=-1&part=-5,1e9,0" +
+        "&pair=1e9,1&interval=1e30,1e31",
     );
     await shows(viewer.card("Statistics"), "1 rank");
     await viewer.press("3");

@@ -28,7 +28,7 @@ scenario(
 
     await viewer.open("view=timeline&lanes=0,1&time=120000,200000");
     await viewer.paints(IN_ROW.x, IN_ROW.y, "waiting");
-    await shows(viewer.legend, "Waiting in MPI MPI_Allreduce");
+    await shows(viewer.legend, "Waiting MPI_Allreduce");
     await viewer.page.getByLabel("Colour by").selectOption("useful");
     await shows(viewer.legend, /Time between MPI calls.* µs/);
   },
@@ -130,6 +130,9 @@ scenario("tasks have their types and dependences", "tasks.rtrace", async (viewer
   await shows(viewer.legend, /cholesky\.c.* [1-9]\d* dependences/);
   assert.equal(await viewer.page.getByLabel("Colour by").inputValue(), "task");
   await shows(viewer.page.locator(".identity"), "1 rank · 2 threads");
+  // With 4 blocks a side there are 4 potrf, 6 trsm, 6 syrk and 4 gemm.
+  await viewer.press("1");
+  await shows(viewer.card("Tasks"), "Tasks 20 30 dependences");
 });
 
 scenario(

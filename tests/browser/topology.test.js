@@ -8,7 +8,7 @@ scenario("a stack of planes has each rank's value, and turns", "halo.rtrace", as
   await viewer.press("ArrowRight", "ArrowRight", "ArrowDown", "PageDown");
   await shows(viewer.card("Selection"), "Rank 21 Value 2.00 ms");
   await viewer.press("Shift+ArrowLeft");
-  await viewer.holds("turn", "38,28");
+  await viewer.holds("turn", "38,20");
   // Only its six neighbours wait for its messages.
   await viewer.page.getByLabel("Metric").selectOption("mpi_latesender");
   await shows(

@@ -10,7 +10,7 @@ import { Tile, TILE_COLUMNS, TILE_ROWS } from "./tile.js";
 
 // A tile takes at most 192 KiB and an overlay about as much, which bounds the page's memory.
 const KEPT = 384;
-const REQUESTS_AT_ONCE = 4;
+const REQUESTS_AT_ONCE = 5;
 const MOST_SHIFT = 54;
 
 /**
@@ -30,6 +30,10 @@ export class Pyramid {
   #queue = [];
   /** @type {unknown} why the last request failed; nothing more is asked until it is cleared */
   error = null;
+  /** How many tiles have come so far. */
+  arrivals = 0;
+  /** @type {Map<string, Tile | null>} what `nearest` has found since the last of them */
+  #nearest = new Map();
   onChange = () => {};
 
   /**
@@ -89,6 +93,13 @@ export class Pyramid {
    * @param {TileKey} key
    */
   nearest(key) {
+    const name = nameOf("tile", key);
+    if (!this.#nearest.has(name)) this.#nearest.set(name, this.#search(key));
+    return this.#nearest.get(name);
+  }
+
+  /** @param {TileKey} key */
+  #search(key) {
     for (let wider = 0; wider <= 24; wider++) {
       for (let taller = 0; taller <= 8; taller++) {
         const found = this.#kept.get(
@@ -145,7 +156,10 @@ export class Pyramid {
    * @param {Tile | Overlay} value
    */
   #keep(name, value) {
-    this.#kept.delete(name);
+    if (!this.#kept.delete(name) && value instanceof Tile) {
+      this.arrivals++;
+      this.#nearest.clear();
+    }
     this.#kept.set(name, value);
     if (this.#kept.size > KEPT) this.#kept.delete(this.#kept.keys().next().value ?? "");
   }

@@ -40,7 +40,7 @@
  * @property {(LaneRun & {name: string})[]} nodes
  * @property {(LaneRun & {rank: number, node: number})[]} ranks
  * @property {Lane[]} lanes
- * @property {{name: string, kind: string}[]} regions
+ * @property {{name: string, kind: string, idles: boolean}[]} regions
  * @property {Path[]} paths
  * @property {{key: string, title: string}[]} wait_kinds
  * @property {number} matrix_ranks
@@ -92,6 +92,11 @@
  * @property {Site[]} sites
  * @property {{sent: number, bytes: number}} messages
  * @property {RankTimes[]} per_rank
+ * @property {{useful_s: number, barrier_wait_s: number, task_wait_s: number, lock_wait_s: number,
+ *   idle_threads_s: number,
+ *   hybrid_efficiency: {parallel: number, mpi: number, openmp: number} | null} | null} openmp
+ * @property {{count: number, edges: number, worker_use: number,
+ *   critical_path: {length_s: number, count: number, parallelism: number}} | null} tasks
  */
 
 /**

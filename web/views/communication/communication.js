@@ -17,6 +17,9 @@ import { fetchCells } from "./window.js";
 /** @import { Histogram } from "./histogram.js" */
 /** @import { Cells } from "./window.js" */
 
+const NO_MESSAGES =
+  "This run has no point-to-point messages. The Explorer shows the bytes of collectives.";
+
 /**
  * @param {Histograms["message_sizes"]} classes
  * @returns {Histogram}
@@ -98,6 +101,31 @@ function pairsCard(matrix, { cells }) {
   );
 }
 
+/**
+ * @param {Controls} controls
+ * @param {Matrix} matrix
+ */
+function toolbar(controls, matrix) {
+  return h(
+    "div",
+    "toolbar",
+    controls.segments(
+      "Measure",
+      "measure",
+      Object.fromEntries(Object.entries(MEASURES).map(([key, { title }]) => [key, title])),
+    ),
+    controls.segments("By", "by", { rank: "Ranks", node: "Nodes" }, { part: null, pair: null }),
+    controls.segments("Scale", "scale", { linear: "Linear", log: "Log" }),
+    h(
+      "div",
+      "cluster end unsaved",
+      iconButton("minus", "Zoom out (−)", () => matrix.zoom(2)),
+      iconButton("plus", "Zoom in (+)", () => matrix.zoom(0.5)),
+      iconButton("fit", "Show the whole matrix (0)", () => controls.address.set({ part: null })),
+    ),
+  );
+}
+
 /** @param {Context} context */
 export async function openCommunication(context) {
   const { address, source, run } = context;
@@ -133,10 +161,7 @@ export async function openCommunication(context) {
       cover(
         !data.cells.length &&
           data.part.span === data.part.size &&
-          empty(
-            "No messages",
-            "This run has no point-to-point messages. The Explorer shows the bytes of collectives.",
-          ),
+          empty("No messages", NO_MESSAGES),
       );
     },
     (error) =>
@@ -153,24 +178,6 @@ export async function openCommunication(context) {
     request.ask([part, measure.title], () => fetchCells(source, part));
     for (const chart of [matrix.surface, ...histograms]) chart.redraw();
   }
-  const toolbar = h(
-    "div",
-    "toolbar",
-    controls.segments(
-      "Measure",
-      "measure",
-      Object.fromEntries(Object.entries(MEASURES).map(([key, { title }]) => [key, title])),
-    ),
-    controls.segments("By", "by", { rank: "Ranks", node: "Nodes" }, { part: null, pair: null }),
-    controls.segments("Scale", "scale", { linear: "Linear", log: "Log" }),
-    h(
-      "div",
-      "cluster end unsaved",
-      iconButton("minus", "Zoom out (−)", () => matrix.zoom(2)),
-      iconButton("plus", "Zoom in (+)", () => matrix.zoom(0.5)),
-      iconButton("fit", "Show the whole matrix (0)", () => address.set({ part: null })),
-    ),
-  );
   return {
     update,
     element: h(
@@ -179,7 +186,7 @@ export async function openCommunication(context) {
       h(
         "section",
         { class: "card", attrs: { "aria-label": "Matrix" } },
-        toolbar,
+        toolbar(controls, matrix),
         stage,
         matrix.legend,
       ),

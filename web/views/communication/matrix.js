@@ -21,7 +21,9 @@ import { partOf } from "./window.js";
 /** @import { MatrixCell } from "../../data/types.js" */
 /** @import { Pen } from "../../ui/surface.js" */
 
-/** @type {Record<string, {title: string, of: (cell: MatrixCell) => number, format: typeof bytes}>} */
+/** @typedef {{title: string, of: (cell: MatrixCell) => number, format: typeof bytes}} Measure */
+
+/** @type {Record<string, Measure>} */
 export const MEASURES = {
   bytes: { title: "Bytes", of: (cell) => cell[3], format: bytes },
   count: { title: "Messages", of: (cell) => cell[2], format: brief },

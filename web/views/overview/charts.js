@@ -81,7 +81,9 @@ function splitChart({ label, columns, most, format, ticks, name, open }) {
  * @param {Context} context
  * @param {Strip} strip
  */
-export function courseCard({ address }, strip) {
+export function courseCard({ address, run }, strip) {
+  const idles = run.regions.some((region) => region.idles);
+  const note = `share of all threads${idles ? "; waiting in OpenMP is under computation" : ""}`;
   const columns = stripColumns(strip);
   const span = strip.column_ns * columns.length;
   const timeAt = (/** @type {number} */ share) => Math.round(strip.begin_ns + share * span);
@@ -90,7 +92,7 @@ export function courseCard({ address }, strip) {
     ...columns.map((shares, index) => [timeAt(index / columns.length) / 1e9, ...shares]),
   ]);
   return card(
-    { title: "Along the run", note: "share of all threads", tools: [csv] },
+    { title: "Along the run", note, tools: [csv] },
     ...splitChart({
       label: "Computation, MPI and waiting along the run",
       columns,

@@ -1,8 +1,8 @@
-// POP's efficiencies, as the product that they are.
+// POP's efficiencies, as the products that they are, and the figures of a run's tasks.
 
 import { token } from "../../core/colours.js";
 import { h } from "../../core/dom.js";
-import { duration, percent, rankList } from "../../core/format.js";
+import { count, counted, duration, percent, rankList } from "../../core/format.js";
 import { bar, card } from "../../ui/card.js";
 import { Table } from "../../ui/table.js";
 
@@ -15,6 +15,13 @@ const FACTORS = [
   ["communication", "Communication", "The busiest rank's share of time outside MPI"],
 ];
 
+/** @type {["parallel" | "mpi" | "openmp", string, string][]} */
+const HYBRID_FACTORS = [
+  ["parallel", "Hybrid efficiency", "The share of all threads' time that is useful"],
+  ["mpi", "MPI", "What is left after time in MPI"],
+  ["openmp", "OpenMP", "And after serial parts, barriers and scheduling"],
+];
+
 // POP takes 80% as acceptable.
 const GRADES = [
   { from: 0.8, word: "good", colour: "good" },
@@ -22,10 +29,14 @@ const GRADES = [
   { from: -Infinity, word: "poor", colour: "bad" },
 ];
 
-/** @param {Report} report */
-export function efficiencyCard({ efficiency, components }) {
-  const factors = FACTORS.map(([key, title, meaning]) => {
-    const value = efficiency[key];
+/**
+ * @template {string} Key
+ * @param {[Key, string, string][]} factors the product, then its two factors
+ * @param {Record<NoInfer<Key>, number>} values
+ */
+function product(factors, values) {
+  const [whole, first, second] = factors.map(([key, title, meaning]) => {
+    const value = values[key];
     const { word, colour } = GRADES.find(({ from }) => value >= from) ?? GRADES[2];
     return h(
       "div",
@@ -36,6 +47,13 @@ export function efficiencyCard({ efficiency, components }) {
       h("p", "note", meaning),
     );
   });
+  const [equals, times] = ["=", "×"].map((sign) => h("span", "operator", sign));
+  return h("div", "factors", whole, equals, first, times, second);
+}
+
+/** @param {Report} report */
+export function efficiencyCard({ efficiency, components, openmp, ranks }) {
+  const hybrid = openmp?.hybrid_efficiency;
   const table =
     components.length > 1 &&
     new Table(
@@ -57,15 +75,36 @@ export function efficiencyCard({ efficiency, components }) {
   const note = end > begin && `over the ${duration(end - begin)} between start-up and shutdown`;
   return card(
     { title: "Efficiency", note, tools: [table && table.csv] },
+    hybrid && product(HYBRID_FACTORS, hybrid),
+    (!hybrid || ranks > 1) && product(FACTORS, efficiency),
+    table && table.element,
+  );
+}
+
+/** @param {Report} report */
+export function tasksCard({ tasks }) {
+  if (!tasks?.count) return null;
+  const { critical_path: path } = tasks;
+  const figures = [
+    ["Tasks", count(tasks.count), counted(tasks.edges, "dependence")],
+    ["Worker use", percent(tasks.worker_use, 0), "of the workers' time is in tasks"],
+    ["Longest chain", duration(path.length_s), counted(path.count, "task")],
+    ["Parallelism", path.parallelism.toFixed(1), "task time over the longest chain"],
+  ];
+  return card(
+    { title: "Tasks", class: "all" },
     h(
       "div",
-      "factors",
-      factors[0],
-      h("span", "operator", "="),
-      factors[1],
-      h("span", "operator", "×"),
-      factors[2],
+      "tiles",
+      ...figures.map(([title, value, note]) =>
+        h(
+          "div",
+          "factor",
+          h("h3", "", title),
+          h("div", "figure", h("strong", "", value)),
+          h("p", "note", note),
+        ),
+      ),
     ),
-    table && table.element,
   );
 }

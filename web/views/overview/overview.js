@@ -6,9 +6,26 @@ import { splitSummary } from "../../ui/activity.js";
 import { card } from "../../ui/card.js";
 import { courseCard, ranksCard, splitOf } from "./charts.js";
 import { statusBanner, stopsCard } from "./completeness.js";
-import { efficiencyCard } from "./efficiency.js";
+import { efficiencyCard, tasksCard } from "./efficiency.js";
 import { findingsCard } from "./findings.js";
 import { criticalCard, sitesCard, waitsCard } from "./tables.js";
+
+/** @param {import("../../data/types.js").Report} report */
+function timeCard({ per_rank: ranks, openmp }) {
+  const [work, mpi, waiting] = [0, 1, 2].map((part) =>
+    sum(ranks.map((rank) => splitOf(rank)[part])),
+  );
+  const idle = openmp
+    ? openmp.barrier_wait_s + openmp.task_wait_s + openmp.lock_wait_s + openmp.idle_threads_s
+    : 0;
+  const note = openmp
+    ? "all threads; idle ones count as waiting"
+    : "the whole run, summed over ranks";
+  return card(
+    { title: "Where the time goes", note },
+    splitSummary([openmp?.useful_s ?? work, mpi, waiting + idle]),
+  );
+}
 
 /** @param {import("../../shell/shell.js").Context} context */
 export async function openOverview(context) {
@@ -17,8 +34,7 @@ export async function openOverview(context) {
     source.once("report"),
     run.timeline && source.once("strip"),
   ]);
-  const splits = report.per_rank.map(splitOf);
-  const total = (/** @type {number} */ part) => sum(splits.map((split) => split[part]));
+
   return {
     element: h(
       "div",
@@ -26,12 +42,15 @@ export async function openOverview(context) {
       statusBanner(context, report),
       stopsCard(context),
       efficiencyCard(report),
-      card(
-        { title: "Where the time goes", note: "the whole run, summed over ranks" },
-        splitSummary([total(0), total(1), total(2)]),
-      ),
+      timeCard(report),
+      tasksCard(report),
       findingsCard(context, report),
-      h("div", "pair", strip && courseCard(context, strip), ranksCard(context, report.per_rank)),
+      h(
+        "div",
+        "pair",
+        strip && courseCard(context, strip),
+        run.ranks.length > 1 && ranksCard(context, report.per_rank),
+      ),
       sitesCard(run, report),
       h("div", "pair", waitsCard(run, report), criticalCard(report)),
     ),

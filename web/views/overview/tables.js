@@ -21,6 +21,9 @@ export function sitesCard(run, { sites }) {
   const total = sum(sites.map((site) => site.time_s));
   const most = extent(sites.map((site) => site.time_s))[1];
   const calls = new Set(run.regions.flatMap(({ name, kind }) => (kind === "mpi" ? [name] : [])));
+  const idle = new Set(run.regions.flatMap(({ name, idles }) => (idles ? [name] : [])));
+  const colourOf = (/** @type {string} */ region) =>
+    token(idle.has(region) ? "waiting" : calls.has(region) ? "mpi" : "work");
   const place = (/** @type {Site} */ { region, site }) =>
     region.includes(site) ? "" : (site ?? "");
   /** @param {Site} site */
@@ -29,7 +32,7 @@ export function sitesCard(run, { sites }) {
       "div",
       "with-bar",
       bar([
-        [(time - waiting) / most, token(calls.has(region) ? "mpi" : "work")],
+        [(time - waiting) / most, colourOf(region)],
         [waiting / most, token("waiting")],
       ]),
       h("span", "", percent(time / total)),

@@ -14,7 +14,10 @@ import { density, fitted, penOf } from "../../ui/surface.js";
 /** @import { Row } from "./layout.js" */
 /** @import { Viewport } from "./viewport.js" */
 
-/** @typedef {{path: number, left: number, right: number, y: number, colour: Rgb}} Stretch */
+/**
+ * @typedef {{path: number, left: number, right: number, y: number, colour: Rgb,
+ *   waits: boolean}} Stretch
+ */
 
 const LEAST_STACKED = 7; // pixels of height
 const LEAST_LABELLED = 12;
@@ -43,6 +46,8 @@ export class Bands {
   #pixels = new Int32Array(1);
   /** @type {Stretch[]} */
   #stretches = [];
+  /** @type {unknown[]} all that the painted image depends on */
+  #inputs = [];
   #panel = rgb("panel");
   #waiting = [this.#panel, this.#panel];
   /** @type {Map<Paint, number>} how much of the picture each has */
@@ -61,6 +66,24 @@ export class Bands {
 
   /** @param {Pen} pen with its origin at the top left of the rows */
   draw(pen) {
+    const { layout, from, to, width, pyramid } = this.viewport;
+    const inputs = [
+      layout,
+      from,
+      to,
+      width,
+      density,
+      pyramid.arrivals,
+      this.colouring,
+      this.matches,
+    ];
+    if (inputs.some((input, index) => input !== this.#inputs[index])) this.#paint();
+    this.#inputs = inputs;
+    pen.drawImage(this.#canvas, 0, 0, this.#image.width / density, this.#image.height / density);
+    this.#label(pen);
+  }
+
+  #paint() {
     const { layout, width } = this.viewport;
     const size = [width, layout.height].map((side) => Math.ceil(side * density));
     if (this.#image.width !== size[0] || this.#image.height !== size[1]) {
@@ -74,8 +97,6 @@ export class Bands {
     this.#waiting = waitingColours(this.colouring);
     for (const row of layout.rows) this.#row(row);
     penOf(this.#canvas).putImageData(this.#image, 0, 0);
-    pen.drawImage(this.#canvas, 0, 0, size[0] / density, size[1] / density);
-    this.#label(pen);
   }
 
   /** @param {Row} row */
@@ -205,12 +226,12 @@ export class Bands {
     const path = mainPath(cell);
     const [left, right] = [this.viewport.xOf(cell.begin), this.viewport.xOf(cell.end)];
     const last = this.#stretches.at(-1);
-    if (last?.path === path && last.y === y && left - last.right < 0.5) {
-      if (right - left > last.right - last.left) last.colour = colour;
+    const waits = cell.waiting > cell.calling + cell.working;
+    if (last?.path === path && last.y === y && left - last.right < 0.5 && last.waits === waits) {
       last.right = right;
     } else if (path >= 0) {
       if (last && last.right - last.left < 30) this.#stretches.pop();
-      this.#stretches.push({ path, left, right, y, colour });
+      this.#stretches.push({ path, left, right, y, colour, waits });
     }
   }
 

@@ -76,7 +76,10 @@ function tabled(run, table, mpi, rest, regionOf = (path) => run.paths[path].regi
   const byPath = run.paths.map(
     (_, path) => paints.get(regionOf(path)) ?? (run.regionOf(path).kind === "mpi" ? mpi : rest),
   );
-  return { paint: (path) => byPath[path], name: (path) => run.regionOf(path).short };
+  return {
+    paint: (path) => byPath[path],
+    name: (path) => run.regionOf(path).short.replace(/^!\$omp (task @)?/, ""),
+  };
 }
 
 /**

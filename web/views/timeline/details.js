@@ -155,7 +155,10 @@ export function cellSummary(run, row, cell, colouring) {
       ["Computation", part(cell.working, cell.work)],
       ["Active MPI", part(cell.calling, cell.call)],
       ["Waiting", part(cell.waiting, cell.call)],
-      ["Kind of wait", cell.waiting > 0 && run.waitKinds[cell.waitKind].title],
+      [
+        "Kind of wait",
+        cell.waiting > 0 && !run.regionOf(cell.call).idles && run.waitKinds[cell.waitKind].title,
+      ],
       ["Useful duration", cell.burst > 0 && `about ${duration(burstDuration(cell.burst) / 1e9)}`],
     ]),
   ];

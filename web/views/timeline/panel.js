@@ -4,6 +4,7 @@ import { css, token } from "../../core/colours.js";
 import { fill, h } from "../../core/dom.js";
 import { bytes, count, counted, duration, instant, percent } from "../../core/format.js";
 import { Latest } from "../../core/latest.js";
+import { sum } from "../../core/numbers.js";
 import { splitSummary } from "../../ui/activity.js";
 import { bar, card } from "../../ui/card.js";
 import { csvButton, iconButton } from "../../ui/controls.js";
@@ -171,9 +172,20 @@ export class Panel {
    */
   #figuresContent(from, to, figures) {
     const { interval, layout } = this.timeline.viewport;
-    const { work_ns: work, mpi_ns: mpi, waiting_ns: waiting, efficiency, paths } = figures;
+    const { run } = this.timeline;
+    const idles = (/** @type {{path: number}} */ { path }) => run.regionOf(path).idles;
+    const idle = sum(figures.paths.filter(idles).map((one) => one.time_ns));
+    const paths = figures.paths.map((one) =>
+      idles(one) ? { ...one, waiting_ns: one.time_ns } : one,
+    );
+    const [work, mpi, waiting] = [
+      figures.work_ns - idle,
+      figures.mpi_ns,
+      figures.waiting_ns + idle,
+    ];
+    const efficiency = run.usesMpi && figures.efficiency;
     const [begin, end] = [from, to].map((at) => instant(at / 1e9, (to - from) / 1e11, to / 1e9));
-    const who = counted(layout.end - layout.first, this.timeline.run.threaded ? "thread" : "rank");
+    const who = counted(layout.end - layout.first, run.threaded ? "thread" : "rank");
     const heading = h(
       "p",
       "note",

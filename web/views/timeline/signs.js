@@ -50,7 +50,7 @@ export function legendOf({ used, colouring }, width, { marks, stops, notes }) {
   const more = paints.length - shown.length;
   return [
     colouring.ramp?.(),
-    colouring.layer === undefined && legendItem(waitingSign(colouring), "Waiting in MPI"),
+    colouring.layer === undefined && legendItem(waitingSign(colouring), "Waiting"),
     ...shown.map(([{ colour, label }]) => legendItem(css(colour), label ?? "")),
     more > 0 && h("span", "note", `and ${more} more`),
     marks &&

@@ -35,6 +35,7 @@ import { RULER, Viewport } from "./viewport.js";
 /** @import { Context } from "../../shell/shell.js" */
 /** @import { Pen } from "../../ui/surface.js" */
 /** @import { Colouring, Facts } from "./colouring.js" */
+/** @typedef {"messages" | "tasks" | "critical" | "panel"} Switch */
 
 /** @param {Context} context */
 export async function openTimeline(context) {
@@ -92,7 +93,7 @@ export class Timeline {
     );
     this.surface.takeKeys(() => false);
     this.strip = overviewStrip(this.viewport, strip);
-    this.stage = h("div", "stage", this.surface.canvas);
+    this.stage = h("div", { class: "stage", attrs: { "aria-busy": true } }, this.surface.canvas);
     this.legend = h("div", { class: "legend", attrs: { role: "group", "aria-label": "Legend" } });
     this.card = h("section", { class: "card", attrs: { "aria-label": "Timeline" } });
     this.controls = new Controls(address);
@@ -120,14 +121,14 @@ export class Timeline {
     this.pyramid.onChange = () => this.surface.redraw();
   }
 
-  /** @param {"messages" | "tasks" | "critical" | "panel"} key */
+  /** @param {Switch} key */
   #isOn(key) {
     return this.address.number(key, key === "critical" ? 0 : 1) === 1;
   }
 
   #toolbar() {
     const { controls, run } = this;
-    /** @type {(label: string, key: "messages" | "tasks" | "critical", sign: Node) => Node | false} */
+    /** @type {(label: string, key: Exclude<Switch, "panel">, sign: Node) => Node | false} */
     const overlay = (label, key, sign) =>
       Boolean(run.timeline?.[key]) && controls.toggle(label, key, () => this.#isOn(key), sign);
     const panel = controls.toggle("", "panel", () => this.#isOn("panel"), icon("panel"));
@@ -182,7 +183,7 @@ export class Timeline {
     this.search.update();
     bands.matches = this.mode === "cfg" ? null : this.search.matches;
     if (!surface.width) return;
-    viewport.read(surface.width, surface.height);
+    viewport.read(surface.width, surface.height, this.mode === "region");
     this.pyramid.want(viewport.keys(bands.colouring.layer));
     this.nesting.disabled = !viewport.layout.canNest;
     this.controls.refresh();
@@ -284,7 +285,8 @@ export class Timeline {
       else if (!arrows.length) notes.push(`Zoom in for ${noun}s`);
       else notes.push(`Only the ${counted(arrows.length, `${which} ${noun}`)}`);
     }
-    if (this.#isOn("critical")) drawCriticalPath(pen, viewport, overlays);
+    // Without MPI, the path of the ranks would just follow the main thread.
+    if (this.#isOn("critical") && this.run.usesMpi) drawCriticalPath(pen, viewport, overlays);
     this.marks = marksInView(viewport, overlays);
     for (const { x, y } of this.marks) drawMark(pen, x, y);
     drawSelection(pen, viewport, panel.moment?.stack.at(-1));

@@ -1,4 +1,4 @@
-// The part of the run that is in view and what is selected in it, read from and written to the URL.
+// The part of the run that is in view and what is selected in it, as the URL holds them.
 
 import { clamp } from "../../core/numbers.js";
 import { TILE_COLUMNS } from "../../data/tile.js";
@@ -40,8 +40,9 @@ export class Viewport {
    * Follows the URL and the size of the canvas.
    * @param {number} width
    * @param {number} height
+   * @param {boolean} usuallyNested whether regions spread out unasked, where there is room
    */
-  read(width, height) {
+  read(width, height, usuallyNested) {
     const { address, run } = this;
     this.width = Math.max(1, width - this.left - RIGHT);
     const [from = this.begin, to = this.end] = address.numbers("time");
@@ -51,7 +52,7 @@ export class Viewport {
     if (folding !== this.#keys.folding)
       this.folding = new Folding(run, level, address.text("fold"));
     const [first = 0, end = run.lanes.length] = address.numbers("lanes");
-    const nest = address.text("nest");
+    const nest = address.text("nest") || (usuallyNested ? "" : "0");
     const layout = [folding, first, end, height, nest].join();
     if (layout !== this.#keys.layout) {
       this.layout = new Layout(
@@ -194,10 +195,17 @@ export class Viewport {
    */
   cells(row, layer, see, from = this.from, to = this.to) {
     const span = TILE_COLUMNS * 2 ** this.shift;
+    /** @type {typeof see} a thread that idles in OpenMP shows as one that waits in a call */
+    const show = (cell) => {
+      if (layer !== undefined || cell.work < 0 || !this.run.regionOf(cell.work).idles)
+        return see(cell);
+      const waiting = cell.waiting + cell.working;
+      see({ ...cell, work: -1, working: 0, waiting, call: cell.call < 0 ? cell.work : cell.call });
+    };
     for (const key of this.pyramid.keys(row, this.shift, from, to, layer)) {
       this.pyramid
         .nearest(key)
-        ?.read(row.item, Math.max(from, key.x * span), Math.min(to, (key.x + 1) * span), see);
+        ?.read(row.item, Math.max(from, key.x * span), Math.min(to, (key.x + 1) * span), show);
     }
   }
 }

@@ -6,7 +6,7 @@ import { upTo } from "../../core/numbers.js";
 /** @typedef {{width: number, height: number}} Size */
 
 const MARGIN = 56;
-const MOST_CELL = 130;
+const MOST_CELL = 180;
 
 /**
  * Planes side by side, in as many columns as make the cells largest.

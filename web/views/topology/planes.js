@@ -156,9 +156,9 @@ function drawStackAxes(pen, { slice, planes }) {
     write(
       pen,
       slice.titles[axis],
-      on(size / 2).x + 22 * side,
+      on(size / 2).x + 14 * side,
       on(size / 2).y + 32,
-      "center",
+      side > 0 ? "left" : "right",
       "text",
     );
     pen.font = font();

@@ -19,7 +19,7 @@ export class Slice {
 
   /**
    * @param {Topology} topology
-   * @param {number[]} wantedAxes the dimensions along x, y and z; any that make no sense are mended
+   * @param {number[]} wantedAxes the dimensions along x, y and z; nonsense is mended
    * @param {number[]} wantedAt a coordinate for each dimension; those of the axes do not count
    */
   constructor(topology, wantedAxes, wantedAt) {
@@ -35,7 +35,9 @@ export class Slice {
     this.at = all.map((axis) =>
       Math.max(0, Math.min(dimensions[axis].size - 1, Math.floor(wantedAt[axis] ?? 0))),
     );
-    this.names = dimensions.map(({ name }, axis) => name || `dimension ${axis}`);
+    this.names = dimensions.map(
+      ({ name }, axis) => name || (all.length <= 3 ? "xyz"[axis] : `dimension ${axis}`),
+    );
     this.titles = this.axes.map(
       (axis) => `${this.names[axis]}${dimensions[axis].periodic ? " (periodic)" : ""}`,
     );

@@ -129,7 +129,8 @@ class TopologyView {
     const { run } = this;
     const ranks = new Set(lanes.map((lane) => run.lanes[lane].rank));
     if (lanes.length === 1) return run.laneName(lanes[0]);
-    return `rank ${run.lanes[lanes[0]].rank}${ranks.size > 1 ? ` and ${ranks.size - 1} more` : ""}`;
+    const more = ranks.size > 1 ? ` and ${ranks.size - 1} more` : "";
+    return `rank ${run.lanes[lanes[0]].rank}${more}`;
   }
 
   /** Gives the points their values, and lists them. */
