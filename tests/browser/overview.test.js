@@ -37,5 +37,7 @@ scenario("a dead run shows where each rank stopped", "crash.rtrace", async (view
   await shows(stops, /rank 1 \S+ \S+ \S+ Died after MPI_Sendrecv at actor\.c:\d+/);
   await stops.getByText(/Died in MPI_Recv at actor\.c:\d+, waiting.* for rank 1/).click();
   await shows(viewer.card("Selection"), /MPI_Recv.* Rank 0/);
-  await shows(viewer.legend, "Stopped");
+  await viewer.press("0");
+  // Each of the two ranks sent 20 round the ring.
+  await shows(viewer.legend, "Stopped 40 messages");
 });

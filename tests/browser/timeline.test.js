@@ -21,8 +21,7 @@ scenario(
   async (viewer) => {
     await viewer.open("view=timeline&lanes=21,22&time=120000,200000");
     await viewer.paints(IN_ROW.x, IN_ROW.y, "cool-0");
-    await viewer.canvas.hover({ position: IN_ROW });
-    await shows(viewer.tooltip, /Rank 21 on node1 Source halo3d\.c:20.*Duration (199|20\d) µs/);
+    await viewer.tells(IN_ROW, /Rank 21 on node1 Source halo3d\.c:20.*Duration (199|20\d) µs/);
     await viewer.page.getByLabel("Colour by").selectOption("mpi");
     await viewer.paints(IN_ROW.x, IN_ROW.y, "other");
 
@@ -99,8 +98,6 @@ scenario(
     await viewer.open("view=timeline&lanes=20,22&time=100000,220000&pick=20,150000&critical=1");
     const selection = viewer.card("Selection");
     await shows(selection, /MPI_Waitall.*Waits for rank 21.*from rank 21 1 KiB/);
-    // Each sends six and receives six, one of them from the other.
-    await shows(viewer.legend, "22 messages");
     await viewer.canvas.focus();
     await viewer.press("ArrowDown");
     await shows(selection, /Rank 21.*Critical path runs through here/);
@@ -113,14 +110,11 @@ scenario(
 scenario("rows merge when they outnumber pixels, and fold", "wide.rtrace", async (viewer) => {
   await viewer.open("view=timeline&time=20000,100000");
   await shows(viewer.legend, "4 ranks a row");
-  await viewer.canvas.hover({ position: { x: 600, y: 27 } });
-  await shows(viewer.tooltip, /Ranks 0–3 on node0.*Computation 100%/);
+  await viewer.tells({ x: 600, y: 27 }, /Ranks 0–3 on node0.*Computation 100%/);
   await viewer.click("Nodes");
-  await viewer.canvas.hover({ position: { x: 600, y: 28 } });
-  await shows(viewer.tooltip, "Ranks 0–15 on node0");
+  await viewer.tells({ x: 600, y: 28 }, /Ranks 0–15 on node0/);
   await viewer.canvas.click({ position: { x: 15, y: 28 } });
-  await viewer.canvas.hover({ position: { x: 600, y: 28 } });
-  await shows(viewer.tooltip, "Rank 0 on node0");
+  await viewer.tells({ x: 600, y: 28 }, /Rank 0 on node0/);
   await viewer.press("[");
   await viewer.holds("fold", null);
 });

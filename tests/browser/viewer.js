@@ -36,7 +36,7 @@ async function pageFor(address) {
 
 /** Repeats a check until it passes, since the page answers in its own time. */
 export async function eventually(check) {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(50)) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(100)) {
     try {
       return await check();
     } catch (error) {
@@ -85,6 +85,14 @@ class Viewer {
   holds(key, expected) {
     return eventually(() => {
       assert.equal(new URLSearchParams(new URL(this.page.url()).hash.slice(1)).get(key), expected);
+    });
+  }
+
+  /** Points at a place of the view's canvas until the tooltip has a text. */
+  tells(position, expected) {
+    return eventually(async () => {
+      await this.canvas.hover({ position });
+      assert.match((await this.tooltip.allInnerTexts()).join().replace(/\s+/g, " "), expected);
     });
   }
 

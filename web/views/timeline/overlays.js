@@ -24,7 +24,7 @@ function distinct(entries) {
 }
 
 /**
- * The arrows to draw, and whether some in view are left out.
+ * The arrows to draw, and whether those are "all" in view, "some", or only the "longest".
  * @param {Viewport} viewport
  * @param {Overlay[]} overlays
  * @param {"messages" | "tasks"} kind
@@ -42,14 +42,11 @@ export function arrowsInView({ layout, from, to, scale }, overlays, kind) {
       ),
     ),
   );
-  const cut =
-    sum(
-      overlays.map(
-        (overlay) =>
-          overlay[kind === "tasks" ? "task_count" : "message_count"] - overlay[kind].length,
-      ),
-    ) > 0;
-  if (known.length <= ALL_ARROWS && !cut) return { arrows: known, partial: false };
+  const total = kind === "tasks" ? "task_count" : "message_count";
+  const unknown = sum(overlays.map((overlay) => overlay[total] - overlay[kind].length));
+  if (known.length <= ALL_ARROWS && unknown <= ALL_ARROWS * 4) {
+    return { arrows: known, shown: unknown > 0 ? "some" : "all" };
+  }
   const size = (/** @type {Arrow} */ arrow) => (kind === "tasks" ? arrow[3] - arrow[1] : arrow[5]);
   const arrows = known
     .filter(
@@ -58,7 +55,7 @@ export function arrowsInView({ layout, from, to, scale }, overlays, kind) {
     )
     .sort((a, b) => size(b) - size(a))
     .slice(0, CHOSEN_ARROWS);
-  return { arrows, partial: true };
+  return { arrows, shown: "longest" };
 }
 
 /**

@@ -71,6 +71,7 @@ export class Pointer {
     surface.canvas.style.cursor = handle || mark ? "pointer" : rest;
     if (event.buttons || zone !== "rows" || !row) return this.#unhover();
     this.#hovering = event;
+    this.tooltip.forget();
     this.tooltip.ask([time, y], async () => {
       if (mark) return markSummary(run, mark);
       if (row.end - row.first === 1 && bands.colouring.layer === undefined) {

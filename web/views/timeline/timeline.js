@@ -269,7 +269,7 @@ export class Timeline {
       ["tasks", "dependence"],
     ])) {
       if (!this.run.timeline?.[kind] || !this.#isOn(kind)) continue;
-      const { arrows, partial } = arrowsInView(viewport, overlays, kind);
+      const { arrows, shown } = arrowsInView(viewport, overlays, kind);
       drawArrows(pen, viewport, arrows, { dashed: kind === "tasks" });
       if (kind === "tasks" && this.#isOn("critical")) {
         drawArrows(
@@ -281,7 +281,8 @@ export class Timeline {
       }
       if (this.pyramid.busy) continue;
       const which = kind === "tasks" ? "longest" : "longest-awaited";
-      if (!partial) notes.push(counted(arrows.length, noun));
+      if (shown === "all") notes.push(counted(arrows.length, noun));
+      else if (shown === "some") notes.push(`${counted(arrows.length, noun)}; there may be more`);
       else if (!arrows.length) notes.push(`Zoom in for ${noun}s`);
       else notes.push(`Only the ${counted(arrows.length, `${which} ${noun}`)}`);
     }
