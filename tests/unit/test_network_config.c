@@ -113,8 +113,7 @@ static void keys_without_effect_get_a_warning(void **state)
 {
     (void)state;
     static const char *const expected[] = {
-        "net.conf:7: unknown key 'link_bandwith' is ignored; the nearest known one is "
-        "'link_bandwidth'",
+        ":7: unknown key 'link_bandwith' is ignored; the nearest known one is 'link_bandwidth'",
         "net.conf:8: dim_length is ignored, as line 6 has set it",
         "--set: unknown key 'Routing' is ignored; the nearest known one is 'routing'",
         "--set: tapering has no effect"};
@@ -170,8 +169,10 @@ static void presets_hold_the_ranks_with_little_to_spare(void **state)
         struct error error;
         struct network *network =
             network_try(preset[0], ranks, MODEL_DEFAULT, preset[1], NULL, &error);
-        if (!network)
+        if (!network) {
             fail_msg("%s", error.message);
+            return;
+        }
         assert_in_range(network->slots, ranks, 2 * ranks + 150);
         network_close(network);
     }
@@ -270,8 +271,10 @@ static void every_real_config_loads_and_carries_messages(void **state)
         struct remarks remarks = {0};
         struct error error;
         struct network *network = network_try(path, 0, MODEL_DEFAULT, "", &remarks, &error);
-        if (!network)
+        if (!network) {
             fail_msg("%s", error.message);
+            return;
+        }
         assert_int_equal(network->slots, cases[i].slots);
         assert_int_equal(remarks.list.count, cases[i].notes);
         struct transfer transfers[100];

@@ -50,7 +50,7 @@ void fabric_close(struct fabric *fabric)
                             fabric->receiver_free,
                             fabric->ports,
                             fabric->loads,
-                            fabric->held.all.items,
+                            fabric->held.items,
                             fabric->used,
                             fabric->lanes,
                             fabric->credits[0].list.items,

@@ -137,7 +137,7 @@ static picoseconds send_next(struct fabric *fabric, uint32_t node, struct outbox
             schedule_here(fabric, *start, message->event.key, AT_LEFT)->letter = *letter;
         uint32_t position = line_take(fabric, &box->messages);
         if (!chunk.near)
-            POOL_RETURN(fabric->held, position);
+            release(fabric, position);
         fabric->nodes[node].messages--;
     } else if (hardware->round_robin && chunk.ends_packet) {
         line_append(fabric, &box->messages, line_take(fabric, &box->messages));
@@ -215,6 +215,6 @@ bool interface_collect(struct fabric *fabric, struct occurrence *event)
     node->usage.messages++;
     node->usage.bytes += message->arrived;
     event->letter = message->event.letter;
-    POOL_RETURN(fabric->held, position);
+    release(fabric, position);
     return true;
 }

@@ -6,29 +6,6 @@
 
 #include "replay/network/queue.h"
 
-/* Items that are numbered by their position, and used again through a chain of `next` fields. */
-#define POOL(type)                                                                                \
-    struct {                                                                                      \
-        ARRAY(type) all;                                                                          \
-        uint32_t spare; /* a position + 1, or 0 */                                                \
-    }
-
-/* Sets `position` to that of an unused item. */
-#define POOL_TAKE(pool, position)                                                                 \
-    do {                                                                                          \
-        if ((pool).spare) {                                                                       \
-            (position) = (pool).spare - 1;                                                        \
-            (pool).spare = (pool).all.items[position].next;                                       \
-        } else {                                                                                  \
-            (pool).all.items = memory_make_room((pool).all.items, (pool).all.count,               \
-                                                &(pool).all.capacity, sizeof *(pool).all.items);  \
-            (position) = (uint32_t)(pool).all.count++;                                            \
-        }                                                                                         \
-    } while (0)
-
-#define POOL_RETURN(pool, position)                                                               \
-    ((pool).all.items[position].next = (pool).spare, (pool).spare = (position) + 1)
-
 /* An event that waits in a line, or a message whose chunks are being counted. */
 struct held {
     struct occurrence event;
@@ -110,7 +87,8 @@ struct fabric {
 
     /* The packet model's. Ports are by rail and link, lanes by port and channel. */
     struct outbox *outboxes;
-    POOL(struct held) held;
+    ARRAY(struct held) held;
+    uint32_t spare_held; /* the first of a chain of unused ones, + 1; or 0 */
     struct map expected; /* the position in `held` of another worker's message, by its key */
     /* Credits on their way over local and over global links. All of a kind take equally long, so
      * they need no sorting. */
@@ -150,15 +128,25 @@ static ALWAYS_INLINE struct occurrence *schedule_here(struct fabric *fabric, pic
 
 static inline struct held *held_at(const struct fabric *fabric, uint32_t position)
 {
-    return &fabric->held.all.items[position];
+    return &fabric->held.items[position];
 }
 
 static inline uint32_t hold(struct fabric *fabric, const struct occurrence *event)
 {
-    uint32_t position;
-    POOL_TAKE(fabric->held, position);
+    if (!fabric->spare_held) {
+        ARRAY_PUSH(fabric->held, (struct held){.event = *event});
+        return (uint32_t)fabric->held.count - 1;
+    }
+    uint32_t position = fabric->spare_held - 1;
+    fabric->spare_held = held_at(fabric, position)->next;
     *held_at(fabric, position) = (struct held){.event = *event};
     return position;
+}
+
+static inline void release(struct fabric *fabric, uint32_t position)
+{
+    held_at(fabric, position)->next = fabric->spare_held;
+    fabric->spare_held = position + 1;
 }
 
 static inline void line_append(struct fabric *fabric, struct line *line, uint32_t position)

@@ -103,7 +103,7 @@ void router_credit(struct fabric *fabric, const struct credit *credit)
     fabric->loads[port]--;
     port_unblock(fabric, &fabric->ports[port]);
     pass_on(fabric, &held_at(fabric, position)->event, credit->link, credit->channel);
-    POOL_RETURN(fabric->held, position);
+    release(fabric, position);
 }
 
 /* Whether the credit became an event. */

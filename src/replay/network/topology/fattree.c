@@ -83,7 +83,7 @@ static void wire_two_levels(struct hardware *hardware, const struct fattree *tre
 
 static void wire_three_levels(struct hardware *hardware, const struct fattree *tree)
 {
-    uint32_t half = tree->pod_leaves;
+    uint32_t half = MAX(tree->pod_leaves, 1);
     for (uint32_t leaf = 0; leaf < tree->leaves; leaf++) {
         hardware_attach(hardware, leaf, leaf * tree->leaf_nodes);
         uint32_t first_middle = tree->leaves + leaf / half * tree->uplinks;
