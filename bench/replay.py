@@ -55,10 +55,7 @@ class Bench:
     def record(self, name: str, command: Sequence[object]) -> tuple[float, float]:
         """Seconds from MPI_Init to MPI_Finalize, and those of them that are communication."""
         self.run(self.tool, "record", "--no-report", "-o", name, "--", *command)
-        return self.span(name)
-
-    def span(self, trace: str) -> tuple[float, float]:
-        efficiency = self.json("report", trace)["efficiency"]
+        efficiency = self.json("report", name)["efficiency"]
         seconds = efficiency["end_s"] - efficiency["begin_s"]
         return seconds, seconds * (1 - efficiency["communication"])
 
@@ -93,10 +90,9 @@ def reality_case(bench: Bench, name: str, program: Sequence[object]) -> Iterator
         _, near = bench.record(f"{stem}.shm", [*MPIRUN, *program])
         bench.run(bench.tool, "calibrate", "-o", f"{stem}.conf", "--time", "1.5s", "--", *TCP)
         measured, far = bench.record(f"{stem}.tcp", [*TCP, *program])
-        bench.run(bench.tool, "replay", f"{stem}.shm", "--network", f"{stem}.conf", "-o",
-                  f"{stem}.new")
-        rounds.append((bench.span(f"{stem}.new")[0], measured, near, far))
-    predicted, measured, near, far = map(statistics.median, zip(*rounds))
+        job, = bench.json("replay", f"{stem}.shm", "--network", f"{stem}.conf")["jobs"]
+        rounds.append((job["init_to_finalize_s"], measured, near, far))
+    predicted, measured, near, far = (float(statistics.median(part)) for part in zip(*rounds))
     yield Row(f"{name}: communication, shared memory", "ms", 1e3 * near, 1e3 * far, "ms over TCP",
               0.5)
     yield error_row(f"{name} over TCP: {1e3 * predicted:.0f} ms for {1e3 * measured:.0f} ms",
@@ -120,8 +116,10 @@ def speed(bench: Bench) -> Iterator[Row]:
     if shutil.which("traceR"):
         bench.run(bench.tool, "export", trace, "--format", "otf2", "-o", "otf2")
         (bench.folder / "theirs").write_text("NA\n1\notf2/traces.otf2 NA 4096 1\n")
-        theirs, name = measure(["traceR", "--sync=1", "--extramem=100000", "--",
-                                shutil.copy(FATTREE, bench.folder), "theirs"], bench.folder), "TraceR"
+        # It writes files beside its config.
+        theirs = measure(["traceR", "--sync=1", "--extramem=100000", "--",
+                          shutil.copy(FATTREE, bench.folder), "theirs"], bench.folder)
+        name = "TraceR"
     yield Row("4,096 ranks on the fat-tree, CPU time", "s", ours.cpu_s, theirs.cpu_s, name, 0.1)
     yield Row("4,096 ranks on the fat-tree, memory", "MiB", ours.mib, theirs.mib, name, 0.1)
     predicted = bench.json(*words)["time_s"] * 1e6

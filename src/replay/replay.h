@@ -117,6 +117,8 @@ struct job_outcome {
     picoseconds *finishes; /* by rank */
     picoseconds computing; /* the mean over ranks */
     picoseconds most_computing;
+    picoseconds inner_begin; /* the first rank leaves MPI_Init; 0 without that call */
+    picoseconds inner_end;   /* the last enters MPI_Finalize, or ends */
     uint64_t calls;
     uint64_t first_tasks; /* of rank 0 */
     uint64_t partnerless; /* sends, receives and collectives of an incomplete trace, left out */
@@ -128,7 +130,8 @@ struct outcome {
     struct job_outcome *jobs;
     uint32_t job_count;
     picoseconds time;
-    bool cut_short;   /* by the plan's `end` */
+    picoseconds inner; /* from the first inner_begin to the last inner_end */
+    bool cut_short;    /* by the plan's `end` */
     bool ring_forced; /* the ranks of an MPI_Allgatherv disagreed on its size, so all took the ring
                        */
     struct usage usage;

@@ -72,7 +72,7 @@ def one_message_times(folder, network):
 
 def stencil_times(name, *flags, expected=STENCIL):
     """The same in microseconds, for each job of the example."""
-    result = ranktrace_json("replay", *flags, config(name), "tracer_config", cwd=example())
+    result = ranktrace_json("replay", *flags, config(name), example() / "tracer_config")
     return [(job["time_s"] * 1e6, theirs) for job, theirs in zip(result["jobs"], expected[name])]
 
 

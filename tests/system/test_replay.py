@@ -24,6 +24,7 @@ def replay(*words, **options):
 def test_the_ideal_network_leaves_only_computation(halo):
     job, = replay(halo, "--network", "ideal")["jobs"]
     assert job["ranks"] == 64 and job["time_s"] == approx(420e-6)
+    assert job["init_to_finalize_s"] == approx(400e-6)
     assert job["calls"] == 64 * (2 + 4 * 14)
     assert {(entry["name"], entry["calls"]) for entry in job["not_modelled"]} == {
         ("MPI_Init", 64), ("MPI_Finalize", 64)}

@@ -38,6 +38,7 @@ static void put_job(json_t *object, const struct point *point, uint32_t id)
     json_put(object, "trace", json_text(trace->path));
     json_put(object, "ranks", json_count(job->ranks));
     json_put(object, "time_s", json_time(job->time));
+    json_put(object, "init_to_finalize_s", json_time(MAX(job->inner_end - job->inner_begin, 0)));
     json_put(object, "recorded_s", json_seconds(trace->duration));
     json_put(object, "computing_s", json_time(job->computing));
     json_put(object, "most_computing_s", json_time(job->most_computing));
@@ -93,7 +94,7 @@ static void put_links(json_t *document, const struct point *point)
     if (!outcome->usage.links)
         return;
     struct link_class_usage classes[LINK_CLASSES];
-    size_t count = usage_by_class(&outcome->usage, point->network, outcome->time, classes);
+    size_t count = usage_by_class(&outcome->usage, point->network, outcome->inner, classes);
     for (size_t i = 0; i < count; i++) {
         json_t *entry = json_add(kinds);
         json_put(entry, "kind", json_text(classes[i].name));
@@ -113,7 +114,7 @@ static void put_links(json_t *document, const struct point *point)
         json_put(entry, "name", json_text(name));
         json_put(entry, "kind", json_text(network_link_class(point->network, links[i])));
         json_put(entry, "bytes", json_count(link->bytes));
-        json_put(entry, "use", json_share((double)link->busy, (double)outcome->time));
+        json_put(entry, "use", json_share((double)link->busy, (double)outcome->inner));
         json_put(entry, "blocked_s", json_time(link->blocked));
     }
 }

@@ -124,7 +124,7 @@ static void say_links(struct page *page, const struct point *point)
                      : 0;
     if (!hot)
         return;
-    size_t count = usage_by_class(&outcome->usage, point->network, outcome->time, classes);
+    size_t count = usage_by_class(&outcome->usage, point->network, outcome->inner, classes);
     struct text_table table = {.layout = "lrrrrr"};
     table_cells(&table, "Links\tAll\tUsed\tCarried\tMean use\tHighest use");
     for (size_t i = 0; i < count; i++)
@@ -142,8 +142,8 @@ static void say_links(struct page *page, const struct point *point)
         network_link_name(point->network, links[i], name);
         table_cells(&table, "%s\t%s\t%s\t%s\t%s", name,
                     network_link_class(point->network, links[i]), units_size(link->bytes).text,
-                    label_share((double)link->busy, (double)outcome->time).text,
-                    label_share((double)link->blocked, (double)outcome->time).text);
+                    label_share((double)link->busy, (double)outcome->inner).text,
+                    label_share((double)link->blocked, (double)outcome->inner).text);
     }
     page_skip_line(page);
     page_add_table(page, &table);
@@ -174,8 +174,13 @@ void text_summary(const struct point *point)
     struct page page = {0};
     if (point->request->tracer_config)
         page_skip_line(&page);
-    page_say(&page, "Predicted     ", "%s%s", point->outcome.cut_short ? "more than " : "",
-             label_predicted(point->outcome.time).text);
+    const struct outcome *outcome = &point->outcome;
+    page_say(&page, "Predicted     ",
+             outcome->inner < outcome->time && !point->request->tracer_config
+                 ? "%s%s, of which %s from MPI_Init to MPI_Finalize"
+                 : "%s%s",
+             outcome->cut_short ? "more than " : "", label_predicted(outcome->time).text,
+             label_predicted(outcome->inner).text);
     say_network(&page, point);
     if (point->gain.known)
         text_gain(&page, point);
@@ -218,7 +223,7 @@ void text_sweep_row(struct text_table *table, const struct point *point)
         table, "%s%s\t%.2f\t%s\t%s", outcome->cut_short ? "over " : "",
         outcome->stalls.count ? "stalls" : buffer_text(&times), (double)total->hops / packets,
         label_predicted((picoseconds)(total->latency / packets)).text,
-        label_share(highest_use(point), outcome->usage.links ? (double)outcome->time : 0).text);
+        label_share(highest_use(point), outcome->usage.links ? (double)outcome->inner : 0).text);
     buffer_free(&settings);
     buffer_free(&times);
 }

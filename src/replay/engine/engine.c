@@ -39,17 +39,23 @@ void engine_open(struct engine *engine, const struct replay_plan *plan,
             if (fabric_owner(engine->fabric, slot) != worker->index)
                 continue;
             engine->player_at[slot] = (uint32_t)engine->players.count;
-            ARRAY_PUSH(engine->players,
-                       (struct player){.slot = slot, .rank = rank, .job = job, .meeting = NONE});
+            ARRAY_PUSH(
+                engine->players,
+                (struct player){
+                    .slot = slot, .rank = rank, .job = job, .meeting = NONE, .finalising = NEVER});
         }
     }
     if (plan->keep_anchors)
         engine->anchors = NEW(struct anchor_log, engine->players.count + 1);
 }
 
-static COLD void take_note(struct engine *engine, const struct player *player, const struct op *op)
+static COLD void take_note(struct engine *engine, struct player *player, const struct op *op)
 {
-    if (op->kind == OP_MARK) {
+    if (op->kind == OP_INITIALISED) {
+        player->initialised = player->clock;
+    } else if (op->kind == OP_FINALISING) {
+        player->finalising = player->clock;
+    } else if (op->kind == OP_MARK) {
         ARRAY_PUSH(engine->marks, (struct mark){player->clock, op->id, player->job, player->rank,
                                                 op->site, op->operation});
     } else if (op->kind == OP_ANCHOR) {

@@ -22,6 +22,8 @@ struct player {
     uint32_t burst;   /* messages since it last waited */
     uint32_t meeting; /* the last collective that it began, while that goes on; else NONE */
     struct script_totals totals;
+    picoseconds initialised;
+    picoseconds finalising; /* NEVER until it calls MPI_Finalize */
 };
 
 /* One rank's part in a collective. It has its own clock, so it also goes on behind the back of a

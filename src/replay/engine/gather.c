@@ -8,6 +8,8 @@
 struct rank_result {
     struct stall stall; /* its job, rank and time hold for every rank */
     struct script_totals totals;
+    picoseconds initialised;
+    picoseconds finalising;
     uint64_t anchor_bytes; /* these follow */
     bool finished;
 };
@@ -63,6 +65,8 @@ static void post_results(struct engine *engine, struct worker *worker, uint32_t 
         result.stall.job = player->job;
         result.stall.rank = player->rank;
         result.totals = player->script ? script_totals(player->script) : player->totals;
+        result.initialised = player->initialised;
+        result.finalising = player->finalising;
         result.finished = !player->script;
         if (player->script)
             describe_wait(engine, player, &result.stall);
@@ -95,6 +99,8 @@ static void take_rank(const struct replay_plan *plan, struct scanner *in, struct
     job->computing +=
         result.totals.computing / (picoseconds)plan->jobs[result.stall.job].trace->ranks.count;
     job->most_computing = MAX(job->most_computing, result.totals.computing);
+    job->inner_begin = MIN(job->inner_begin, result.initialised);
+    job->inner_end = MAX(job->inner_end, MIN(result.finalising, result.stall.time));
     job->first_tasks = rank ? job->first_tasks : result.totals.tasks;
     outcome->time = MAX(outcome->time, job->time);
     if (!result.finished)
@@ -143,6 +149,7 @@ static void prepare(const struct replay_plan *plan, struct outcome *outcome)
         const struct trace *trace = plan->jobs[id].trace;
         struct job_outcome *job = &outcome->jobs[id];
         job->ranks = (uint32_t)trace->ranks.count;
+        job->inner_begin = NEVER;
         job->finishes = NEW(picoseconds, job->ranks + 1);
         job->anchors = plan->keep_anchors ? NEW(struct buffer, job->ranks + 1) : NULL;
         for (uint32_t region = 0; region <= trace->regions.count; region++)
@@ -191,11 +198,17 @@ void engine_gather(struct engine *engine, struct worker *worker, struct outcome 
     for (size_t i = 0; outcome->cut_short && i < outcome->stalls.count; i++) {
         const struct stall *stall = &outcome->stalls.items[i];
         struct job_outcome *job = &outcome->jobs[stall->job];
-        outcome->time = job->time = job->finishes[stall->rank] = engine->end;
+        outcome->time = job->time = job->inner_end = job->finishes[stall->rank] = engine->end;
     }
     if (outcome->cut_short)
         outcome->stalls.count = 0;
     ARRAY_SORT(outcome->stalls, by_job_and_rank);
-    for (uint32_t job = 0; job < plan->job_count; job++)
-        keep_used_omissions(&outcome->jobs[job]);
+    picoseconds begin = NEVER;
+    picoseconds end = 0;
+    for (struct job_outcome *job = outcome->jobs; job < outcome->jobs + plan->job_count; job++) {
+        keep_used_omissions(job);
+        begin = MIN(begin, job->inner_begin);
+        end = MAX(end, job->inner_end);
+    }
+    outcome->inner = MAX(end - begin, 0);
 }

@@ -130,6 +130,8 @@ static void end_rare_call(struct script *script, const struct event *event, nano
 {
     enum replay_span span = script->playbook->span;
     unsigned traits = script->call.traits;
+    if (traits & TRAIT_FINALIZE)
+        script_put(script, OP_FINALISING);
     if (!(traits & (TRAIT_INIT | TRAIT_FINALIZE)) || span == SPAN_WHOLE) {
         omit(script, event->region, event->count, time);
     } else if (span == SPAN_INNER && (traits & TRAIT_FINALIZE)) {
@@ -139,6 +141,8 @@ static void end_rare_call(struct script *script, const struct event *event, nano
             script->ops.items[i].work = 0;
         script->work = script->totals.computing = 0;
     }
+    if (traits & TRAIT_INIT)
+        script_put(script, OP_INITIALISED);
 }
 
 static ALWAYS_INLINE void end_call(struct script *script, const struct event *event)

@@ -20,6 +20,8 @@ enum op_kind {
     OP_COLLECTIVE_WAIT,
     OP_MARK,   /* `operation` is an enum mark_kind, `site` the region, `id` the count of tasks */
     OP_ANCHOR, /* `operation` is an enum anchor_kind, `id` the recorded time */
+    OP_INITIALISED, /* MPI_Init has returned */
+    OP_FINALISING,
     OP_GAP
 };
 
