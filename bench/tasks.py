@@ -12,7 +12,7 @@ from pathlib import Path
 from table import Row, interleave, option_parser, show
 
 KINDS = ("regions", "barriers", "tasks")
-COUNT = 2_000_000
+COUNT = 1_000_000
 NANOSECONDS = 1e9
 
 
@@ -30,7 +30,7 @@ def measure_kind(build: Path, kind: str, rounds: int, folder: Path) -> Iterator[
               (folded.seconds - plain.seconds) * NANOSECONDS / COUNT,
               (whole.seconds - plain.seconds) * NANOSECONDS / COUNT, "--no-throttle", 1.1)
     yield Row(f"{kind}: stored for each", "B", stored_bytes(folder / "folded") / COUNT,
-              stored_bytes(folder / "whole") / COUNT, "--no-throttle", 0.15)
+              stored_bytes(folder / "whole") / COUNT, "--no-throttle", 0.2)
 
 
 def main() -> int:

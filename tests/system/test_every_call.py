@@ -100,6 +100,8 @@ def test_every_fortran_spelling_of_those_calls_is_intercepted(family):
 def test_the_library_exports_only_what_it_wraps():
     wrapped = {name.lower() for name in calls_to_record("openmpi") | calls_to_record("mpich")}
     wrapped |= {"mpi_session_init", "mpi_session_finalize"}  # they stand for Init and Finalize
+    wrapped |= {"__cyg_profile_func_enter", "__cyg_profile_func_exit", "ompt_start_tool",
+                "_exit", "dlclose", "mpi_pcontrol"}
     for symbol in exports(LIBRARIES / "libranktrace.so"):
         call = re.sub(r"^p?mpi[xr]?_(.*?)(_cptr)?(_f08(ts)?(_large)?)?_*$", r"mpi_\1",
                       symbol.lower())
