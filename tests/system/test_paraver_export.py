@@ -2,13 +2,15 @@
 
 import gzip
 import resource
+import shutil
 from collections import Counter
 
 import pytest
 
 from archives import dump, of_kind, pick
 from harness import ranktrace, ranktrace_json, sample, synth
-from paraver import MPI_TYPES, cells, event, export, paramedir, read_trace, state, write_trace
+from paraver import (MPI_TYPES, cells, event, events_of, export, paramedir, read_trace, state,
+                     write_trace, write_view)
 
 CALLS = "rank thread time_s event region count"
 MESSAGES = "rank thread event partner tag bytes"
@@ -186,3 +188,19 @@ def test_the_labels_of_the_input_are_never_replaced(tmp_path):
                      status=1)
     assert "destroy the input" in done.stderr
     assert (tmp_path / "made.pcf").read_text() == TASK_LABELS
+
+
+def test_counters_keep_their_names_units_and_fractions(tmp_path):
+    pcf = ("EVENT_TYPE\n0 93000007 kinds\nEVENT_TYPE\n0 94000000 steps []\n"
+           "EVENT_TYPE\n0 94000001 residual [m]\nPRECISION 6\n")
+    made = write_trace(tmp_path, [state(1, 0, 1000, 1), event(1, 100, 94000000, -3),
+                                  event(1, 200, 94000001, 1500000)], pcf=pcf)
+    prv = export(made, tmp_path / "out.prv")
+    assert pick(dump(prv), "event counter value") == [("counter", "steps", -3),
+                                                      ("counter", "residual", 1.5)]
+    assert "94000001    residual [m]\nPRECISION 6\n" in prv.with_suffix(".pcf").read_text()
+    view = write_view(tmp_path / "v.cfg", events_of(94000001))
+    steps = ranktrace("table", prv, view).stdout
+    assert steps.endswith("1.1.1\t200.00\t800.00\t1.50\n")
+    if shutil.which("paramedir"):
+        assert paramedir(prv, view, tmp_path) == steps

@@ -44,7 +44,8 @@ def test_epoch_has_the_published_efficiencies(ranks):
     report = ranktrace_json("report", epoch(ranks))
     for key, name in [("load_balance", "Load balance"), ("parallel", "Parallel efficiency"),
                       ("communication", "Communication efficiency")]:
-        assert 100 * report["efficiency_whole_run"][key] == pytest.approx(published[name], abs=1e-6)
+        percent = 100 * report["efficiency_whole_run"][key]
+        assert percent == pytest.approx(published[name], abs=1e-6)
     assert report["complete"] and report["clock"]["violations_before"] == 0
 
 

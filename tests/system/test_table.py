@@ -28,7 +28,8 @@ EVENT_TYPE
 RECORDS = [
     state(1, 0, 100, 1), state(1, 100, 400, 3), state(1, 500, 1000, 1),
     state(1, 200, 600, 1, thread=2), state(2, 0, 1000, 1),
-    event(1, 100, 7, 2), event(1, 200, 7, 5, 9, 50), event(1, 300, 7, 0), event(1, 600, 7, 0, 9, 80),
+    event(1, 100, 7, 2), event(1, 200, 7, 5, 9, 50), event(1, 300, 7, 0),
+    event(1, 600, 7, 0, 9, 80),
     event(1, 250, 7, 5, thread=2), event(1, 350, 7, 0, thread=2),
     event(2, 400, 7, 2), event(2, 900, 7, 0),
     message(1, (100, 110), 2, (90, 150), 64), message(1, (700, 710), 2, (720, 730), 16),
@@ -136,7 +137,8 @@ TABLES = {
     "bytes": (STATES + histogram("Bytes sent"), {"THREAD 1.1.1": 0, "THREAD 1.2.1": 80}),
     "receives": (STATES + histogram("#Receives"), {"THREAD 1.1.1": 0, "THREAD 1.2.1": 1}),
     "received": (STATES + histogram("Bytes received"), {"THREAD 1.1.1": 0, "THREAD 1.2.1": 4}),
-    "ranges": (timeline("State Record Dur.") + histogram("Time", Minimum=1, Maximum=500, Delta=300),
+    "ranges": (timeline("State Record Dur.")
+               + histogram("Time", Minimum=1, Maximum=500, Delta=300),
                {"[1.00..301.00)": 100, "[301.00..500.00]": 500}),
     "own scale": (STATES + histogram("Time", 2, 2, ComputeYScale=True, HideCols=False),
                   {"=1+1": 100, "value 3": 0, "value 4": 0, 'solve, "fast"': 100}),

@@ -273,6 +273,9 @@ static void follow_events(struct translator *translator, struct cursor *cursor,
     put(translator, begin, TYPE_APPLICATION, 1);
     if (rank->pid && !location->thread)
         put(translator, begin, TYPE_PID, rank->pid);
+    /* COMPSs's view of phases asks for both its types, and Paraver objects if one is absent. */
+    if (translator->translation->has_phases && !location->thread)
+        put(translator, begin, TYPE_API, 0);
     while ((event = cursor_next(cursor))) {
         if (UNLIKELY(translator->pause_end != INT64_MAX))
             end_pause(translator, event->time);

@@ -28,6 +28,7 @@ struct translation {
     struct prv_heading heading;
     struct site_code *sites;
     ARRAY(struct caller_code) callers;
+    bool has_phases;
     uint32_t world; /* the communicator that gets the id 1 */
 };
 

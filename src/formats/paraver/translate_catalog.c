@@ -129,6 +129,7 @@ static void number_region(struct catalog *catalog, uint32_t id)
     code->type = region->role == ROLE_TASK      ? TYPE_TASK
                  : region->role == ROLE_RUNTIME ? TYPE_RUNTIME
                                                 : TYPE_FUNCTION;
+    catalog->translation->has_phases |= code->type == TYPE_RUNTIME;
     code->value = number_text(catalog, code->type, region->paradigm * ROLE_KINDS + region->role,
                               region->name);
     catalog->text.size = 0;
