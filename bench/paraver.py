@@ -10,7 +10,7 @@ from pathlib import Path
 from table import Row, limit_open_files, measure, option_parser, show
 
 RANKS = 64
-STEPS = 1500
+STEPS = 1000
 TIMES_ZSTD = 2
 FLAT = 1.25
 
