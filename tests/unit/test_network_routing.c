@@ -163,10 +163,11 @@ static void adaptive_routing_goes_round_a_hot_link(void **state)
         const char *adaptive;
         uint32_t senders;
         uint32_t shift;
-    } cases[] = {{"torus", "routing=adaptive", 1, 5},      {"mesh", "routing=adaptive", 2, 10},
-                 {"slimfly", "routing=adaptive", 2, 50},   {"dragonfly", "routing=adaptive", 8, 8},
-                 {"dally", "routing=prog-adaptive", 8, 8}, {"custom", "routing=adaptive", 8, 8},
-                 {"plus", "routing=prog-adaptive", 8, 8}};
+    } cases[] = {
+        {"torus", "routing=adaptive", 1, 5},      {"mesh", "routing=adaptive", 2, 10},
+        {"slimfly", "routing=adaptive", 2, 50},   {"dragonfly", "routing=adaptive", 8, 8},
+        {"dally", "routing=prog-adaptive", 8, 8}, {"custom", "routing=adaptive", 8, 8},
+        {"custom", "routing=adaptive", 2, 2},     {"plus", "routing=prog-adaptive", 8, 8}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         __auto_type one = &cases[i];
         double fixed = shift_time(one->name, "", one->senders, one->shift);

@@ -148,6 +148,7 @@ static bool build_custom(struct hardware *hardware, struct settings *settings, s
     read_threshold(hardware, settings, buffer / 8);
     groups->bias = 1 + settings_count(settings, "minimal-bias", 0, 0, 1);
     groups->picks = 2;
+    groups->local_detours = true;
     uint32_t columns = settings_count(settings, "num_router_cols", 16, 1, MAX_GROUP_SIZE);
     uint32_t rows = settings_count(settings, "num_router_rows", 6, 1, MAX_GROUP_SIZE);
     if (rows * columns > MAX_GROUP_SIZE)

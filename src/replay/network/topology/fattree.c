@@ -81,6 +81,20 @@ static void wire_two_levels(struct hardware *hardware, const struct fattree *tre
             hardware_connect(hardware, top, i / tree->bundle, LINK_LOCAL);
 }
 
+static void wire_pod_middles(struct hardware *hardware, const struct fattree *tree, uint32_t pod)
+{
+    uint32_t half = tree->pod_leaves;
+    for (uint32_t j = 0; j < tree->uplinks; j++) {
+        uint32_t middle = tree->leaves + pod * tree->uplinks + j;
+        hardware->home[middle] = pod * half * tree->leaf_nodes;
+        for (uint32_t i = 0; i < half; i++)
+            hardware_connect(hardware, middle, pod * half + i, LINK_LOCAL);
+        for (uint32_t i = 0; i < half; i++)
+            hardware_connect(hardware, middle, tree->first_top + j / tree->bundle * half + i,
+                             LINK_GLOBAL);
+    }
+}
+
 static void wire_three_levels(struct hardware *hardware, const struct fattree *tree)
 {
     uint32_t half = MAX(tree->pod_leaves, 1);
@@ -90,15 +104,8 @@ static void wire_three_levels(struct hardware *hardware, const struct fattree *t
         for (uint32_t i = 0; i < tree->uplinks; i++)
             hardware_connect(hardware, leaf, first_middle + i, LINK_LOCAL);
     }
-    for (uint32_t middle = tree->leaves; middle < tree->first_top; middle++) {
-        uint32_t first_leaf = (middle - tree->leaves) / tree->uplinks * half;
-        uint32_t plane = (middle - tree->leaves) % tree->uplinks / tree->bundle;
-        hardware->home[middle] = first_leaf * tree->leaf_nodes;
-        for (uint32_t i = 0; i < half; i++)
-            hardware_connect(hardware, middle, first_leaf + i, LINK_LOCAL);
-        for (uint32_t i = 0; i < half; i++)
-            hardware_connect(hardware, middle, tree->first_top + plane * half + i, LINK_GLOBAL);
-    }
+    for (uint32_t pod = 0; pod < tree->leaves / half; pod++)
+        wire_pod_middles(hardware, tree, pod);
     for (uint32_t top = tree->first_top; top < hardware->routers; top++) {
         uint32_t first = tree->leaves + (top - tree->first_top) / half * tree->bundle;
         for (uint32_t pod = 0; pod < tree->leaves / half; pod++)

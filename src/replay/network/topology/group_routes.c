@@ -153,13 +153,39 @@ static bool prefers_leaf(const struct view *view, uint32_t goal)
     return best_way(view, goal, false).score > MAX(groups->threshold, down * groups->bias);
 }
 
+/* For a goal in the chunk's first group: a random router to go by, or NONE. */
+static uint32_t local_detour(const struct view *view, uint32_t goal)
+{
+    const struct groups *groups = view->groups;
+    const uint32_t *loads = view->gauges->loads;
+    uint32_t own = view->router % groups->size;
+    uint32_t via = view->router - own +
+                   (own + 1 + chunk_draw(view->chunk, 0, groups->size - 1)) % groups->size;
+    uint32_t direct = loads[step_towards(view, goal)];
+    return direct > groups->threshold &&
+                   (uint64_t)loads[step_towards(view, via)] * groups->bias < direct
+               ? via
+               : NONE;
+}
+
+static uint32_t step_in_last_group(const struct view *view, struct chunk *chunk, uint32_t goal)
+{
+    if (!chunk->hops && view->groups->local_detours && view->groups->routing >= ROUTE_ADAPTIVE) {
+        chunk->via = local_detour(view, goal);
+        chunk->stage = chunk->via == NONE ? STAGE_TO_GOAL : STAGE_TO_ROUTER;
+    }
+    if (chunk->via == view->router)
+        chunk->stage = STAGE_TO_GOAL;
+    return step_towards(view, chunk->stage == STAGE_TO_ROUTER ? chunk->via : goal);
+}
+
 static uint32_t next_link(const struct view *view, struct chunk *chunk)
 {
     const struct groups *groups = view->groups;
     uint32_t group = view->router / groups->size;
     uint32_t goal = hardware_router_of(view->hardware, chunk->to);
     if (goal / groups->size == group)
-        return step_towards(view, goal);
+        return step_in_last_group(view, chunk, goal);
     if (chunk->stage == STAGE_UNDECIDED)
         decide(view, chunk, goal);
     if (chunk->stage == STAGE_TO_GROUP && chunk->via / groups->size == group)

@@ -38,6 +38,7 @@ struct groups {
     uint32_t threshold;   /* chunks of backlog up to which the way stays minimal */
     uint32_t bias;        /* by which a detour's backlog is multiplied */
     bool weigh_by_length; /* and both by their links */
+    bool local_detours;   /* adaptive routes within a group may go by a third router */
 
     uint8_t *distances;   /* by two routers of a group */
     uint32_t *first_gate; /* by two groups, with one more */
