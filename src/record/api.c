@@ -23,14 +23,9 @@ static ranktrace_region region_define(const char *name, const char *file, int li
                           kind == RANKTRACE_LOOP ? ROLE_LOOP : ROLE_FUNCTION);
 }
 
-static void region_begin(ranktrace_region region)
-{
-    regions_enter(region, NULL);
-}
-
 static void named_begin(const char *name, const char *file, int line, int kind)
 {
-    regions_enter(region_define(name, file, line, kind), NULL);
+    regions_begin(region_define(name, file, line, kind));
 }
 
 /* A region that is not open needs a handle only for the warning. */
@@ -157,7 +152,7 @@ __attribute__((visibility("default"))) const struct ranktrace_table *ranktrace_t
     static const struct ranktrace_table table = {
         .size = sizeof table,
         .region_define = region_define,
-        .region_begin = region_begin,
+        .region_begin = regions_begin,
         .region_end = regions_leave,
         .named_begin = named_begin,
         .named_end = named_end,

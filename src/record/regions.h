@@ -17,6 +17,7 @@ uint32_t regions_define(const char *name, const char *file, int line, enum parad
 
 /* `return_address` places the site, and may be NULL. */
 void regions_enter(uint32_t region, const void *return_address);
+void regions_begin(uint32_t region); /* with NULL */
 
 /* Ends the innermost visit of the region, and with a warning the regions still open inside it. */
 void regions_leave(uint32_t region);

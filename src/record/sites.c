@@ -10,7 +10,8 @@
 #include "store/host.h"
 
 enum {
-    MOST_SITES = 16384
+    MOST_SITES = 16384,
+    MOST_IDS = 1 << 21 /* see struct enter_stencil; libraries may be loaded without end */
 };
 
 static struct map site_ids;
@@ -93,7 +94,7 @@ bool sites_intern_counter(uint32_t counter)
 uint32_t sites_intern_region(uint64_t key)
 {
     uint32_t id = map_get(&region_site_ids, key);
-    if (id != NONE || region_site_ids.count >= MOST_SUBJECTS)
+    if (id != NONE || region_site_ids.count >= MOST_SUBJECTS || site_count >= MOST_IDS)
         return id;
     if ((!key_is_function(key) && !define_handle(key_handle(key))) ||
         !map_try_put(&region_site_ids, key, site_count))

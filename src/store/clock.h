@@ -28,20 +28,24 @@ nanoseconds clock_monotonic(void);
 nanoseconds clock_wall(void);
 void clock_sleep(nanoseconds time);
 
-static ALWAYS_INLINE uint64_t clock_ticks(bool counts_cycles)
+/* The ticks of a clock that counts cycles. */
+static ALWAYS_INLINE uint64_t clock_cycles(void)
 {
 #if defined(__x86_64__)
     /* Reading the counter takes over 16 cycles, so finer ticks are noise, at a byte a call. */
-    if (LIKELY(counts_cycles))
-        return __builtin_ia32_rdtsc() >> 4;
+    return __builtin_ia32_rdtsc() >> 4;
 #elif defined(__aarch64__)
-    if (LIKELY(counts_cycles)) {
-        uint64_t ticks;
-        __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-        return ticks;
-    }
-#endif
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
     return (uint64_t)clock_monotonic();
+#endif
+}
+
+static ALWAYS_INLINE uint64_t clock_ticks(bool counts_cycles)
+{
+    return LIKELY(counts_cycles) ? clock_cycles() : (uint64_t)clock_monotonic();
 }
 
 struct clock_pair clock_read_pair(const struct node_clock *clock);

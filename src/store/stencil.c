@@ -31,3 +31,11 @@ bool stencil_make(struct stencil *stencil, struct encoder *encoder, uint32_t sit
     stencil->length = (uint32_t)(code - stencil->codes);
     return true;
 }
+
+struct enter_stencil enter_stencil_make(uint32_t site)
+{
+    uint8_t codes[1 + VARINT_MAX_BYTES] = {2 * EVENT_ENTER + 1};
+    struct enter_stencil stencil = {.length = (uint32_t)(varint_put(codes + 1, site) - codes)};
+    memcpy(stencil.codes, codes, sizeof stencil.codes);
+    return stencil;
+}

@@ -6,6 +6,46 @@
 
 #include "store/encoder.h"
 
+/* The ENTER of a site below 2^21, in the same way. */
+struct enter_stencil {
+    uint8_t codes[4];
+    uint32_t length;
+};
+
+struct enter_stencil enter_stencil_make(uint32_t site);
+
+/* Whether an event at this time needs nothing but an interval. */
+static ALWAYS_INLINE bool encoder_is_near(const struct encoder *encoder, uint64_t time)
+{
+    return (time - encoder->time) >> 32 == 0;
+}
+
+static ALWAYS_INLINE void encoder_commit_codes(struct encoder *encoder, uint64_t length,
+                                               uint64_t time)
+{
+    struct journal *journal = encoder->journal;
+    encoder->code += length;
+    *encoder->interval++ = (uint32_t)(time - encoder->time);
+    journal->state.last_time = encoder->time = time;
+    JOURNAL_STORE(journal->fill, journal->fill + journal_fill(1, 0, 0) + length);
+}
+
+/* These put and commit an event that is near, when all before it are committed. */
+static ALWAYS_INLINE void encoder_commit_enter(struct encoder *encoder, uint32_t site,
+                                               struct enter_stencil stencil, uint64_t time)
+{
+    encoder->open_sites[encoder->depth++] = site;
+    memcpy(encoder->code, stencil.codes, sizeof stencil.codes);
+    encoder_commit_codes(encoder, stencil.length, time);
+}
+
+static ALWAYS_INLINE void encoder_commit_leave(struct encoder *encoder, uint64_t time)
+{
+    encoder->depth--;
+    *encoder->code = 2 * EVENT_LEAVE + 1;
+    encoder_commit_codes(encoder, 1, time);
+}
+
 struct stencil {
     uint8_t codes[24]; /* up to the event's last number: its request, or a collective's lead */
     uint32_t length;

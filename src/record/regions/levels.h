@@ -39,36 +39,31 @@ static ALWAYS_INLINE void levels_end(struct thread *thread)
         thread_do_chores(thread, thread->encoder.time);
 }
 
-static ALWAYS_INLINE void level_open(struct thread *thread, struct level *level, uint64_t now)
+/* What goes with a level's ENTER, and with its LEAVE. */
+static ALWAYS_INLINE void level_note_entry(struct thread *thread, struct level *level,
+                                           const struct path *path, uint64_t now)
 {
-    const struct path *path = level->path;
     level->entered = now;
     level->calls = thread->stack.calls;
     level->open = true;
     level->carried = false;
     thread->tallies[path->timer].ticks -= now;
-    encoder_put(&thread->encoder, EVENT_ENTER,
-                &(struct event){.time = (nanoseconds)now, .site = path->site});
 }
 
-/* `count` and `inside` are those of an EVENT_LEAVE. */
-static ALWAYS_INLINE void level_close(struct thread *thread, struct level *level, uint64_t now,
-                                      uint64_t count, uint64_t inside)
+static ALWAYS_INLINE void level_note_exit(struct thread *thread, struct level *level, uint64_t now,
+                                          uint64_t count)
 {
     const struct path *path = level->path;
-    level->open = false;
-    thread->tallies[path->timer].ticks += count > 1 ? level->entered + inside : now;
-    thread->tallies[path->tally].calls += count;
-    encoder_put(&thread->encoder, EVENT_LEAVE,
-                &(struct event){
-                    .time = (nanoseconds)now, .count = count, .duration = (nanoseconds)inside});
     struct subject *subject = path->subject;
+    level->open = false;
+    thread->tallies[path->timer].ticks += now;
+    thread->tallies[path->tally].calls += count;
     subject->ticks += now - level->entered;
-    if (UNLIKELY(level->calls != thread->stack.calls) &&
-        (!subject->communicated || subject->throttled))
-        subject_communicates(subject);
-    if (UNLIKELY(!--subject->countdown))
-        subject_review(thread, subject);
+    if (UNLIKELY(level->calls != thread->stack.calls)) {
+        subject->communicated = true;
+        /* A review at once ends the throttling. */
+        subject->countdown = subject->throttled ? 1 : subject->countdown;
+    }
 }
 
 /* Makes the journal ready for one more event of a list. */
@@ -82,7 +77,7 @@ void levels_pop(struct thread *thread, uint64_t now, uint64_t count, uint64_t in
 
 /* The long ways in and out, which also mend what does not nest (repair.c). They need no
  * levels_begin. The key that leaves a region need not have its address. */
-void levels_enter(uint64_t key, uintptr_t stack, uintptr_t caller, uintptr_t place);
+void levels_enter(uint64_t key, uintptr_t caller, uintptr_t stack, uintptr_t place);
 void levels_leave(uint64_t key, uint64_t ticks, uint64_t count, uint64_t inside);
 
 /* Ends the functions that longjmp or an exception has left without a word. `origin` is that of

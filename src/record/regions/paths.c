@@ -109,6 +109,7 @@ static void add_quiet_tally(struct thread *thread, struct path *path)
 static void set_voice(struct thread *thread, struct path *path)
 {
     const struct subject *subject = path->subject;
+    path->enter = enter_stencil_make(path->site);
     if (subject->hidden)
         path->quiet = thread->paths.sink;
     else if (subject->throttled)
@@ -316,13 +317,13 @@ static bool deserves_throttling(const struct thread *thread, struct subject *sub
 void subject_review(struct thread *thread, struct subject *subject)
 {
     uint32_t ready = __atomic_load_n(&recorder.live.header->ranges_ready, __ATOMIC_RELAXED);
-    if (subject->pending ? ready != subject->ranges_seen
-                         : !subject->throttled && deserves_throttling(thread, subject)) {
+    bool throttled =
+        subject->throttled ? !subject->communicated : deserves_throttling(thread, subject);
+    if (throttled != subject->throttled || (subject->pending && ready != subject->ranges_seen)) {
         struct guard guard = recorder_lock();
+        subject->throttled = throttled;
         if (subject->pending)
             judge(subject);
-        else
-            subject->throttled = true;
         for (struct path *path = &subject->spare; path; path = path->next)
             set_voice(thread, path);
         recorder_unlock(guard);
@@ -330,16 +331,6 @@ void subject_review(struct thread *thread, struct subject *subject)
     subject->countdown = subject->pending ? PENDING_WINDOW : THROTTLE_WINDOW;
     subject->ticks = 0;
     subject->communicated = false;
-}
-
-void subject_communicates(struct subject *subject)
-{
-    subject->communicated = true;
-    if (!subject->throttled)
-        return;
-    subject->throttled = false;
-    for (struct path *path = &subject->spare; path; path = path->next)
-        path->loud = !subject->hidden;
 }
 
 void paths_drop_unloaded(struct paths *paths)

@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/compiler.h"
 #include "base/map.h"
+#include "store/stencil.h"
 
 struct thread;
 
@@ -52,6 +52,7 @@ struct path {
     uint32_t quiet;            /* the tally of its visits that have no events */
     bool loud;                 /* it is neither filtered nor throttled */
     uint32_t site;
+    struct enter_stencil enter;
     uint32_t tally; /* of its other visits */
     uint32_t timer; /* of their time: the same, or the sink */
     struct subject *subject;
@@ -92,7 +93,7 @@ void paths_free(struct paths *paths);
 static ALWAYS_INLINE struct path **paths_bucket(const struct paths *paths,
                                                 const struct path *caller, uint64_t key)
 {
-    return &paths->buckets[(key + (uintptr_t)caller) * 0x9e3779b97f4a7c15U >> 44 & paths->mask];
+    return &paths->buckets[(uint32_t)(key + (uintptr_t)caller) * 0x9e3779b1U >> 15 & paths->mask];
 }
 
 /* NULL if the thread has not met it. */
@@ -125,11 +126,8 @@ uint32_t paths_get_traffic(struct thread *thread, uint32_t tally);
 /* Makes `path->quiet` a tally that counts, if there is room and the path is not filtered. */
 void paths_count_quietly(struct thread *thread, struct path *path);
 
-/* When its countdown is over: throttles the subject, or hides it, if it has come to that. */
+/* When its countdown is over: throttles the subject, ends that, or hides it, as is due. */
 void subject_review(struct thread *thread, struct subject *subject);
-
-/* Notes that an MPI call was below a visit, which ends any throttling. */
-void subject_communicates(struct subject *subject);
 
 /* Forgets the functions whose modules are gone. Any thread may call it, holding the lock. */
 void paths_drop_unloaded(struct paths *paths);

@@ -224,7 +224,7 @@ static void end_if_carried(struct thread *thread, uint64_t key)
     end_level(thread, level, levels_now(thread), 1, 0);
 }
 
-void levels_enter(uint64_t key, uintptr_t stack, uintptr_t caller, uintptr_t place)
+void levels_enter(uint64_t key, uintptr_t caller, uintptr_t stack, uintptr_t place)
 {
     uintptr_t mark;
     /* Most children only go on to exec, so their functions alone do not start a recording. */

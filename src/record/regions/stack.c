@@ -116,9 +116,29 @@ void levels_add(struct thread *thread, uint64_t key, struct origin origin)
         levels_push(stack, top, key, path, is_placed ? path->scope : top->scope, origin);
 }
 
+static void level_open(struct thread *thread, struct level *level, uint64_t now)
+{
+    level_note_entry(thread, level, level->path, now);
+    encoder_put(&thread->encoder, EVENT_ENTER,
+                &(struct event){.time = (nanoseconds)now, .site = level->path->site});
+}
+
+/* `count` and `inside` are those of an EVENT_LEAVE. */
+static void level_close(struct thread *thread, struct level *level, uint64_t now, uint64_t count,
+                        uint64_t inside)
+{
+    level_note_exit(thread, level, count > 1 ? level->entered + inside : now, count);
+    encoder_put(&thread->encoder, EVENT_LEAVE,
+                &(struct event){
+                    .time = (nanoseconds)now, .count = count, .duration = (nanoseconds)inside});
+    if (!--level->path->subject->countdown)
+        subject_review(thread, level->path->subject);
+}
+
 void stack_settle(struct thread *thread, uint64_t ticks)
 {
     struct stack *stack = &thread->stack;
+    stack->quick_depth = thread->counts_cycles && !thread->paused ? stack->most_open : 0;
     while (!thread->paused && stack->settled < stack->top) {
         struct level *level = stack->settled + 1;
         const struct subject *subject = level->path->subject;
@@ -153,6 +173,7 @@ void levels_pop(struct thread *thread, uint64_t now, uint64_t count, uint64_t in
 void stack_suspend(struct thread *thread, uint64_t ticks)
 {
     struct stack *stack = &thread->stack;
+    stack->quick_depth = 0;
     for (; stack->settled > stack->ground; stack->settled--) {
         levels_make_room(thread);
         if (stack->settled->open)

@@ -36,6 +36,7 @@ struct stack {
     struct site_tally *counts; /* the journal's tallies, or scratch space during a pause */
     uint32_t calls;            /* of MPI from within regions, modulo 2^32 */
     uint32_t most_open;
+    uint32_t quick_depth; /* the same, or 0 where every event must take the long way */
     struct level *ground;
     uint64_t excess; /* visits that the level KEY_EXCESS stands for */
     uint32_t misses;
