@@ -35,6 +35,27 @@ const char *status_call(const struct trace *trace, uint32_t site)
     return site == NONE ? NULL : trace->regions.items[trace->sites.items[site].region].name;
 }
 
+const char *status_region(const struct trace *trace, uint32_t rank)
+{
+    const struct location *thread =
+        &trace->locations.items[trace->ranks.items[rank].first_location];
+    for (uint32_t i = thread->total_count; i--;)
+        if (thread->totals[i].open)
+            return status_call(trace, thread->totals[i].site);
+    return NULL;
+}
+
+/* Only if the ranks agree. */
+static void print_region(struct buffer *text, const struct trace *trace, const uint32_t *ranks,
+                         size_t count)
+{
+    const char *region = status_region(trace, ranks[0]);
+    for (size_t i = 1; region && i < count; i++)
+        region = status_region(trace, ranks[i]) == region ? region : NULL;
+    if (region)
+        buffer_print(text, ", now in %.100s", region);
+}
+
 static void print_place(struct buffer *text, const struct trace *trace, uint32_t id)
 {
     const struct site *site = &trace->sites.items[id];
@@ -144,6 +165,7 @@ static void print_activity(struct buffer *text, const struct standstill *standst
         buffer_print(text, " since %s", status_call(trace, stance->site));
         print_place(text, trace, stance->site);
     }
+    print_region(text, trace, ranks, count);
     print_usage(text, trace, ranks, count);
 }
 

@@ -12,3 +12,6 @@ nanoseconds status_age(const struct standstill *standstill);
 const char *status_call(const struct trace *trace, uint32_t site);
 
 void status_print(FILE *out, const struct standstill *standstill);
+
+/* The innermost function or region that a rank's main thread is in, or NULL. */
+const char *status_region(const struct trace *trace, uint32_t rank);

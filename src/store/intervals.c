@@ -44,7 +44,8 @@ static WITH_VECTORS ALWAYS_INLINE void split_eight(const uint32_t *intervals, ui
     __m256 real = _mm256_cvtepi32_ps(_mm256_andnot_si256(_mm256_srli_epi32(half, 1), half));
     __m256i shifts = _mm256_sub_epi32(_mm256_srli_epi32(_mm256_castps_si256(real), 23),
                                       _mm256_set1_epi32(127 + 1));
-    __m256i wide = _mm256_add_epi32(_mm256_slli_epi32(shifts, 2), _mm256_srlv_epi32(values, shifts));
+    __m256i wide =
+        _mm256_add_epi32(_mm256_slli_epi32(shifts, 2), _mm256_srlv_epi32(values, shifts));
     __m128i narrow =
         _mm_packus_epi32(_mm256_castsi256_si128(wide), _mm256_extracti128_si256(wide, 1));
     _mm_storel_epi64((void *)classes, _mm_packus_epi16(narrow, narrow));

@@ -58,6 +58,8 @@ def paths_in_profile(trace):
 
     for root in anchor.find("program").findall("cnode"):
         walk(root, [])
+    # Where there are several roots, the export puts the program above them.
+    paths = paths if paths[0] == ["main"] else [path[1:] for path in paths]
     rows = [row for row, in struct.iter_unpack("<I", index[22:])]
     form = "<d" if metric.findtext("dtype") in ("DOUBLE", "FLOAT") else "<Q"
     values = [value for value, in struct.iter_unpack(form, data[len("CUBEX.DATA"):])]

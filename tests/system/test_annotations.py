@@ -95,7 +95,8 @@ def test_counters_reach_dump_report_and_exports(play, tmp_path):
     for value in ['"change" <0>; INT64; -7', f'"cells" <1>; UINT64; {2**64 - 1}',
                   '"residual" <2>; DOUBLE; 0.1']:
         assert value in printed
-    assert counter_sums(ranktrace_json("report", play("counters", "--profile", "--force")[0])) == sums
+    profile, _ = play("counters", "--profile", "--force")
+    assert counter_sums(ranktrace_json("report", profile)) == sums
 
 
 @pytest.mark.parametrize("scene, paths, warnings", [

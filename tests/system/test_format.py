@@ -8,6 +8,7 @@ from collections import defaultdict
 
 import pytest
 from actor import signal_all
+from call_trees import build
 from harness import mpirun, program, ranktrace, record
 
 ZSTD = ctypes.CDLL("libzstd.so.1")
@@ -22,7 +23,7 @@ EVENTS = {0: ("enter", ""), 1: ("leave", ""), 2: ("send", "cptrb"), 3: ("send_do
           10: ("collective", "ocpbR"), 11: ("collective_start", "ocprbR"),
           12: ("collective_done", "ocprbR"), 13: ("comm_new", "c"), 14: ("rma", "ocprbR"),
           15: ("io", "ocrb"), 16: ("request_done", "r"), 17: ("failed", "t"),
-          18: ("overhead", ""), 33: ("leave", ""), 35: (None, "cptr")}
+          18: ("overhead", ""), 26: ("counter", "tb"), 33: ("leave", ""), 35: (None, "cptr")}
 
 
 def checksum(data):
@@ -174,6 +175,14 @@ def test_a_finished_recording_is_as_specified(tmp_path):
     record(tmp_path / "t", *mpirun(2), program("messages"), cwd=tmp_path,
            env={"RANKTRACE_TEST_SEAL_EVERY": "50"})
     check_against_dump(tmp_path / "t")
+
+
+def test_counters_are_as_specified(tmp_path):
+    record(tmp_path / "t", build(tmp_path, "gcc", "annotated.c"), "counters")
+    [(_, events)] = read_trace(tmp_path / "t")[0].values()
+    values = [struct.pack("<Q", fields["b"]) for _, name, fields, _ in events if name == "counter"]
+    assert values[:4] == [struct.pack("<q", -7), struct.pack("<q", 3), b"\xff" * 8,
+                          struct.pack("<d", 0.1)]
 
 
 def test_the_journals_of_a_killed_recording_are_as_specified(start_job):

@@ -176,7 +176,8 @@ def test_sigkill_loses_no_count_and_no_time(play, flags):
     inclusive = {region["name"]: region["inclusive_s"] for region in report["regions"]}
     assert report["duration_s"] >= inclusive["main"] >= inclusive["hot"] > 0
     assert not report["complete"]
-    assert ranktrace_json("status", trace)["per_rank"][0]["state"] == "died"
+    [rank] = ranktrace_json("status", trace)["per_rank"]
+    assert (rank["state"], rank["region"]) == ("died", "killed")
 
 
 @pytest.mark.parametrize("flags", [[], ["--profile"]])

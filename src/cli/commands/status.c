@@ -43,6 +43,7 @@ static void describe_rank(json_t *object, const struct standstill *standstill, u
     json_put(object, "waits_for", json_ranks(stance->waits_for.items, stance->waits_for.count));
     json_put(object, "site", json_site(trace, stance->site));
     json_put(object, "state", json_text(state_name(stance, rank)));
+    json_put(object, "region", json_text(status_region(trace, id)));
     json_put(object, "last_call", json_text(status_call(trace, stance->last->last_site)));
     json_put(object, "since_s", json_seconds(stance->lasted));
     json_put(object, "cpu_percent",
