@@ -66,6 +66,11 @@ static ALWAYS_INLINE void level_note_exit(struct thread *thread, struct level *l
     }
 }
 
+/* The same with the event. `count` and `inside` are those of an EVENT_LEAVE. */
+void level_open(struct thread *thread, struct level *level, uint64_t now);
+void level_close(struct thread *thread, struct level *level, uint64_t now, uint64_t count,
+                 uint64_t inside);
+
 /* Makes the journal ready for one more event of a list. */
 void levels_make_room(struct thread *thread);
 

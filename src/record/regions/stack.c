@@ -116,16 +116,15 @@ void levels_add(struct thread *thread, uint64_t key, struct origin origin)
         levels_push(stack, top, key, path, is_placed ? path->scope : top->scope, origin);
 }
 
-static void level_open(struct thread *thread, struct level *level, uint64_t now)
+void level_open(struct thread *thread, struct level *level, uint64_t now)
 {
     level_note_entry(thread, level, level->path, now);
     encoder_put(&thread->encoder, EVENT_ENTER,
                 &(struct event){.time = (nanoseconds)now, .site = level->path->site});
 }
 
-/* `count` and `inside` are those of an EVENT_LEAVE. */
-static void level_close(struct thread *thread, struct level *level, uint64_t now, uint64_t count,
-                        uint64_t inside)
+void level_close(struct thread *thread, struct level *level, uint64_t now, uint64_t count,
+                 uint64_t inside)
 {
     level_note_exit(thread, level, count > 1 ? level->entered + inside : now, count);
     encoder_put(&thread->encoder, EVENT_LEAVE,
