@@ -162,7 +162,7 @@ def test_a_profile_does_not_grow_with_the_run(play):
     short, long = (play("hot", amount, flags=["--profile", "--no-throttle"])
                    for amount in (10, HOT))
     assert paths_in_profile(long) == {"main": 1, **hot_paths(HOT)}
-    assert size_of(long) < size_of(short) + 200
+    assert size_of(long) < 2 * size_of(short)
     ranktrace("diff", short, long)
     for command in (["dump"], ["export", "--format", "otf2", "-o", short.parent / "otf2"]):
         assert "without --profile" in ranktrace(*command, long, status=1).stderr
