@@ -1,7 +1,7 @@
 // Details, statistics and search in the timeline. The server knows them exactly; the one-file
 // page has no events, and estimates them from its tiles.
 
-import { burstDuration, FULL, mainPath, TILE_COLUMNS, TILE_ROWS } from "./tile.js";
+import { FULL, mainPath, TILE_COLUMNS, TILE_ROWS } from "./tile.js";
 
 /** @import { Pyramid } from "./pyramid.js" */
 /** @import { Source } from "./source.js" */
@@ -151,13 +151,14 @@ export class TileQueries {
       stack.push({ path: outer, ...(await this.#stretch(lane, time, inside)) });
     }
     const waits = (/** @type {Cell} */ cell) => cell.call === path && cell.waiting > FULL / 2;
-    const useful = path >= 0 && path === cells[here].work && cells[here].burst > 0;
+    const works = (/** @type {Cell} */ cell) => cell.work >= 0 && cell.call < 0;
+    const useful = path >= 0 && works(cells[here]) && (await this.#stretch(lane, time, works));
     return {
       stack,
       critical: false,
       messages: [],
       message_count: 0,
-      useful_ns: useful ? burstDuration(cells[here].burst) : null,
+      useful_ns: useful ? useful.end_ns - useful.begin_ns : null,
       wait:
         path >= 0 && waits(cells[here])
           ? {

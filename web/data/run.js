@@ -26,7 +26,7 @@ export class Run {
     this.paths = answer.paths;
     this.waitKinds = answer.wait_kinds;
     this.matrixRanks = answer.matrix_ranks;
-    this.usesMpi = this.regions.some((region) => region.kind === "mpi");
+    this.usesMpi = this.paths.some(({ region }) => this.regions[region].kind === "mpi");
     this.threaded = this.lanes.length > this.ranks.length;
     /** How many paths each path is nested in. */
     this.depths = new Int32Array(this.paths.length);
