@@ -6,6 +6,7 @@ const IN_ROW = { x: 600, y: 70 };
 
 const STATE_VIEW = `ConfigFile.Version: 3.4
 ConfigFile.NumWindows: 1
+< NEW DISPLAYING WINDOW States >
 window_name States
 window_type single
 window_id 1

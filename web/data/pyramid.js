@@ -11,6 +11,7 @@ import { Tile, TILE_COLUMNS, TILE_ROWS } from "./tile.js";
 // A tile takes at most 192 KiB and an overlay about as much, which bounds the page's memory.
 const KEPT = 384;
 const REQUESTS_AT_ONCE = 5;
+const PARTIAL_PAUSE_MS = 250;
 const MOST_SHIFT = 54;
 
 /**
@@ -34,6 +35,7 @@ export class Pyramid {
   arrivals = 0;
   /** @type {Map<string, Tile | null>} what `nearest` has found since the last of them */
   #nearest = new Map();
+  #pause = 0;
   onChange = () => {};
 
   /**
@@ -187,6 +189,24 @@ export class Pyramid {
     }
     this.#asked.delete(name);
     this.#proceed();
-    this.onChange();
+    this.#announce(route);
+  }
+
+  /**
+   * Tells of the last tile and the last overlay at once, and of those before only now and then,
+   * since drawing after each would take the time that the others need.
+   * @param {"tile" | "overlay"} route of what has come
+   */
+  #announce(route) {
+    const tell = () => {
+      clearTimeout(this.#pause);
+      this.#pause = 0;
+      this.onChange();
+    };
+    if ([...this.#asked].some((name) => name.startsWith(route))) {
+      this.#pause ||= setTimeout(tell, PARTIAL_PAUSE_MS);
+    } else {
+      tell();
+    }
   }
 }
