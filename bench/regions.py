@@ -1,4 +1,4 @@
-"""Measures what a visit of a function or region costs, beside two clock reads.
+"""Measures what a visit of a function or region costs, beyond an empty instrumented call.
 
 Example: python3 bench/regions.py --rounds 3 recorded quiet
 """
@@ -45,8 +45,8 @@ class Bench:
             return Run(visit, clocks, sum(path.stat().st_size for path in folder.glob("trace/*")))
 
     def added(self, kind: str, *flags: str) -> Run:
-        """The least of the rounds, less that of the same loop where it is not recorded."""
-        plain, recorded = zip(*[(self.run(kind, None), self.run(kind, flags))
+        """The least of the rounds, less that of an instrumented call whose hooks are empty."""
+        plain, recorded = zip(*[(self.run("function", None), self.run(kind, flags))
                                 for _ in range(self.rounds)])
         return Run(min(run.visit_ns for run in recorded) - min(run.visit_ns for run in plain),
                    min(run.clocks_ns for run in recorded),

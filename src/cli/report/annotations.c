@@ -1,14 +1,12 @@
 /* What a report says of throttled functions, pauses and the program's own counters. */
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "analysis/titles.h"
 #include "cli/report/report.h"
 
 enum {
-    NAMED_FUNCTIONS = 3,
-    NAME_WIDTH = 40
+    NAMED_FUNCTIONS = 3
 };
 
 struct throttled {
@@ -75,9 +73,9 @@ bool say_omissions(struct page *page, const struct study *study, bool in_full)
     struct buffer text = {0};
     for (size_t i = 0; i < named; i++) {
         const char *name = study->definitions->regions.items[list[i].region].name;
-        bool cut = !in_full && strlen(name) > NAME_WIDTH;
-        buffer_print(&text, "%s%.*s%s (%s calls)", i ? ", " : "", cut ? NAME_WIDTH : INT_MAX, name,
-                     cut ? "..." : "", units_count(list[i].calls).text);
+        struct site_label title = title_of_function(name);
+        buffer_print(&text, "%s%s (%s calls)", i ? ", " : "", in_full ? name : title.text,
+                     units_count(list[i].calls).text);
     }
     if (named < count)
         buffer_print(&text, " and %zu more", count - named);
