@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/titles.h"
+#include "base/file.h"
 #include "cli/report/report.h"
 
 enum {
@@ -58,6 +59,25 @@ static nanoseconds longest_pause(const struct study *study)
     return longest;
 }
 
+/* Throttled functions are often operators, whose titles keep their template arguments. */
+static struct site_label brief_name(const char *name)
+{
+    struct site_label plain = {""};
+    size_t length = 0;
+    unsigned depth = 0;
+    for (; *name && length + 1 < sizeof plain.text; name++) {
+        bool is_operator =
+            text_ends_with(plain.text, "operator") || text_ends_with(plain.text, "operator<");
+        if (*name == '<' && !is_operator)
+            depth++;
+        else if (depth)
+            depth -= *name == '>';
+        else
+            plain.text[length++] = *name;
+    }
+    return title_of_function(plain.text);
+}
+
 bool say_omissions(struct page *page, const struct study *study, bool in_full)
 {
     if (study->definitions->only_totals)
@@ -73,9 +93,8 @@ bool say_omissions(struct page *page, const struct study *study, bool in_full)
     struct buffer text = {0};
     for (size_t i = 0; i < named; i++) {
         const char *name = study->definitions->regions.items[list[i].region].name;
-        struct site_label title = title_of_function(name);
-        buffer_print(&text, "%s%s (%s calls)", i ? ", " : "", in_full ? name : title.text,
-                     units_count(list[i].calls).text);
+        buffer_print(&text, "%s%s (%s calls)", i ? ", " : "",
+                     in_full ? name : brief_name(name).text, units_count(list[i].calls).text);
     }
     if (named < count)
         buffer_print(&text, " and %zu more", count - named);
