@@ -97,7 +97,8 @@ static inline const struct lane_row *lane_peek(struct lane_reader *reader)
 /* The time of the next row, or INT64_MAX. */
 static inline int64_t lane_time(struct lane_reader *reader)
 {
-    return lane_peek(reader) ? reader->next->time : INT64_MAX;
+    const struct lane_row *row = lane_peek(reader);
+    return row ? row->time : INT64_MAX;
 }
 
 void lane_reader_close(struct lane_reader *reader);

@@ -50,14 +50,16 @@ static struct membership *count_collective(struct player *player)
     uint32_t comm = find_comm(player);
     if (comm == NONE)
         return NULL;
-    if (map_get(&player->by_comm, comm) == NONE) {
+    uint32_t at = map_get(&player->by_comm, comm);
+    if (at >= player->memberships.count) {
+        at = (uint32_t)player->memberships.count;
         struct membership added = {.comm = comm,
                                    .place = places_find(&reader->places, comm, player->rank),
                                    .roots = lane_read(&reader->roots, comm)};
-        map_put(&player->by_comm, comm, (uint32_t)player->memberships.count);
+        map_put(&player->by_comm, comm, at);
         ARRAY_PUSH(player->memberships, added);
     }
-    struct membership *membership = &player->memberships.items[map_get(&player->by_comm, comm)];
+    struct membership *membership = &player->memberships.items[at];
     membership->number++;
     if (player->facts.has_number) {
         membership->number = player->facts.number;

@@ -168,6 +168,12 @@ static ALWAYS_INLINE nanoseconds arrival_time(const struct player *player)
     return player->arrivals.count ? player->arrivals.items[0].event.time : INT64_MAX;
 }
 
+static ALWAYS_INLINE bool is_due(struct player *player, unsigned lane, nanoseconds time)
+{
+    const struct lane_row *row = lane_peek(&player->lanes[lane]);
+    return row && row->time == time;
+}
+
 nanoseconds messages_next(struct player *player)
 {
     nanoseconds sent = lane_time(&player->lanes[LANE_SENDS]);
@@ -177,9 +183,9 @@ nanoseconds messages_next(struct player *player)
 
 void messages_step(struct player *player, nanoseconds time)
 {
-    if (lane_time(&player->lanes[LANE_SENDS]) == time)
+    if (is_due(player, LANE_SENDS, time))
         send(player, player_call(player));
-    else if (lane_time(&player->lanes[LANE_RECEIVES]) == time)
+    else if (is_due(player, LANE_RECEIVES, time))
         post(player, player_call(player));
     else
         receive(player, player_call(player));
@@ -193,9 +199,9 @@ static ALWAYS_INLINE bool may(unsigned manner, const struct visit *call, enum ma
 static ALWAYS_INLINE void start_at(struct player *player, struct visit *call, unsigned manner,
                                    nanoseconds time)
 {
-    while (may(manner, call, MANNER_SENDS) && lane_time(&player->lanes[LANE_SENDS]) == time)
+    while (may(manner, call, MANNER_SENDS) && is_due(player, LANE_SENDS, time))
         send(player, call);
-    while (may(manner, call, MANNER_POSTS) && lane_time(&player->lanes[LANE_RECEIVES]) == time)
+    while (may(manner, call, MANNER_POSTS) && is_due(player, LANE_RECEIVES, time))
         post(player, call);
 }
 
@@ -260,16 +266,12 @@ static void complete_one(struct player *player, const struct visit *wait, nanose
         take_out(player, chosen, time, best != WENT_EAGERLY);
 }
 
-static bool is_followed_at_once(struct player *player, nanoseconds time)
-{
-    const struct lane_row *next = lane_peek(&player->lanes[LANE_EVENTS]);
-    return next && next->time == time;
-}
-
+/* Extrae may date a post at its call's exit. If another call begins then, the post is that one's.
+ */
 void messages_leave(struct player *player, struct visit *call, nanoseconds time)
 {
     unsigned manner = manner_of(player, call);
-    if (manner & ~call->done & (MANNER_SENDS | MANNER_POSTS) && !is_followed_at_once(player, time))
+    if (manner & ~call->done & (MANNER_SENDS | MANNER_POSTS) && !is_due(player, LANE_EVENTS, time))
         start_at(player, call, manner, time);
     while (may(manner, call, MANNER_COMPLETES) && arrival_time(player) == time)
         receive(player, call);

@@ -36,7 +36,7 @@ struct merger {
     nanoseconds end;
     struct progress *progress;
     /* The writing worker's. */
-    _Alignas(CACHE_LINE) int file;
+    int file;
     uint64_t offset;
     atomic_int failure; /* an errno */
 };

@@ -168,8 +168,8 @@ struct tally {
 
 struct statistic {
     const char *name;
-    bool of_messages;
     double (*value)(const struct tally *cell, const struct tally *row, double unit);
+    bool of_messages;
     bool in_data_unit;
 };
 

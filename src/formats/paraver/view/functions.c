@@ -50,7 +50,7 @@ static double distance(const struct arguments *in)
 
 static double state_length(struct arguments *in)
 {
-    if (!in_state(in))
+    if (in_state(in) == 0)
         return 0;
     return in->latest.value == STATE_ENDS ? distance(in) : (double)in->latest.detail / in->unit;
 }
@@ -77,7 +77,7 @@ static double next_value(struct arguments *in)
 
 static double next_rate(struct arguments *in)
 {
-    return distance(in) ? next_value(in) * first_parameter(in) / distance(in) : 0;
+    return distance(in) != 0 ? next_value(in) * first_parameter(in) / distance(in) : 0;
 }
 
 static double as_is(struct arguments *in)
@@ -117,7 +117,7 @@ static double is_equal_sign(struct arguments *in)
 
 static double is_equal(struct arguments *in)
 {
-    return is_equal_sign(in) ? in->values[0] : 0;
+    return is_listed(in, in->values[0]) ? in->values[0] : 0;
 }
 
 static double is_in_range(struct arguments *in)
@@ -132,7 +132,7 @@ static double is_in_range(struct arguments *in)
 
 static double select_range(struct arguments *in)
 {
-    return is_in_range(in) ? in->values[0] : 0;
+    return is_in_range(in) != 0 ? in->values[0] : 0;
 }
 
 static double times_constant(struct arguments *in)
@@ -142,7 +142,7 @@ static double times_constant(struct arguments *in)
 
 static double over_constant(struct arguments *in)
 {
-    return first_parameter(in) ? in->values[0] / first_parameter(in) : fmod(in->values[0], 1);
+    return first_parameter(in) != 0 ? in->values[0] / first_parameter(in) : fmod(in->values[0], 1);
 }
 
 static double plus_constant(struct arguments *in)
@@ -203,7 +203,7 @@ static double difference(struct arguments *in)
 
 static double quotient(struct arguments *in)
 {
-    return in->values[1] ? in->values[0] / in->values[1] : 0;
+    return in->values[1] != 0 ? in->values[0] / in->values[1] : 0;
 }
 
 static double greater(struct arguments *in)

@@ -26,21 +26,21 @@ STATISTIC(receives, cell->receives)
 STATISTIC(received, cell->received)
 
 static const struct statistic statistics[] = {
-    {"Time", false, total_time, false},
-    {"% Time", false, time_share, false},
-    {"% Time Not Zero", false, share_not_zero, false},
-    {"# Bursts", false, bursts, false},
-    {"% # Bursts", false, burst_share, false},
-    {"Average Burst Time", false, burst_time, false},
-    {"Average value", false, average_value, false},
-    {"Average per Burst", false, burst_value, false},
-    {"Maximum", false, greatest_value, false},
-    {"Sum bursts", false, sum, false},
-    {"Integral", false, integral, true},
-    {"#Sends", true, sends, false},
-    {"Bytes sent", true, sum, false},
-    {"#Receives", true, receives, false},
-    {"Bytes received", true, received, false},
+    {"Time", total_time, false, false},
+    {"% Time", time_share, false, false},
+    {"% Time Not Zero", share_not_zero, false, false},
+    {"# Bursts", bursts, false, false},
+    {"% # Bursts", burst_share, false, false},
+    {"Average Burst Time", burst_time, false, false},
+    {"Average value", average_value, false, false},
+    {"Average per Burst", burst_value, false, false},
+    {"Maximum", greatest_value, false, false},
+    {"Sum bursts", sum, false, false},
+    {"Integral", integral, false, true},
+    {"#Sends", sends, true, false},
+    {"Bytes sent", sum, true, false},
+    {"#Receives", receives, true, false},
+    {"Bytes received", received, true, false},
 };
 
 const struct statistic *statistic_find(const char *name)

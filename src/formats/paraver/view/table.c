@@ -59,7 +59,7 @@ static bool scale(struct builder *builder, double *count, struct error *error)
     if (builder->settings->keeps_delta)
         return true;
     if (span == 0 || (has_codes && span <= MOST_CODE_SPAN)) {
-        builder->axis.most = span ? floor(builder->axis.most) : builder->axis.most;
+        builder->axis.most = span != 0 ? floor(builder->axis.most) : builder->axis.most;
         builder->axis.delta = 1;
     } else {
         *count = USUAL_COLUMNS;
@@ -106,7 +106,7 @@ static uint32_t find_column(const struct builder *builder, double value)
 static struct tally *touch(struct builder *builder, uint32_t column)
 {
     struct tally *cell = &builder->cells[column];
-    if (!cell->bursts++)
+    if (cell->bursts++ == 0)
         ARRAY_PUSH(builder->touched, column);
     builder->row.bursts++;
     return cell;

@@ -19,7 +19,7 @@ static struct sums *add_up(const struct prv_table *table, size_t count)
     for (size_t i = 0; i < table->cells.count; i++) {
         double value = table->cells.items[i].value;
         struct sums *sums = &columns[table->cells.items[i].column];
-        sums->most = sums->count++ ? MAX(sums->most, value) : value;
+        sums->most = sums->count++ > 0 ? MAX(sums->most, value) : value;
         sums->sum += value;
         sums->squares += value * value;
         if (value != 0 && (sums->least == 0 || value < sums->least))
@@ -30,7 +30,7 @@ static struct sums *add_up(const struct prv_table *table, size_t count)
 
 static struct prv_column column_of(const struct sums *sums)
 {
-    if (!sums->count)
+    if (sums->count == 0)
         return (struct prv_column){.totals[TOTAL_BALANCE] = NAN};
     double mean = sums->sum / sums->count;
     double variance = (sums->squares - sums->count * (mean * mean)) / sums->count;

@@ -191,7 +191,7 @@ static void drop_brackets(char *label)
     char *first = strchr(label, '[');
     const char *last = strrchr(label, ']');
     if (first && last > first)
-        memmove(first, last + 1, strlen(last));
+        memmove(first, last + 1, strlen(last + 1) + 1);
 }
 
 struct prv_legend timeline_label(const struct prv_timeline *timeline, double value, bool is_short)
