@@ -17,5 +17,6 @@ enum {
 static inline bool throttle_applies(uint64_t visits, double mean_nanoseconds)
 {
     return visits >= THROTTLE_WINDOW &&
-           mean_nanoseconds < (visits >= THROTTLE_PATIENCE ? THROTTLE_LONGER : THROTTLE_SHORT);
+           mean_nanoseconds <
+               (double)(visits >= THROTTLE_PATIENCE ? THROTTLE_LONGER : THROTTLE_SHORT);
 }
