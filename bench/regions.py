@@ -44,7 +44,7 @@ class Bench:
             visit, clocks = map(float, done.stdout.split())
             return Run(visit, clocks, sum(path.stat().st_size for path in folder.glob("trace/*")))
 
-    def added(self, kind: str, *flags: str) -> Run:
+    def added(self, kind: str, flags: Sequence[str]) -> Run:
         """The least of the rounds, less that of an instrumented call whose hooks are empty."""
         plain, recorded = zip(*[(self.run("function", None), self.run(kind, flags))
                                 for _ in range(self.rounds)])
@@ -54,21 +54,20 @@ class Bench:
 
 
 def recorded(bench: Bench) -> Iterator[Row]:
-    for kind, flags in [("function", ["--no-throttle"]), ("region", [])]:
-        run = bench.added(kind, *flags)
+    for kind in ("function", "region"):
+        run = bench.added(kind, ["--no-throttle"])
         yield Row(f"Time added a recorded visit of a {kind}", "ns", run.visit_ns, run.clocks_ns,
                   CLOCKS, 2)
         yield Row("  Its bytes", "B", run.trace_bytes / VISITS, 3, "allowed", 1)
-    run = bench.added("function", "--no-throttle", "--profile")
+    run = bench.added("function", ["--no-throttle", "--profile"])
     yield Row("Time added a visit of a function, in a profile", "ns", run.visit_ns, run.clocks_ns,
               CLOCKS, 2)
 
 
 def quiet(bench: Bench) -> Iterator[Row]:
-    for state, kind, flags in [("throttled", "function", []),
-                               ("filtered", "function", ["--filter", "filter"]),
-                               ("filtered", "region", ["--filter", "filter"])]:
-        run = bench.added(kind, *flags)
+    for state, kind in [("throttled", "function"), ("filtered", "function"),
+                        ("filtered", "region")]:
+        run = bench.added(kind, ["--filter", "filter"] if state == "filtered" else [])
         yield Row(f"Time added a {state} visit of a {kind}", "ns", run.visit_ns, run.clocks_ns,
                   CLOCKS, 0.3)
 
