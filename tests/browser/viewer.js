@@ -18,7 +18,7 @@ let idle;
 async function pageFor(address) {
   if (pages.has(address)) return pages.get(address);
   browser ??= await launchChromium();
-  const page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 840 } });
   pages.set(address, page);
   page.setDefaultTimeout(PATIENCE_MS);
   page.setDefaultNavigationTimeout(120_000);

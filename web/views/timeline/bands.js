@@ -23,7 +23,9 @@ const LEAST_STACKED = 7; // pixels of height
 const LEAST_LABELLED = 12;
 // What each share weighs in a blend. In a merged row, the one rank that differs must stand out.
 const WEIGHTS = upTo(FULL + 1).map((share) => share && Math.max(0.1, share / FULL));
-const MERGED_WEIGHTS = upTo(FULL + 1).map((share) => (share / FULL) ** 0.3);
+const MERGED_WEIGHTS = upTo(FULL + 1).map((share) => (share / FULL) ** 0.6);
+/** @type {Rgb} */
+const WHITE = [255, 255, 255];
 const DIMMED = 0.85;
 
 /** @param {Rgb} colour */
@@ -40,6 +42,16 @@ export function waitingColours({ muteWaiting }) {
   return [colour, mix(colour, rgb("panel"), 0.24)];
 }
 
+/**
+ * A blend goes by way of a pale tone, as diverging scales do; the direct way is muddy.
+ * @param {Rgb} busy
+ * @param {Rgb} waiting
+ * @param {number} share of waiting
+ */
+export function towardsWaiting(busy, waiting, share) {
+  return mix(mix(busy, waiting, share), WHITE, 2.2 * share * (1 - share));
+}
+
 export class Bands {
   #canvas = h("canvas");
   #image = new ImageData(1, 1);
@@ -52,6 +64,8 @@ export class Bands {
   #waiting = [this.#panel, this.#panel];
   /** @type {Map<Paint, number>} how much of the picture each has */
   used = new Map();
+  /** Whether some pixel blends waiting with other things. */
+  blended = false;
 
   /**
    * @param {Viewport} viewport
@@ -93,6 +107,7 @@ export class Bands {
     }
     this.#pixels.fill(0);
     this.used.clear();
+    this.blended = false;
     this.#stretches = [];
     this.#waiting = waitingColours(this.colouring);
     for (const row of layout.rows) this.#row(row);
@@ -176,7 +191,8 @@ export class Bands {
     if (height < LEAST_STACKED * density) {
       const weights = merged ? MERGED_WEIGHTS : WEIGHTS;
       const [a, b, c] = [weights[working], weights[calling], weights[waiting]];
-      const blend = mix(mix(work, call, b / (a + b || 1)), wait, c / (a + b + c));
+      const blend = towardsWaiting(mix(work, call, b / (a + b || 1)), wait, c / (a + b + c));
+      this.blended ||= waiting > 0 && waiting < FULL;
       const absent = Math.max(0, 1 - (working + calling + waiting) / FULL);
       this.#fill(left, right, top, bottom, pixelOf(mix(blend, this.#panel, absent * 0.7)));
       return null;

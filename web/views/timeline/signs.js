@@ -1,9 +1,9 @@
 // The legend under the timeline, and the small pictures of what is drawn over it.
 
-import { css, token } from "../../core/colours.js";
+import { css, rgb, token } from "../../core/colours.js";
 import { h } from "../../core/dom.js";
-import { legendItem, sign } from "../../ui/legend.js";
-import { waitingColours } from "./bands.js";
+import { legendItem, rampLegend, sign } from "../../ui/legend.js";
+import { towardsWaiting, waitingColours } from "./bands.js";
 import { drawArrow, drawCross, drawMark } from "./overlays.js";
 
 // Roughly, in pixels: a letter, what an item needs besides its letters, and the widest item.
@@ -40,9 +40,9 @@ function waitingSign(colouring) {
  * @param {number} width of the legend, which has two lines
  * @param {{marks: boolean, stops: boolean, notes: string[]}} others
  */
-export function legendOf({ used, colouring }, width, { marks, stops, notes }) {
+export function legendOf({ used, colouring, blended }, width, { marks, stops, notes }) {
   const paints = [...used].filter(([paint]) => paint.label).sort((a, b) => b[1] - a[1]);
-  const others = Number(marks) + Number(stops) + (colouring.ramp ? 5 : 2);
+  const others = Number(marks) + Number(stops) + (colouring.ramp || blended ? 5 : 2);
   let room = 2 * width - WIDEST - 120 * others - LETTER * notes.join().length;
   const shown = paints.filter(
     ([{ label = "" }]) => (room -= Math.min(WIDEST, AROUND + LETTER * label.length)) > 0,
@@ -53,6 +53,14 @@ export function legendOf({ used, colouring }, width, { marks, stops, notes }) {
     colouring.layer === undefined && legendItem(waitingSign(colouring), "Waiting"),
     ...shown.map(([{ colour, label }]) => legendItem(css(colour), label ?? "")),
     more > 0 && h("span", "note", `and ${more} more`),
+    blended &&
+      !colouring.ramp &&
+      rampLegend(
+        "Mixed",
+        (share) => towardsWaiting(rgb("work"), rgb("waiting"), share),
+        "busy",
+        "waiting",
+      ),
     marks &&
       legendItem(
         sign(12, (pen) => drawMark(pen, 6, 6)),

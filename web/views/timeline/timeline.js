@@ -123,7 +123,9 @@ export class Timeline {
 
   /** @param {Switch} key */
   #isOn(key) {
-    return this.address.number(key, key === "critical" ? 0 : 1) === 1;
+    // In merged rows, the critical path is what shows the one rank that holds up the others.
+    const usually = key !== "critical" || this.viewport.layout.merged > 1;
+    return this.address.number(key, Number(usually)) === 1;
   }
 
   #toolbar() {
