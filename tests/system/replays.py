@@ -31,7 +31,6 @@ STENCIL = {"fattree.conf": (793, 386), "dfly.conf": (1187, 665),
 # The same from a TraceR whose barriers send 8 bytes: its empty messages take a whole chunk.
 STENCIL_WITHOUT_QUIRK = {"fattree.conf": (721, 333), "dfly.conf": (1143, 644),
                          "hypreX_expressMesh.conf": (336, 183)}
-QUIRK = "--set=empty_message_size=8192"
 
 
 def config(name):
@@ -93,7 +92,6 @@ def print_errors():
     for name in STENCIL:
         short = re.split("[._]", name)[0]
         errors["stencil"][short] = largest_error(stencil_times(name))
-        errors["stencil"][f"{short}, its quirk on"] = largest_error(stencil_times(name, QUIRK))
     print(json.dumps(errors))
 
 

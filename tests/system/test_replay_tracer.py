@@ -19,8 +19,9 @@ def test_one_message_takes_what_it_takes_in_tracer(tmp_path, network):
 
 @pytest.mark.parametrize("name", replays.STENCIL)
 def test_the_example_takes_about_what_it_takes_in_tracer(name):
-    for ours, theirs in [*replays.stencil_times(name, expected=replays.STENCIL_WITHOUT_QUIRK),
-                         *replays.stencil_times(name, replays.QUIRK)]:
+    short = replays.stencil_times(name, "--set=empty_message_size=8",
+                                  expected=replays.STENCIL_WITHOUT_QUIRK)
+    for ours, theirs in [*replays.stencil_times(name), *short]:
         assert ours == approx(theirs, rel=0.08)
 
 

@@ -22,6 +22,7 @@ bool point_open(struct point *point, const struct replay_request *request,
                                      .model = (enum network_model)request->model,
                                      .settings = (const char *const *)point->settings,
                                      .setting_count = request->settings.words.count,
+                                     .empty_is_chunk = request->tracer_config != NULL,
                                      .other_keys = protocol_keys};
     point->network = network_open(&wanted, remarks, error);
     return point->network && protocol_read(&point->protocol, point->network, error);

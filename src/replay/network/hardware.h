@@ -132,6 +132,7 @@ struct hardware {
 
     uint64_t packet_size; /* UINT64_MAX if messages are not cut into packets */
     uint32_t chunk_size;
+    bool empty_is_chunk; /* unless the config says otherwise */
     uint32_t empty_size; /* what a message without data takes on a link */
     bool round_robin;
     picoseconds sequence_delay;

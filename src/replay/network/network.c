@@ -69,8 +69,9 @@ static void read_interface(struct hardware *hardware, struct settings *settings)
     uint64_t chunk = settings_size(settings, "chunk_size", hardware->topology->chunk_size, 1, GIB);
     hardware->packet_size = scheduler == FCFS_FULL ? UINT64_MAX : packet;
     hardware->chunk_size = (uint32_t)MIN(chunk, hardware->packet_size);
-    hardware->empty_size = (uint32_t)settings_size(settings, "empty_message_size", MIN_WIRE_BYTES,
-                                                   MIN_WIRE_BYTES, GIB);
+    uint64_t empty = MAX(hardware->empty_is_chunk ? hardware->chunk_size : 0, MIN_WIRE_BYTES);
+    hardware->empty_size =
+        (uint32_t)settings_size(settings, "empty_message_size", empty, MIN_WIRE_BYTES, GIB);
     hardware->round_robin = scheduler == ROUND_ROBIN;
     hardware->sequence_delay = settings_delay(settings, "nic_seq_delay", 10);
     hardware->injection_queues =
@@ -219,6 +220,7 @@ struct network *network_open(const struct network_request *request, struct remar
     struct hardware *hardware = network->hardware = NEW(struct hardware, 1);
     *hardware = (struct hardware){.routing = "", .rails = 1, .channels = 1, .router_nodes = 1};
     network->source = arena_string(&hardware->arena, request->source);
+    hardware->empty_is_chunk = request->empty_is_chunk;
     struct settings *settings = &hardware->settings;
     *settings = (struct settings){.source = network->source,
                                   .preset = network_is_preset(request->source),

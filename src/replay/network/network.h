@@ -63,6 +63,7 @@ struct network_request {
     enum network_model model;
     const char *const *settings; /* "KEY=VALUE", each replacing or adding a key of the config */
     size_t setting_count;
+    bool empty_is_chunk;           /* empty_message_size defaults to chunk_size, as in TraceR */
     const char *const *other_keys; /* further keys of PARAMS, ending with NULL; may be NULL */
 };
 
