@@ -9,7 +9,8 @@ CONFIGURE = cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 export CMAKE_GENERATOR ?= $(if $(wildcard /etc/debian_version),Ninja,Unix Makefiles)
 
-.PHONY: build build-tests demo test lint bench test-slurm test-builds reference package install clean
+.PHONY: build build-tests demo test lint sanitize fuzz bench test-slurm test-builds
+.PHONY: reference package install clean
 
 build:
 	scripts/install-packages build
@@ -34,6 +35,14 @@ test: build-tests
 lint: build-tests
 	scripts/install-packages lint
 	scripts/lint $(BUILD)
+
+sanitize: build-tests
+	scripts/install-packages sanitize
+	scripts/sanitize $(BUILD)
+
+fuzz: build-tests
+	scripts/install-packages sanitize
+	OPTIMISE=-O1 scripts/sanitize $(BUILD) --seconds 600 --keep $(BUILD)-sanitize/corpus
 
 bench: build-tests
 	scripts/install-packages bench
