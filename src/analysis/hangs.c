@@ -20,16 +20,20 @@ enum {
 /* Keepers report each second, but network file systems cache. */
 #define STALE_NEWS (90 * SECOND)
 
+static bool sleeps(const struct rank *rank)
+{
+    return rank->cpu_percent >= 0 && rank->cpu_percent < SLEEPING_PERCENT && !rank->does_io;
+}
+
 static bool polls_in_vain(const struct rank *rank, const struct last_state *last)
 {
     if (last->polls < 2 ||
         (last->open_site == NONE && rank->news - last->last_poll > LONGEST_POLL_GAP))
         return false;
-    bool sleeps = rank->cpu_percent >= 0 && rank->cpu_percent < SLEEPING_PERCENT && !rank->does_io;
     nanoseconds span = last->last_poll - last->since;
     nanoseconds between = span - last->poll_inside;
     nanoseconds worked = last->cpu_percent > 0 ? between / 100 * last->cpu_percent : between;
-    return sleeps || between <= span / POLLING_PART ||
+    return sleeps(rank) || between <= span / POLLING_PART ||
            (last->poll_inside >= span / POLLING_PART &&
             (uint64_t)worked / last->polls < LOOP_NANOSECONDS);
 }
@@ -170,9 +174,14 @@ void standstill_free(struct standstill *standstill)
     free(standstill->deadlock.items);
 }
 
+static enum role role_of_call(const struct trace *trace, const struct stance *stance)
+{
+    return trace->regions.items[trace->sites.items[stance->site].region].role;
+}
+
 static bool works_in_call(const struct trace *trace, const struct stance *stance)
 {
-    enum role role = trace->regions.items[trace->sites.items[stance->site].region].role;
+    enum role role = role_of_call(trace, stance);
     bool awaits_io = false;
     for (uint32_t i = 0; i < stance->last->await_count; i++)
         awaits_io |= stance->last->awaits[i].kind == EVENT_IO;
@@ -182,21 +191,48 @@ static bool works_in_call(const struct trace *trace, const struct stance *stance
     return in_io || stance->works_aside;
 }
 
+/* By rank, whether MPI could be waiting for it: it is in a communicator, or may be on its way to
+ * an MPI_Init that others are in. The caller frees the list. */
+static bool *find_partakers(const struct standstill *standstill)
+{
+    const struct trace *trace = standstill->trace;
+    bool *partakes = NEW(bool, trace->ranks.count);
+    bool some_start = false;
+    for (size_t i = 0; i < trace->ranks.count; i++) {
+        const struct stance *stance = &standstill->ranks[i];
+        some_start |= stance_waits(stance) && role_of_call(trace, stance) == ROLE_INIT;
+    }
+    for (size_t i = 0; i < trace->ranks.count; i++)
+        partakes[i] = some_start || standstill->ranks[i].activity != ACTIVITY_COMPUTING;
+    for (size_t i = 0; i < trace->comms.count; i++) {
+        const struct comm *comm = &trace->comms.items[i];
+        for (uint32_t k = 0; k < comm->size + comm->second_size; k++)
+            if (comm->members[k] != NONE)
+                partakes[comm->members[k]] = true;
+    }
+    return partakes;
+}
+
 enum verdict standstill_judge(const struct standstill *standstill, nanoseconds timeout,
                               nanoseconds now)
 {
     bool some_wait = false;
     bool some_work = false;
+    bool *partakes = find_partakers(standstill);
     for (size_t i = 0; i < standstill->trace->ranks.count; i++) {
         const struct rank *rank = &standstill->trace->ranks.items[i];
         const struct stance *stance = &standstill->ranks[i];
         bool silent = now - rank->news > MAX(timeout, STALE_NEWS);
         if (rank->fate != RANK_MISSING && (rank->fate != RANK_RUNNING || silent))
             continue;
+        /* Such as a driver that has started the job, and sleeps until its end. */
+        if (!partakes[i] && sleeps(rank))
+            continue;
         bool stuck = stance_waits(stance) && stance->lasted >= timeout &&
                      !works_in_call(standstill->trace, stance);
         some_wait |= stuck;
         some_work |= !stuck;
     }
+    free(partakes);
     return !some_wait ? VERDICT_MOVING : some_work ? VERDICT_SOME_WAIT : VERDICT_HUNG;
 }

@@ -2,11 +2,12 @@
 
 import shutil
 import signal
+import sys
 import time
 
 import pytest
 from actor import FOR_EVER, check_no_step_is_lost, line_of, signal_all, wait_until
-from harness import ranktrace, ranktrace_json
+from harness import mpirun, ranktrace, ranktrace_json
 
 
 def column(status, key):
@@ -101,6 +102,19 @@ def test_hang_timeout_ends_a_job_that_is_stuck(start_job, family, per_rank):
     assert "deadlock" in job.said.lower() and line_of("MPI_Recv") in job.said
     check_no_step_is_lost(job.trace, job.progress)
     assert job.status()["deadlock"] == [0, 1]
+
+
+def test_hang_timeout_does_not_wait_for_a_driver_that_sleeps(start_job):
+    driver = """if True:
+        import ranktrace, subprocess, sys
+        with ranktrace.region("prepare"):
+            pass
+        with ranktrace.region("drive"):
+            subprocess.run(sys.argv[1:])"""
+    job = start_job(1, "0=receive_from:0", flags=["--hang-timeout", "500ms"],
+                    launcher=[sys.executable, "-Bc", driver, *mpirun(1)])
+    job.finish(124)
+    assert len(job.status()["per_rank"]) == 2
 
 
 @pytest.mark.parametrize("work", ["compute_until:0", "write_until:0"])
