@@ -6,19 +6,22 @@
     with ranktrace.task("gemm", id=("gemm", i, j), depends={("trsm", i): block.nbytes}):
         ...
 
-They nest, and end in the thread in which they began, so none may stay open across an `await` or a
-`yield`.
+They nest, and end in the thread in which they began, so no `with` block may stay open across an
+`await` or a `yield`. A decorated coroutine or generator has a visit each time that it runs on.
 """
 
 from __future__ import annotations
 
 import functools
 import hashlib
+import inspect
 import itertools
 import numbers
 import os
 import sys
-from typing import (Any, Callable, Hashable, Iterable, Mapping, TypeVar, Union, cast, overload)
+import types
+from typing import (Any, Callable, Generator, Hashable, Iterable, Mapping, TypeVar, Union, cast,
+                    overload)
 
 from ._recorder import CODE, FUNCTION, table as _table
 
@@ -26,7 +29,7 @@ __all__ = ["is_recorded", "phase", "region", "submit", "task"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 # Ids of tasks, or for each of them the bytes that it passes on.
-_Depends = Union[Iterable[Hashable], Mapping[Any, int]]
+_Depends = Union[Iterable[Hashable], Mapping[Any, int], None]
 
 _IDS = 1 << 64
 _unnamed_ids = itertools.count()
@@ -48,7 +51,7 @@ def _encode(text: object) -> bytes:
 
 def _plain(id: Hashable) -> object:
     """Makes equal ids read the same, as NumPy's integers and Python's do not."""
-    if isinstance(id, tuple):
+    if isinstance(id, (tuple, list)):
         return tuple(_plain(part) for part in id)
     return int(id) if isinstance(id, numbers.Integral) else id
 
@@ -62,13 +65,13 @@ def _number(id: Hashable) -> int:
 
 
 def _declare(number: int, depends: _Depends) -> None:
-    if _table is None:
+    if _table is None or depends is None:
         return
     if isinstance(depends, (str, bytes, numbers.Integral)):
         depends = [depends]
-    sizes = depends if isinstance(depends, Mapping) else dict.fromkeys(depends, 0)
-    for other, size in sizes.items():
-        _table.task_depends(number, _number(other), max(int(size), 0))
+    pairs = depends.items() if isinstance(depends, Mapping) else ((other, 0) for other in depends)
+    for other, size in {_number(other): size for other, size in pairs}.items():
+        _table.task_depends(number, other, max(int(size), 0))
 
 
 class _Span:
@@ -84,16 +87,54 @@ class _Span:
         """What gives the span of a call, from the call's arguments."""
         return lambda *arguments, **keywords: self
 
+    def _resumed(self) -> _Span:
+        """The span of what follows a suspension."""
+        return self
+
     def __call__(self, function: _Function) -> _Function:
-        if _table is None:
+        """The result is of the same kind as `function`, which frameworks go by."""
+        if _table is None or inspect.isclass(function) or inspect.isasyncgenfunction(function):
             return function
+        if isinstance(function, (staticmethod, classmethod)):
+            return cast(_Function, type(function)(self(function.__func__)))
         span_of = self._for_calls(function)
 
-        @functools.wraps(function)
-        def recorded(*arguments: Any, **keywords: Any) -> Any:
+        def plain(*arguments: Any, **keywords: Any) -> Any:
             with span_of(*arguments, **keywords):
                 return function(*arguments, **keywords)
-        return cast(_Function, recorded)
+
+        def generator(*arguments: Any, **keywords: Any) -> Any:
+            span = span_of(*arguments, **keywords)
+            return (yield from _stepwise(function(*arguments, **keywords), span))
+
+        async def coroutine(*arguments: Any, **keywords: Any) -> Any:
+            span = span_of(*arguments, **keywords)
+            return await cast(Any, _stepwise(function(*arguments, **keywords), span))
+
+        recorded = (coroutine if inspect.iscoroutinefunction(function)
+                    else generator if inspect.isgeneratorfunction(function) else plain)
+        return cast(_Function, functools.wraps(function)(recorded))
+
+
+@types.coroutine
+def _stepwise(inner: Any, span: _Span) -> Generator[Any, Any, Any]:
+    """Runs a generator or coroutine, with the span open only while it is not suspended."""
+    step, given = inner.send, None
+    while True:
+        try:
+            with span:
+                yielded = step(given)
+        except StopIteration as stop:
+            return stop.value
+        span = span._resumed()
+        try:
+            step, given = inner.send, (yield yielded)
+        except BaseException as exception:
+            step, given = inner.throw, exception
+
+
+def _is_decorated(value: object) -> bool:
+    return callable(value) or isinstance(value, (staticmethod, classmethod))
 
 
 _NOTHING = _Span()
@@ -141,6 +182,9 @@ class _Task(_Span):
     def __exit__(self, *exception: object) -> None:
         self._table.task_end()
 
+    def _resumed(self) -> _Span:
+        return _Task(self._type, None, ())
+
     def _for_calls(self, function: Callable[..., Any]) -> Callable[..., _Span]:
         type = self._type or _name_of(function)
 
@@ -177,7 +221,7 @@ def region(name: str | None = None) -> _Span: ...
 
 def region(name: Any = None) -> Any:
     """A region, as a decorator or a context manager. A function's name is the default."""
-    if callable(name):
+    if _is_decorated(name):
         return region()(name)
     if _table is None:
         return _NOTHING
@@ -201,7 +245,7 @@ def task(type: Any = None, id: Any = None, depends: Any = ()) -> Any:
     `depends` lists the ids of the tasks that must end first, or maps each to the bytes that it
     passes to this one. In a decorator both may be functions, which get the call's arguments.
     """
-    if callable(type):
+    if _is_decorated(type):
         return task(None, id, depends)(type)
     return _NOTHING if _table is None else _Task(type, id, depends)
 

@@ -98,3 +98,49 @@ def test_launches_that_join_a_trace_share_their_ids(tmp_path):
     refused = run(RANKTRACE, "record", "--join", "-o", tmp_path / "other", "--", *program, 1,
                   status=1)
     assert "already holds a trace" in refused.stderr
+
+
+def test_decorated_functions_behave_the_same_in_a_recording(tmp_path):
+    program = script(tmp_path, """
+        import asyncio, inspect, ranktrace
+
+        @ranktrace.region
+        async def fetch(value):
+            await asyncio.sleep(0)
+            return value
+
+        @ranktrace.task(id=1, depends=None)
+        def echo():
+            try:
+                yield (yield "first")
+            except KeyError:
+                return "caught"
+
+        class Grid:
+            @ranktrace.region
+            @classmethod
+            def make(cls):
+                return cls.__name__
+
+            @ranktrace.task("fill", id=2, depends=[1])
+            @staticmethod
+            def fill():
+                return "filled"
+
+        async def both():
+            return await asyncio.gather(fetch(1), fetch(2))
+
+        print(inspect.iscoroutinefunction(fetch), inspect.isgeneratorfunction(echo))
+        talk = echo()
+        print(asyncio.run(both()), next(talk), talk.send("sent"), Grid.make(), Grid().fill())
+        try:
+            talk.throw(KeyError)
+        except StopIteration as stop:
+            print(stop.value)
+    """)
+    expected = "True True\n[1, 2] first sent Grid filled\ncaught\n"
+    assert run(*program, env={"PYTHONPATH": str(ROOT / "python")}).stdout == expected
+    assert record(tmp_path / "t", *program).stdout == expected
+    report = ranktrace_json("report", tmp_path / "t")
+    assert counts(report["regions"]) == {"fetch": 4, "echo": 3, "Grid.make": 1, "fill": 1}
+    assert report["warnings"] == [] and report["tasks"]["edges"] == 1
