@@ -1,5 +1,6 @@
 /* Compares runs of one program: where the time changed, what else did, and how it scales. Times
- * are in seconds and are means over ranks, so that they add up to the change in run time. */
+ * are in seconds and are means over ranks, or with OpenMP over the threads of teams, so that they
+ * add up to the change in run time. */
 #pragma once
 
 #include "analysis/breakdown.h"
@@ -8,6 +9,7 @@
 struct diff_run {
     const struct breakdown *breakdown;
     const struct component *ranks;
+    uint32_t threads; /* of their OpenMP teams, or 0 */
 };
 
 enum category {

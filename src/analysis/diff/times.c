@@ -72,14 +72,15 @@ static struct spot measure(const struct diff_run *run, uint32_t id, bool split_w
     const struct breakdown *breakdown = run->breakdown;
     const struct place *place = &breakdown->places.items[id];
     double ranks = (double)MAX(run->ranks->ranks.count, 1);
+    double threads = run->threads ? run->threads : ranks;
     struct spot spot = {.group = group_of(breakdown, id, names),
                         .site = &breakdown->definitions->sites.items[place->site],
                         .place = id};
     if (split_waiting)
         spot.times[CATEGORY_WAITING] =
-            breakdown_sum(breakdown, id, QUANTITY_WAITING, run->ranks) / ranks;
+            breakdown_sum(breakdown, id, QUANTITY_WAITING, run->ranks) / threads;
     spot.times[category_of[place->activity]] +=
-        breakdown_sum(breakdown, id, QUANTITY_TIME, run->ranks) / ranks -
+        breakdown_sum(breakdown, id, QUANTITY_TIME, run->ranks) / threads -
         spot.times[CATEGORY_WAITING];
     if (place->kind == PATH_CALL)
         spot.calls = breakdown_sum(breakdown, id, QUANTITY_CALLS, run->ranks) / ranks;

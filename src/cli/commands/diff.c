@@ -8,7 +8,10 @@ static void compare(struct comparison *comparison)
     struct diff_run *runs = NEW(struct diff_run, comparison->count);
     bool scales = false;
     for (size_t run = 0; run < comparison->count; run++) {
-        runs[run] = (struct diff_run){&studies[run].breakdown, &studies[run].components.shown};
+        const struct breakdown *breakdown = &studies[run].breakdown;
+        const struct component *ranks = &studies[run].components.shown;
+        comparison->teams[run] = thread_use_measure(breakdown, ranks);
+        runs[run] = (struct diff_run){breakdown, ranks, comparison->teams[run].threads};
         scales |= studies[run].definitions->ranks.count != studies[0].definitions->ranks.count;
     }
     for (size_t run = 1; run < comparison->count; run++) {
@@ -31,6 +34,7 @@ static void comparison_free(struct comparison *comparison)
         study_close(&comparison->studies[run]);
     }
     free(comparison->studies);
+    free(comparison->teams);
     free(comparison->differences);
     free(comparison->changes);
     free(comparison->scaling);
@@ -55,6 +59,7 @@ static int run(const struct command *command, char **arguments)
     study.analysis.progress = true;
     struct comparison comparison = {.count = count,
                                     .studies = NEW(struct study, count),
+                                    .teams = NEW(struct thread_use, count),
                                     .differences = NEW(struct differences, count),
                                     .changes = NEW(struct changes, count),
                                     .mode = (enum scaling_mode)mode};

@@ -4,12 +4,14 @@
 #include <stdio.h>
 
 #include "analysis/diff.h"
+#include "analysis/threads.h"
 #include "cli/json.h"
 #include "cli/study.h"
 
 struct comparison {
     size_t count;
     struct study *studies;
+    struct thread_use *teams; /* by run */
     /* For each run but the first, how it differs from that. Index 0 is not used. */
     struct differences *differences;
     struct changes *changes;

@@ -34,11 +34,14 @@ static void tabulate_runs(struct page *page, const struct comparison *comparison
     table_cells(&table, "Run\tRanks\tNodes\tTime\tParallel efficiency\t");
     for (size_t run = 0; run < comparison->count; run++) {
         const struct study *study = &comparison->studies[run];
+        const struct thread_use *teams = &comparison->teams[run];
+        double efficiency =
+            teams->threads
+                ? teams->parallel
+                : breakdown_efficiency(&study->breakdown, &study->components.shown).parallel;
         table_text(&table, study->path);
         table_cells(&table, "%zu\t%zu\t%s\t%.0f%%\t%s", study->definitions->ranks.count,
-                    study_node_count(study), units_time(study->duration).text,
-                    100 *
-                        breakdown_efficiency(&study->breakdown, &study->components.shown).parallel,
+                    study_node_count(study), units_time(study->duration).text, 100 * efficiency,
                     study->complete ? "" : "INCOMPLETE");
     }
     page_add_table(page, &table);
@@ -74,7 +77,9 @@ static void say_verdict(struct page *page, const struct comparison *comparison, 
     else
         buffer_print(&text, "%s takes %.0f%% %s time than %s.", study->path, 100 * fabs(change),
                      change > 0 ? "more" : "less", first->path);
-    const char *separator = " A rank's time changed by ";
+    bool has_teams = comparison->teams[0].threads || comparison->teams[run].threads;
+    const char *separator =
+        has_teams ? " A thread's time changed by " : " A rank's time changed by ";
     for (unsigned category = 0; category < CATEGORIES; category++) {
         const double *totals = differences->totals[category];
         if (fabs(totals[1] - totals[0]) <= 0.001 * units_seconds(first->duration))
