@@ -16,19 +16,64 @@ static bool starts_with(const char *name, const char *start)
     return strncmp(name, start, strlen(start)) == 0;
 }
 
-/* The first of them gets the program's calls: 1 for libgomp, and -1 for another. */
-static int tell_runtime(struct dl_phdr_info *info, size_t size, void *unused)
+static const ElfW(Phdr) * find_segment(const struct dl_phdr_info *info, uint32_t type)
 {
-    (void)size, (void)unused;
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == type)
+            return &info->dlpi_phdr[i];
+    return NULL;
+}
+
+static bool has_constructs(const struct dl_phdr_info *info)
+{
+    const ElfW(Phdr) *segment = find_segment(info, PT_DYNAMIC);
+    if (!segment)
+        return false;
+    uintptr_t names = 0;
+    size_t size = 0;
+    for (const ElfW(Dyn) *entry = (const void *)(info->dlpi_addr + segment->p_vaddr);
+         entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_STRTAB)
+            names = entry->d_un.d_ptr;
+        else if (entry->d_tag == DT_STRSZ)
+            size = entry->d_un.d_val;
+    }
+    /* Not every loader relocates the entry. */
+    names += names < info->dlpi_addr ? info->dlpi_addr : 0;
+    return memmem((const void *)names, size, "GOMP_", strlen("GOMP_")) != NULL;
+}
+
+/* libgomp's thread-local data is all zero until the thread first calls it. Where the loader does
+ * not show that data, it may have been used. */
+static bool may_have_served_this_thread(const struct dl_phdr_info *info)
+{
+    const ElfW(Phdr) *segment = find_segment(info, PT_TLS);
+    const char *data = info->dlpi_tls_data;
+    for (size_t i = 0; segment && data && i < segment->p_memsz; i++)
+        if (data[i])
+            return true;
+    return !segment || !data;
+}
+
+/* The first runtime gets the program's calls. 1 for a libgomp that is in use, else -1. */
+static int tell_runtime(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    bool *program_has_constructs = context;
     const char *name = path_name(info->dlpi_name);
+    if (!name[0])
+        *program_has_constructs |= has_constructs(info);
     if (starts_with(name, "libomp.so") || starts_with(name, "libiomp5"))
         return -1;
-    return starts_with(name, "libgomp");
+    if (!starts_with(name, "libgomp"))
+        return 0;
+    return *program_has_constructs || may_have_served_this_thread(info) ? 1 : -1;
 }
 
 static bool runs_on_libgomp(void)
 {
-    return !recorder.forked && dl_iterate_phdr(tell_runtime, NULL) > 0;
+    bool program_has_constructs = false;
+    return !recorder.forked && dl_iterate_phdr(tell_runtime, &program_has_constructs) > 0;
 }
 
 void gomp_complain(void)
@@ -37,7 +82,7 @@ void gomp_complain(void)
         recorder_complain(TROUBLE_OPENMP, COMPLAINT);
 }
 
-/* For a library that was loaded late, and for a process that has recorded nothing. */
+/* For the OpenMP of libraries, and for a process that has recorded nothing. */
 __attribute__((destructor)) static void complain_at_exit(void)
 {
     if (!recorder_has_trace() || here.busy)

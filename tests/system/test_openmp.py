@@ -133,7 +133,19 @@ def test_a_hybrid_job_has_both_factors(tmp_path):
 
 def test_libgomp_is_named_with_the_way_out(tmp_path):
     done = record(tmp_path / "t", built("constructs_gcc"), "diamond", env=TWO_THREADS)
-    assert "libgomp" in done.stderr and "--libomp" in done.stderr
+    assert "GCC's libgomp" in done.stderr and "--libomp" in done.stderr
+
+
+def test_a_library_s_libgomp_is_named_only_if_it_has_run(tmp_path):
+    (tmp_path / "part.c").write_text('void part(void) { _Pragma("omp parallel") __asm__(""); }')
+    (tmp_path / "app.c").write_text("""
+        #include <ranktrace.h>
+        void part(void);
+        int main(int count, char **words) { RANKTRACE_SCOPE("all"); if (count > 1) part(); }""")
+    run("gcc", "-fopenmp", "-shared", "-fPIC", "part.c", "-o", "part.so", cwd=tmp_path)
+    run("gcc", "-I", ROOT / "include", "app.c", tmp_path / "part.so", "-o", "app", cwd=tmp_path)
+    assert "GCC" not in record(tmp_path / "linked", tmp_path / "app").stderr
+    assert "GCC" in record(tmp_path / "used", tmp_path / "app", "run", env=TWO_THREADS).stderr
 
 
 @pytest.mark.parametrize("variable", ["OMP_TOOL_LIBRARIES", "LD_PRELOAD"])
@@ -172,3 +184,26 @@ def test_score_p_s_teams_barriers_and_tasks_are_understood(tmp_path):
     assert report["openmp"]["implicit_barrier_wait_s"] == pytest.approx(40e-9)
     assert report["tasks"]["delay"]["max_s"] == pytest.approx(15e-9)
     assert Counter(kind["name"] for kind in report["tasks"]["types"]) == {"kernel": 1}
+
+
+def test_a_diff_adds_up_over_the_threads_of_a_team(tmp_path):
+    def two_threads(name, serial):
+        (tmp_path / name).mkdir()
+        archive = Archive(tmp_path / name, ranks=1, threads=2)
+        main = archive.region("main", paradigm=lib.PARADIGM_USER, role=lib.REGION_ROLE_FUNCTION)
+        parallel = archive.region("!$omp parallel @a.c:1", paradigm=lib.PARADIGM_OPENMP,
+                                  role=lib.REGION_ROLE_PARALLEL)
+        archive.put((0, 0), 0, "Enter", main)
+        for thread in range(2):
+            archive.put((0, thread), serial, "ThreadTeamBegin", 0)
+            archive.put((0, thread), serial, "Enter", parallel)
+            archive.put((0, thread), serial + 1000, "Leave", parallel)
+        archive.put((0, 0), serial + 1000, "Leave", main)
+        return archive.close()
+    runs = two_threads("before", 1000), two_threads("after", 3000)
+    comparison, = ranktrace_json("diff", *runs)["comparisons"]
+    assert {entry["kind"]: entry["change_s"] for entry in comparison["differences"]} == (
+        pytest.approx({"computation": 1000e-9, "waiting": 1000e-9}))
+    assert comparison["change_s"] == pytest.approx(2000e-9)
+    # 3 of 4 thread-microseconds are useful before.
+    assert ranktrace("diff", *runs).stdout.splitlines()[1].endswith("75%")
