@@ -8,10 +8,17 @@
 /* What a set of regions adds up to. */
 struct score_sum {
     uint64_t visits;
+    uint64_t untimed;    /* of one region: those that were throttled, whose time is the caller's */
     double seconds;      /* exclusive */
     uint64_t otf2_bytes; /* an upper bound */
     uint64_t max_buffer; /* the most of those that one rank has */
 };
+
+/* Of the visits that were timed. */
+static inline double score_time_a_visit(const struct score_sum *sum)
+{
+    return sum->visits > sum->untimed ? sum->seconds / (double)(sum->visits - sum->untimed) : 0;
+}
 
 struct score_region {
     uint32_t region; /* NONE for the time outside all regions, which is named after the program */

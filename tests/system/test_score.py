@@ -61,6 +61,10 @@ def test_profile_then_filter_then_trace(tmp_path):
     assert {name: (rows(first)[name]["type"], rows(first)[name]["visits"])
             for name in ("tiny", "exchange", "MPI_Barrier")} == {
         "tiny": ("USR", 600_000), "exchange": ("COM", 200), "MPI_Barrier": ("MPI", 200)}
+    untimed = {row["name"]: row["untimed_calls"]
+               for row in ranktrace_json("report", tmp_path / "profile")["throttled"]}
+    tiny = rows(first)["tiny"]
+    assert tiny["time_per_visit_s"] * (600_000 - untimed["tiny"]) == pytest.approx(tiny["time_s"])
     assert "600,000 visits" in made.read_text()
     preview = ranktrace_json("score", tmp_path / "profile", "-f", made)
     assert {name for name, row in rows(preview).items() if row["filtered"]} == {"tiny", "EXCLUDE"}

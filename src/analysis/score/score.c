@@ -8,6 +8,9 @@
 #include "base/file.h"
 #include "store/throttle.h"
 
+/* About what the recorder itself puts between two visits. */
+#define HOOK_SECONDS 30e-9
+
 static const char *const paradigm_types[PARADIGM_KINDS] = {
     [PARADIGM_USER] = "USR",
     [PARADIGM_COMPILER] = "USR",
@@ -25,6 +28,7 @@ static const char *const paradigm_types[PARADIGM_KINDS] = {
 struct tally {
     ARRAY(uint32_t) paths;
     bool leads_to_runtime;
+    uint64_t untimed;
     double inclusive;
     double before; /* its part of the time between the events of its callers */
 };
@@ -107,6 +111,19 @@ static void tally_paths(struct scorer *scorer)
     free(leads_to_runtime);
 }
 
+static void tally_untimed(struct scorer *scorer)
+{
+    const struct trace *definitions = scorer->definitions;
+    for (size_t id = 0; id < definitions->locations.count; id++) {
+        const struct location *location = &definitions->locations.items[id];
+        for (uint32_t i = 0; i < location->total_count; i++) {
+            const struct site_total *total = &location->totals[i];
+            scorer->tallies[definitions->sites.items[total->site].region].untimed +=
+                total->untimed;
+        }
+    }
+}
+
 static void add_to_sum(struct scorer *scorer, struct score_sum *sum, size_t slot,
                        const struct score_sum *part)
 {
@@ -154,7 +171,7 @@ static double count_visits(struct scorer *scorer, const struct tally *tally, uns
         row->sum.seconds +=
             profile_path_total(scorer->profile, scorer->time, tally->paths.items[i]);
     }
-    double mean = tally->inclusive / MAX(total, 1) * (double)SECOND;
+    double mean = tally->inclusive / MAX(total - (double)tally->untimed, 1) * (double)SECOND;
     double most = throttle_applies(THROTTLE_WINDOW, mean)     ? THROTTLE_WINDOW
                   : throttle_applies(THROTTLE_PATIENCE, mean) ? THROTTLE_PATIENCE
                                                               : INFINITY;
@@ -213,8 +230,12 @@ static void add_region(struct scorer *scorer, size_t id, const struct filter *fi
     if (!row.sum.visits && !(row.sum.seconds > 0))
         return;
     double visits = (double)row.sum.visits;
+    row.sum.untimed = tally->untimed;
+    double inside = score_time_a_visit(&row.sum);
+    /* The caller's time holds that of the untimed visits, but not that of recording them. */
+    double before = (tally->before - inside * (double)tally->untimed) / MAX(visits, 1);
     row.own_bytes =
-        sizes_own_visit(&region, row.sum.seconds / MAX(visits, 1), tally->before / MAX(visits, 1));
+        sizes_own_visit(&region, inside, tally->untimed ? MAX(before, HOOK_SECONDS) : before);
     row.throttled =
         region.paradigm == PARADIGM_COMPILER && !tally->leads_to_runtime && kept < visits;
     scorer->all_bytes += row.own_bytes * visits;
@@ -242,6 +263,7 @@ void score_make(struct score *score, const struct profile *profile, const struct
                             .bytes = NEW(uint64_t, definitions->ranks.count)};
     ARRAY_PUSH(score->groups, (struct score_group){.type = "ALL"});
     tally_paths(&scorer);
+    tally_untimed(&scorer);
     share_caller_times(&scorer);
     for (size_t id = 0; id <= scorer.outside; id++) {
         if (scorer.tallies[id].paths.count)
@@ -272,5 +294,5 @@ bool score_suggests(const struct score *score, const struct score_region *region
     return strcmp(region->type, "USR") == 0 &&
            (double)region->sum.max_buffer * 100 >=
                (double)score->groups.items[0].whole.max_buffer * LEAST_PERCENT &&
-           region->sum.seconds <= (double)region->sum.visits * units_seconds(MICROSECOND);
+           score_time_a_visit(&region->sum) <= units_seconds(MICROSECOND);
 }

@@ -20,8 +20,8 @@ static int sort_key;
 
 static double weight_of(const struct score_sum *sum)
 {
-    double weights[] = {(double)sum->max_buffer, sum->seconds,
-                        sum->seconds / (double)MAX(sum->visits, 1), (double)sum->visits, 0};
+    double weights[] = {(double)sum->max_buffer, sum->seconds, score_time_a_visit(sum),
+                        (double)sum->visits, 0};
     return weights[sort_key];
 }
 

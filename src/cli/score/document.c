@@ -4,8 +4,7 @@ static void describe_sum(json_t *object, const struct score_sum *sum)
 {
     json_put(object, "visits", json_count(sum->visits));
     json_put(object, "time_s", json_number(sum->seconds));
-    json_put(object, "time_per_visit_s",
-             json_number(sum->visits ? sum->seconds / (double)sum->visits : 0));
+    json_put(object, "time_per_visit_s", json_number(score_time_a_visit(sum)));
     json_put(object, "max_buf_bytes", json_count(sum->max_buffer));
 }
 

@@ -34,12 +34,11 @@ static void put_region(FILE *out, const struct score *score, const struct score_
         fprintf(out, ", in ");
         put_comment(out, region->file);
     }
-    fprintf(
-        out, "\n    # %s visits of %s each, %.1f%% of the largest rank's events\n    ",
-        units_count(row->sum.visits).text,
-        units_time(units_from_seconds(row->sum.seconds / (double)MAX(row->sum.visits, 1))).text,
-        100 * (double)row->sum.max_buffer /
-            (double)MAX(score->groups.items[0].whole.max_buffer, 1));
+    fprintf(out, "\n    # %s visits of %s each, %.1f%% of the largest rank's events\n    ",
+            units_count(row->sum.visits).text,
+            units_time(units_from_seconds(score_time_a_visit(&row->sum))).text,
+            100 * (double)row->sum.max_buffer /
+                (double)MAX(score->groups.items[0].whole.max_buffer, 1));
     put_pattern(out, region->mangled);
     fputc('\n', out);
 }

@@ -33,8 +33,7 @@ static void add_row(struct text_table *table, const struct score *score, const c
     double all = score->groups.items[0].whole.seconds;
     table_cells(table, "%s\t%s\t%s\t%s\t%.2f\t%.1f\t%.2f", mark, type,
                 units_count(sum->max_buffer).text, units_count(sum->visits).text, sum->seconds,
-                all > 0 ? 100 * sum->seconds / all : 0,
-                sum->visits ? 1e6 * sum->seconds / (double)sum->visits : 0);
+                all > 0 ? 100 * sum->seconds / all : 0, 1e6 * score_time_a_visit(sum));
 }
 
 static void add_blank_row(struct text_table *table)
