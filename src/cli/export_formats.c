@@ -12,9 +12,24 @@
 #include "formats/otf2/write.h"
 #endif
 
+/* For the formats that have no place for a visit without a time. */
+static void warn_of_untimed_visits(const struct export_job *job)
+{
+    const struct trace *trace = job->trace;
+    uint64_t count = 0;
+    for (size_t id = 0; id < trace->locations.count; id++)
+        for (uint32_t i = 0; i < trace->locations.items[id].total_count; i++)
+            count += trace->locations.items[id].totals[i].untimed;
+    if (count)
+        cli_say("warning: %s visits of throttled functions have no events, and are left out; "
+                "--format cubex counts them, and 'record --no-throttle' keeps their events",
+                units_count(count).text);
+}
+
 static bool write_otf2(const struct export_job *job, struct error *error)
 {
 #ifdef HAVE_OTF2
+    warn_of_untimed_visits(job);
     return otf2_write(job->trace, job->path, job->progress, error);
 #else
     (void)job;
@@ -25,6 +40,7 @@ static bool write_otf2(const struct export_job *job, struct error *error)
 
 static bool write_paraver(const struct export_job *job, struct error *error)
 {
+    warn_of_untimed_visits(job);
     return paraver_write(job->trace, job->path, job->progress, error);
 }
 
@@ -56,6 +72,7 @@ static bool write_cubex(const struct export_job *job, struct error *error)
 
 static bool write_perfetto(const struct export_job *job, struct error *error)
 {
+    warn_of_untimed_visits(job);
     return perfetto_write(job->trace, job->path, job->tmp, job->progress, error);
 }
 

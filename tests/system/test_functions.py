@@ -105,6 +105,9 @@ def test_throttled_functions_keep_exact_counts_and_their_callees_paths(play, tmp
     assert "leaf (300,002 calls)" in ranktrace("report", trace).stdout
     ranktrace("export", trace, "--format", "rtrace", "-o", tmp_path / "copy")
     assert paths_in_profile(tmp_path / "copy") == expected
+    untimed = sum(row["untimed_calls"] for row in report["throttled"])
+    assert f"{untimed:,} visits of throttled functions" in ranktrace(
+        "export", trace, "--format", "perfetto", "-o", tmp_path / "timeline").stderr
 
 
 @pytest.mark.parametrize("how", [{"flags": ["--no-throttle"]}, {"rules": ""}])
