@@ -14,6 +14,7 @@ module ranktrace
     public :: ranktrace_topology
     public :: ranktrace_task_submit, ranktrace_task_depends, ranktrace_task_begin
     public :: ranktrace_task_end, ranktrace_phase_begin, ranktrace_phase_end
+    public :: ranktrace_exiting, ranktrace_worker
 
     ! The kinds of a handle, and of a task's id and a count of bytes.
     integer, parameter, public :: ranktrace_handle = c_int32_t, ranktrace_id = c_int64_t
@@ -26,6 +27,7 @@ module ranktrace
         type(c_funptr) :: counter_define, counter_int64, counter_uint64, counter_double
         type(c_funptr) :: recording_set, recording_is_on, topology, exiting
         type(c_funptr) :: task_submit, task_depends, task_begin, task_end, phase_begin, phase_end
+        type(c_funptr) :: worker
     end type
 
     ! Threads that seek the recorder at once all find the same.
@@ -264,6 +266,10 @@ contains
                      int(coordinates, c_int))
     end subroutine
 
+    subroutine ranktrace_exiting()
+        if (.not. unrecorded()) call give_nothing(table%exiting)
+    end subroutine
+
     subroutine ranktrace_task_submit(id)
         integer(ranktrace_id), intent(in) :: id
         procedure(takes_id), pointer :: routine
@@ -300,6 +306,10 @@ contains
 
     subroutine ranktrace_phase_end()
         if (.not. unrecorded()) call give_nothing(table%phase_end)
+    end subroutine
+
+    subroutine ranktrace_worker()
+        if (.not. unrecorded()) call give_nothing(table%worker)
     end subroutine
 
 end module

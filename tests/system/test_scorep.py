@@ -52,6 +52,23 @@ def test_annotations_are_recorded(tmp_path, language):
         [3, 2], [False, True], [[2, 0], [1, 1]])
 
 
+def test_a_fortran_process_can_be_complete_without_exit(tmp_path):
+    (tmp_path / "app.f90").write_text("""
+        use ranktrace
+        character(9) :: way
+        call get_command_argument(1, way)
+        call ranktrace_begin("work")
+        call ranktrace_end("work")
+        if (way == "worker") call ranktrace_worker()
+        if (way == "exiting") call ranktrace_exiting()
+        call kill(getpid(), 9)
+        end""")
+    program = build(tmp_path, "gfortran", ROOT / "include" / "ranktrace.f90", "app.f90")
+    for way in ("worker", "exiting", "neither"):
+        record(tmp_path / way, program, way, status=137)
+        assert ranktrace_json("report", tmp_path / way)["complete"] == (way != "neither")
+
+
 def test_without_user_the_macros_are_nothing_and_functions_are_recorded(tmp_path):
     program = build(tmp_path, SHIM / "scorep", "mpicc.openmpi", *STRICT, SOURCES / "annotated.c")
     record(tmp_path / "run", *mpirun(1), program)
