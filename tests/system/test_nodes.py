@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 import time
 
 import pytest
@@ -141,3 +142,19 @@ def test_abandoned_journals_are_cleared_from_shared_memory(cluster, store, tmp_p
     cluster.front.run(RANKTRACE, "record", "-o", tmp_path / "net/t", "--",
                       program("actor", "mpich"), "steps:1")
     cluster.front.run("sh", "-c", f"rm {new} && ! test -e {old}")
+
+
+def test_tasks_on_several_nodes_form_one_graph(cluster, tmp_path):
+    worker = """if True:
+        import ranktrace, sys
+        for number in map(int, sys.argv[1:]):
+            with ranktrace.task("step", id=number, depends={number - 1: 10 ** number}):
+                pass"""
+    for name, numbers in [("n1", [1, 2]), ("n2", [3])]:
+        cluster.add(name).run(RANKTRACE, "record", "--join", "-o", tmp_path / "t", "--",
+                              sys.executable, "-Bc", worker, *numbers)
+    report = ranktrace_json("report", tmp_path / "t")
+    assert report["complete"] and report["nodes"] == 2
+    tasks = report["tasks"]
+    assert [task["id"] for task in tasks["critical_path"]["tasks"]] == ["1", "2", "3"]
+    assert (tasks["never_ran"], tasks["bytes_between_nodes"]) == (1, 1000)
