@@ -1,20 +1,11 @@
 #include "formats/coords.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
-#define SEPARATORS ",; \t()[]"
-#define EXPECTED "a row is a rank, a rank.thread or a host, and then its coordinates"
+#include "formats/coords_rows.h"
 
-/* A line that is not empty and no comment. */
-struct row {
-    unsigned line;
-    uint32_t count; /* of cells after the key */
-    const char *key;
-    const char **cells;
-};
+#define EXPECTED "a row is a rank, a rank.thread or a host, and then its coordinates"
 
 /* The more specific wins. */
 enum subject {
@@ -32,96 +23,13 @@ struct table {
     struct coords *coords;
     const struct trace *trace;
     struct arena *arena;
-    struct arena scratch;
+    struct sheet sheet;
     bool sized;
-    ARRAY(struct row) rows;
     ARRAY(struct entry) entries;
-    struct dictionary hosts;     /* the run's, in lower case and without their domains */
     struct dictionary listed;    /* the entry of each host in the table */
     struct dictionary shortened; /* the same, without their domains */
     struct map numbered;         /* the entry of each rank and thread */
 };
-
-static const char *lower(struct table *table, const char *name)
-{
-    char *copy = arena_string(&table->scratch, name);
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return copy;
-}
-
-/* The length of a name without its domain. An address has none. */
-static size_t short_length(const char *name)
-{
-    return name[strspn(name, DIGITS ".")] ? strcspn(name, ".") : strlen(name);
-}
-
-static bool is_host(struct table *table, const char *key)
-{
-    const char *name = lower(table, key);
-    return dictionary_get(&table->hosts, name, short_length(name)) != NONE;
-}
-
-/* Splits off a host's name that has blanks and no quotes, or gives NULL. */
-static char *spaced_host(struct table *table, char **rest)
-{
-    char *cell = *rest + strspn(*rest, " ");
-    size_t length = strcspn(cell, ",;\t");
-    if (!cell[length] || !memchr(cell, ' ', length) || memchr(cell, '.', length) ||
-        !is_host(table, text_trim(arena_copy(&table->scratch, cell, length))))
-        return NULL;
-    cell[length] = 0;
-    *rest = cell + length + 1;
-    return text_trim(cell);
-}
-
-/* Splits the next cell off, or gives NULL. An empty one between two commas counts. */
-static char *next_cell(char **rest)
-{
-    char *cell = *rest + strspn(*rest, " \t()[]");
-    if (!*cell)
-        return NULL;
-    char *quote = *cell == '"' || *cell == '\'' ? strchr(cell + 1, *cell) : NULL;
-    char *end = quote ? quote : cell + strcspn(cell, SEPARATORS);
-    char *after = end + (quote != NULL);
-    after += strspn(after, " \t()[]");
-    *rest = after + (*after == ',' || *after == ';');
-    *end = 0;
-    return quote ? text_trim(cell + 1) : cell;
-}
-
-static void split(struct table *table, char *line, unsigned number)
-{
-    const char *cells[MOST_DIMENSIONS + 2] = {spaced_host(table, &line)};
-    uint32_t count = cells[0] != NULL;
-    for (const char *cell; count < COUNT_OF(cells) && (cell = next_cell(&line));)
-        if (count || *cell)
-            cells[count++] = cell;
-    while (count && !cells[count - 1][0])
-        count--;
-    if (!count || cells[0][0] == '#')
-        return;
-    const char **kept = ARENA_NEW(&table->scratch, const char *, count);
-    memcpy(kept, cells, count * sizeof *cells);
-    ARRAY_PUSH(table->rows, (struct row){number, count - 1, kept[0], kept + 1});
-}
-
-/* Spreadsheets may write 3 as 3.0. */
-static bool parse_coordinate(const char *cell, long long *value)
-{
-    char *end;
-    *value = strtoll(cell, &end, 10);
-    return end > cell && (!*end || (*end == '.' && !end[1 + strspn(end + 1, "0")]));
-}
-
-static bool is_numbers(const struct row *row)
-{
-    long long value;
-    for (uint32_t i = 0; i < row->count; i++)
-        if (!parse_coordinate(row->cells[i], &value))
-            return false;
-    return row->count > 0;
-}
 
 static enum subject subject_of(struct table *table, const char *key)
 {
@@ -130,7 +38,7 @@ static enum subject subject_of(struct table *table, const char *key)
     bool is_thread = dot > digits && *dot == '.' && dot[1] && !dot[1 + strspn(dot + 1, DIGITS)];
     if (dot == digits || (*dot && !is_thread))
         return OF_HOST;
-    if (strtoull(key, NULL, 10) >= table->trace->ranks.count && is_host(table, key))
+    if (strtoull(key, NULL, 10) >= table->trace->ranks.count && sheet_is_host(&table->sheet, key))
         return OF_HOST;
     return is_thread ? OF_THREAD : OF_RANK;
 }
@@ -138,10 +46,14 @@ static enum subject subject_of(struct table *table, const char *key)
 /* Whether a row is data, perhaps with a mistake, rather than a title or the headings. */
 static bool is_data(struct table *table, const struct row *row, const struct row *next)
 {
-    bool of_run = subject_of(table, row->key) != OF_HOST || is_host(table, row->key);
-    if (is_numbers(row))
-        return of_run || !next || (is_numbers(next) && next->count == row->count);
-    bool has_number = !row->count && next && is_numbers(next);
+    bool of_run = subject_of(table, row->key) != OF_HOST || sheet_is_host(&table->sheet, row->key);
+    if (row_is_numbers(row))
+        return of_run || !next ||
+               (row_is_numbers(next) && next->count == row->count &&
+                subject_of(table, next->key) == OF_HOST);
+    if (!row->count && strtoull(row->key, NULL, 10) >= table->trace->ranks.count)
+        return false;
+    bool has_number = !row->count && next && row_is_numbers(next);
     for (uint32_t i = 0; i < row->count; i++)
         has_number |= !row->cells[i][strspn(row->cells[i], DIGITS "-.")];
     return of_run && has_number && (!row->count || !next || row->count <= next->count);
@@ -149,8 +61,8 @@ static bool is_data(struct table *table, const struct row *row, const struct row
 
 static size_t find_first_row(struct table *table)
 {
-    const struct row *rows = table->rows.items;
-    size_t count = table->rows.count;
+    const struct row *rows = table->sheet.rows.items;
+    size_t count = table->sheet.rows.count;
     size_t first = 0;
     while (first < count &&
            !is_data(table, &rows[first], first + 1 < count ? &rows[first + 1] : NULL))
@@ -171,7 +83,7 @@ static const int32_t *read_point(struct table *table, const struct row *row, str
     for (uint32_t i = 0; i < row->count; i++) {
         long long size = table->sized ? coords->dimensions[i].size : INT32_MAX;
         long long value;
-        if (!parse_coordinate(row->cells[i], &value)) {
+        if (!cell_parse(row->cells[i], &value)) {
             error_set(error, "'%.60s' is not a whole number; " EXPECTED, row->cells[i]);
             return NULL;
         }
@@ -195,7 +107,7 @@ static uint64_t number_key(enum subject subject, uint32_t id)
 static uint32_t find_host(const struct table *table, const char *name)
 {
     uint32_t entry = dictionary_get(&table->listed, name, strlen(name));
-    size_t length = short_length(name);
+    size_t length = host_short_length(name);
     return entry != NONE
                ? entry
                : dictionary_get(name[length] ? &table->listed : &table->shortened, name, length);
@@ -208,12 +120,12 @@ static bool file_entry(struct table *table, const struct row *row, uint32_t *ear
     const struct trace *trace = table->trace;
     enum subject subject = subject_of(table, row->key);
     if (subject == OF_HOST) {
-        const char *name = lower(table, row->key);
+        const char *name = sheet_lower(&table->sheet, row->key);
         *earlier = find_host(table, name);
         *dictionary_at(&table->listed, name, strlen(name)) = (uint32_t)table->entries.count;
-        *dictionary_at(&table->shortened, name, short_length(name)) =
+        *dictionary_at(&table->shortened, name, host_short_length(name)) =
             (uint32_t)table->entries.count;
-        table->coords->other_hosts += !is_host(table, name);
+        table->coords->other_hosts += !sheet_is_host(&table->sheet, name);
         return true;
     }
     char *dot;
@@ -260,7 +172,7 @@ static bool place_locations(struct table *table, struct error *error)
         if (entry == NONE && location->kind == LOCATION_THREAD)
             entry = map_get(&table->numbered, number_key(OF_RANK, location->rank));
         if (entry == NONE && location->kind == LOCATION_THREAD && node < trace->nodes.count)
-            entry = find_host(table, lower(table, trace->nodes.items[node].name));
+            entry = find_host(table, sheet_lower(&table->sheet, trace->nodes.items[node].name));
         if (entry < table->entries.count)
             places[table->coords->place_count++] =
                 (struct grid_place){id, table->entries.items[entry].point};
@@ -271,62 +183,21 @@ static bool place_locations(struct table *table, struct error *error)
                 trace->nodes.count ? trace->nodes.items->name : "");
 }
 
-/* Takes a cell out of a row and those after it, and perhaps makes it their key. */
-static void take_column(struct table *table, struct row *row, uint32_t column, bool as_key)
-{
-    for (; row < table->rows.items + table->rows.count; row++) {
-        if (column >= row->count)
-            continue;
-        const char *cell = row->cells[column];
-        if (as_key) {
-            memmove(row->cells + 1, row->cells, column * sizeof *row->cells);
-            row->cells[0] = row->key;
-            row->key = cell;
-        } else {
-            memmove(row->cells + column, row->cells + column + 1,
-                    (--row->count - column) * sizeof *row->cells);
-        }
-    }
-}
-
-/* Headings may put the rank or host in another column, or give a rank's host beside it. */
-static void follow_headings(struct table *table)
-{
-    for (size_t i = 0; i + 1 < table->rows.count && !is_numbers(&table->rows.items[i]); i++) {
-        struct row *row = &table->rows.items[i];
-        bool has_number = false;
-        for (uint32_t column = 0; column < row[1].count; column++)
-            has_number |= isdigit((unsigned char)row[1].cells[column][0]) != 0;
-        if (row[1].count != row->count || (!has_number && !isdigit((unsigned char)row[1].key[0])))
-            continue;
-        for (uint32_t column = 0; column < row->count; column++)
-            if (strcasecmp(row->cells[column], "rank") == 0 ||
-                (strncasecmp(row->cells[column], "host", 4) == 0 &&
-                 strcasecmp(row->key, "rank") != 0))
-                take_column(table, row, column, true);
-        for (uint32_t column = row->count; column-- > 0;)
-            if (is_host(table, row[1].cells[column]) &&
-                !isdigit((unsigned char)row[1].cells[column][0]))
-                take_column(table, row, column, false);
-        return;
-    }
-}
-
 static bool take_rows(struct table *table, struct error *error)
 {
     struct coords *coords = table->coords;
-    follow_headings(table);
     size_t first = find_first_row(table);
-    if (first >= table->rows.count)
+    if (first >= table->sheet.rows.count)
         return FAIL(error, "it has no row of coordinates; " EXPECTED);
-    const struct row *rows = table->rows.items;
+    const struct row *rows = table->sheet.rows.items;
     if (!table->sized)
         coords->dimension_count = MIN(rows[first].count, MOST_DIMENSIONS);
-    bool headed = first && rows[first - 1].count == coords->dimension_count;
+    bool headed =
+        first && rows[first - 1].is_heading && rows[first - 1].count == coords->dimension_count;
     for (uint32_t i = 0; headed && i < coords->dimension_count; i++)
         if (!coords->dimensions[i].name)
             coords->dimensions[i].name = arena_string(table->arena, rows[first - 1].cells[i]);
-    for (size_t i = first; i < table->rows.count; i++)
+    for (size_t i = first; i < table->sheet.rows.count; i++)
         if (!take_row(table, &rows[i], error))
             return FAIL_BECAUSE(error, "line %u", rows[i].line);
     return place_locations(table, error);
@@ -339,19 +210,12 @@ bool coords_parse(struct coords *coords, struct text *text, const struct trace *
                           .trace = definitions,
                           .arena = arena,
                           .sized = coords->dimension_count > 0};
-    for (size_t node = 0; node < definitions->nodes.count; node++) {
-        const char *name = lower(&table, definitions->nodes.items[node].name);
-        *dictionary_at(&table.hosts, name, short_length(name)) = 0;
-    }
-    for (char *line; (line = text_line(text));)
-        split(&table, line, text->line);
+    sheet_read(&table.sheet, text, definitions);
     bool fine = take_rows(&table, error);
-    free(table.rows.items);
     free(table.entries.items);
-    dictionary_free(&table.hosts);
     dictionary_free(&table.listed);
     dictionary_free(&table.shortened);
     map_free(&table.numbered);
-    arena_free(&table.scratch);
+    sheet_free(&table.sheet);
     return fine;
 }

@@ -118,6 +118,16 @@ def test_threads_can_be_placed_one_by_one(tmp_path):
     assert grid["thread_coords"] == [[None, [2, 0]], [[0, 1], [0, 1]]]
 
 
+@pytest.mark.parametrize("top, names", [
+    ("MPI rank; Mesh row; Column (0-7)", ["Mesh row", "Column (0-7)"]),
+    ("rank row column", ["row", "column"]), ("Positions of nodes", ["x", "y"]),
+    ("Machine positions, 2024", ["x", "y"])])
+def test_headings_name_the_dimensions_and_titles_do_not(ring, tmp_path, top, names):
+    (tmp_path / "table").write_text(f"{top}\n0 0 0\n1 0 1\n")
+    assert topologies(ring, "--add", "g", "--coords", tmp_path / "table")["g"][
+        "dim_names"] == names
+
+
 @pytest.mark.parametrize("periodic, last", [("n,n", 5), ("y,n", 3)])
 def test_hops_follow_from_the_hosts_coordinates(ring, tmp_path, periodic, last):
     hosts = [rank["host"] for rank in ranktrace_json("report", ring)["per_rank"][::2]]

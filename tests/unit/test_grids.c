@@ -260,6 +260,17 @@ static void a_table_reads_the_same_however_it_is_written(void **state)
         "host,rank,x,y\nn01,0,0,1\nn01,1,0,1\ncard 2,2,3,2\n",
         "rank host x y\n0 n01 0 1\n1 n01 0 1\n2 'card 2' 3 2\n",
         "n77 1 1\nn01.cluster 0 1\n\"card 2\" 3 2\n",
+        "x,y,node\n0,1,n01\n3,2,\"card 2\"\n",
+        "Mesh X;Mesh Y;Rank ID\n0;1;0\n0;1;1\n3;2;2\n",
+        "MPI rank\tHost name\tdim 0\tdim 1\n0\tn01\t0\t1\n1\tn01\t0\t1\n2\t\"card 2\"\t3\t2\n",
+        ",rank,x,y\n0,2,3,2\n1,0,0,1\n2,1,0,1\n",
+        "\"\",\"host\",\"x\",\"y\"\n\"1\",\"n01\",0,1\n\"2\",\"card 2\",3,2\n",
+        ",x,y\n0,0,1\n1,0,1\n2,3,2\n",
+        "rank,node,core\n0,0,1 # two share a core\n1,0,1\n2,3,2,# last\n",
+        "rank,thread,x,y\n0,0,0,1\n0,1,0,1\n1,,0,1\n2,,3,2\n",
+        "2024\n0 0 1\n1 0 1\n2 3 2\n",
+        "Mesh 4 4\n0 0 1\n1 0 1\n2 3 2\n",
+        "Mesh 4 4\nx y rank\n0 1 0\n0 1 1\n3 2 2\n",
         "0.0,0,1\n0.1,0,1\n1,0,1\nn01,2,2\n2,3,2\n",
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
