@@ -154,7 +154,7 @@ static bool on_round(void *context, nanoseconds horizon, bool last)
 bool waits_find(struct engine *engine, struct error *error)
 {
     struct watcher watcher = {engine, NEW(struct receiver, engine->matcher.location_count), {0}};
-    struct match_observer observer = {&watcher, on_message, on_collective, on_round};
+    struct match_observer observer = {&watcher, on_message, on_collective, on_round, NULL};
     bool fine = matcher_run(&engine->matcher, &observer, error);
     for (uint32_t i = 0; i < engine->matcher.location_count; i++)
         free(watcher.receivers[i].earlier.items);

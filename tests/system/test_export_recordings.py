@@ -22,16 +22,17 @@ def transfers(events):
 
 
 def check_paraver(trace, path, events, report):
-    """Only messages that found their partner have a record."""
     ranktrace("export", trace, "--format", "paraver", "--raw-clocks", "-o", path)
     keys = "rank thread time_s event region function file line count duration_s"
     first = [event for event in of_kind(events, "enter", "leave") if event["rank"] == 0]
     if len(first) < MOST_COMPARED:
-        assert pick(of_kind(dump(path, "--ranks", 0), "enter", "leave"), keys) == pick(first, keys)
+        copy = dump(path, "--ranks", 0)
+        assert pick(of_kind(copy, "enter", "leave"), keys) == pick(first, keys)
+        assert pick(of_kind(copy, "collective"), "operation") == pick(
+            [event for event in of_kind(events, "collective") if event["rank"] == 0], "operation")
     again = ranktrace_json("report", path, "--raw-clocks")
     assert again["complete"] == report["complete"]
-    assert again["messages"]["matched"] == again["messages"]["sent"]
-    assert again["messages"]["matched"] == report["messages"]["matched"]
+    assert again["messages"] == report["messages"]
     keys = "rank host calls finalized open_call fate"
     assert pick(again["per_rank"], keys) == pick(report["per_rank"], keys)
     assert again["waits_s"]["late_sender"] == report["waits_s"]["late_sender"]

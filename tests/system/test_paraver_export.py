@@ -31,6 +31,16 @@ def nanoseconds(row):
     return round(row["time_s"] * 1e9)
 
 
+def ends_by_call(trace):
+    ends, entered = Counter(), None
+    for row in dump(trace):
+        if row["event"] == "enter":
+            entered = row["rank"], row["time_s"]
+        elif row["event"] in ("send", "recv"):
+            ends[entered, row["event"], row["tag"], row["bytes"]] += 1
+    return ends
+
+
 def assert_same_waits(ours, original):
     """In OTF2 a collective begins a little after its call does. No record says which wait ended a
     send, so late receivers may differ."""
@@ -126,11 +136,27 @@ def test_a_part_keeps_its_times_ranks_and_partners(tmp_path):
     assert ":1500000_ns:" in records.header
     assert {one[1:] for one in records.states if one[1] < 400000} == {(0, 400000, 14)}
     first, second = ranktrace_json("report", trace, *part), ranktrace_json("report", prv)
-    assert second["messages"]["matched"] == first["messages"]["matched"] > 0
+    assert second["messages"] == first["messages"] and first["messages"]["matched"]
     assert second["waits_s"] == first["waits_s"] and second["regions"] == first["regions"]
     records = read_trace(export(trace, tmp_path / "few.prv", "--ranks", "0,1"))
     assert {(one[0][0], one[3][0]) for one in records.messages} == {(1, 2), (2, 1)}
     assert {one[0][0] for one in records.events if one[2] in MPI_TYPES} == {1, 2}
+
+
+def test_messages_that_lack_an_end_stay_in_their_calls_and_take_no_other_partner(
+        allwaits, tmp_path):
+    trace, prv = allwaits[0], tmp_path / "part.prv"
+    times = sorted(nanoseconds(row) for row in of_kind(dump(trace), "recv"))
+    for part in (["--ranks", "1-3"], ["--from", f"{times[20]}ns", "--to", f"{times[-40]}ns"]):
+        ranktrace("export", trace, "--format", "rtrace", "-o", tmp_path / "part", "--force", *part)
+        export(trace, prv, "--force", *part)
+        first, second = (ranktrace_json("report", path) for path in (tmp_path / "part", prv))
+        counts = first["messages"]
+        assert second["messages"] == counts
+        assert counts["matched"] < min(counts["sent"], counts["received"])
+        assert second["waits_s"]["late_sender"] == first["waits_s"]["late_sender"]
+        assert ends_by_call(prv) == ends_by_call(tmp_path / "part")
+        assert read_trace(prv).keys == sorted(read_trace(prv).keys)
 
 
 def test_collectives_that_a_cut_splits_do_not_shift_the_later_ones(allwaits, tmp_path):

@@ -50,7 +50,7 @@ static void on_collective(void *context, const struct instance *instance)
 static struct outcome match(struct trace *trace)
 {
     struct outcome outcome = {.trace = trace};
-    struct match_observer observer = {&outcome, on_message, on_collective, NULL};
+    struct match_observer observer = {&outcome, on_message, on_collective, NULL, NULL};
     struct error error;
     assert_true(match_trace(trace, NULL, &observer, &outcome.counts, &error));
     assert_int_equal(outcome.counts.sent, outcome.counts.matched + outcome.counts.unmatched_sends);

@@ -128,7 +128,7 @@ bool ties_read(struct worker *worker, const struct trace *trace,
     struct reading reading = {.trace = trace,
                               .reader = reader,
                               .progress = progress_start(options->progress && worker->index == 0)};
-    struct match_observer observer = {&reading, on_message, on_collective, on_round};
+    struct match_observer observer = {&reading, on_message, on_collective, on_round, NULL};
     struct spill spill;
     struct matcher matcher;
     spill_open(&spill, options->tmp);

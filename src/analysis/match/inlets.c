@@ -38,7 +38,7 @@ void inlets_index_open_letters(struct matcher *matcher)
 static COLD void note_unmatched_send(struct matcher *matcher, const struct send_record *record)
 {
     if (!record->cancelled)
-        unmatched_note(matcher,
+        unmatched_note(matcher, &record->send.start, &record->send.start,
                        &(struct unmatched_message){.is_send = true,
                                                    .location = record->send.start.location,
                                                    .partner = record->receiver,
@@ -248,13 +248,14 @@ static ALWAYS_INLINE void report(struct matcher *matcher, struct receiving *rece
         shelf_give(receiving->inlet->shelf, &matcher->pool, receiving->letter,
                    sizeof *receiving->letter);
     } else if (!receive->is_probe) {
-        unmatched_note(matcher, &(struct unmatched_message){.location = receive->end.location,
-                                                            .partner = receiving->partner,
-                                                            .comm = receiving->comm,
-                                                            .tag = receiving->tag,
-                                                            .path = receive->end.slot,
-                                                            .bytes = receiving->bytes,
-                                                            .time = receive->time});
+        unmatched_note(matcher, &receive->post, &receive->end,
+                       &(struct unmatched_message){.location = receive->end.location,
+                                                   .partner = receiving->partner,
+                                                   .comm = receiving->comm,
+                                                   .tag = receiving->tag,
+                                                   .path = receive->end.slot,
+                                                   .bytes = receiving->bytes,
+                                                   .time = receive->time});
     }
     POOL_GIVE(&matcher->pool, receiving);
 }

@@ -71,6 +71,10 @@ struct match_observer {
     /* Every call entered before `horizon` has been read; it is INT64_MAX once all have. Partners
      * may still be reported in later rounds. Returns false to stop the matcher early. */
     bool (*round)(void *context, nanoseconds horizon, bool last);
+    /* One end of a message without the other. `first` starts the send or posts the receive, and
+     * `last` completes the receive. */
+    void (*unmatched)(void *context, const struct unmatched_message *message,
+                      const struct call *first, const struct call *last);
 };
 
 /* Matches on the calling thread. `tmp` and `counts` may be NULL. */

@@ -178,7 +178,8 @@ void instance_deliver(struct matcher *matcher, const struct member_record *recor
 bool instances_sweep(struct matcher *matcher);
 
 /* unmatched.c */
-void unmatched_note(struct matcher *matcher, const struct unmatched_message *message);
+void unmatched_note(struct matcher *matcher, const struct call *first, const struct call *last,
+                    const struct unmatched_message *message);
 
 /* Accounts for a thread's time up to `until` as part of no call path. */
 void walk_pass_over(struct matcher *matcher, struct thread *thread, nanoseconds until);

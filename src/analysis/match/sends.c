@@ -62,14 +62,15 @@ static ALWAYS_INLINE struct outlet *find_outlet(struct scene *scene, const struc
 
 static COLD void send_to_nobody(struct scene *scene, const struct event *event)
 {
-    unmatched_note(scene->matcher, &(struct unmatched_message){.is_send = true,
-                                                               .location = scene->call.location,
-                                                               .partner = NONE,
-                                                               .comm = event->comm,
-                                                               .tag = event->tag,
-                                                               .path = scene->call.slot,
-                                                               .bytes = event->bytes,
-                                                               .time = event->time});
+    unmatched_note(scene->matcher, &scene->call, &scene->call,
+                   &(struct unmatched_message){.is_send = true,
+                                               .location = scene->call.location,
+                                               .partner = NONE,
+                                               .comm = event->comm,
+                                               .tag = event->tag,
+                                               .path = scene->call.slot,
+                                               .bytes = event->bytes,
+                                               .time = event->time});
 }
 
 /* A send to one of the worker's own ranks goes straight into its inlet, unless delivery has

@@ -21,8 +21,11 @@ size_t unmatched_sort(struct unmatched_message *messages, size_t count)
     return MIN(count, UNMATCHED_LISTED);
 }
 
-void unmatched_note(struct matcher *matcher, const struct unmatched_message *message)
+void unmatched_note(struct matcher *matcher, const struct call *first, const struct call *last,
+                    const struct unmatched_message *message)
 {
+    if (matcher->observer->unmatched)
+        matcher->observer->unmatched(matcher->observer->context, message, first, last);
     if (!rank_set_has(matcher->counted, matcher->trace->locations.items[message->location].rank))
         return;
     if (message->partner != NONE && matcher->trace->ranks.items[message->partner].unselected) {

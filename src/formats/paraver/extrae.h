@@ -65,6 +65,15 @@ enum prv_event_type {
     TYPE_FATE = 93000006, /* an enum prv_fate, where a rank did not run to its end */
     /* In the .pcf only: "PARADIGM ROLE" of regions, as numbers, under extrae_kind_value. */
     TYPE_REGION_KIND = 93000007,
+    /* A message record needs both ends. One end alone is a line of the next three and then one of
+     * the two after them, at the entry of the call that sends or posts. */
+    TYPE_LONE_BYTES = 93000008,
+    TYPE_LONE_TAG = 93000009,
+    TYPE_LONE_LATER = 93000010, /* the nanoseconds until the receive completes */
+    TYPE_LONE_SEND = 93000011,  /* the partner's task, or 0 if unknown */
+    TYPE_LONE_RECEIVE = 93000012,
+    /* The enum collective of a call that Extrae does not take for one, such as MPI_Comm_dup. */
+    TYPE_OTHER_COLLECTIVE = 93000013,
     TYPE_COUNTER = 94000000, /* plus the id of one of the program's own counters */
 };
 

@@ -56,6 +56,12 @@ static void keep_event(void *context, uint32_t thread, nanoseconds time, int64_t
     /* Hardware counters are most of what Extrae writes. */
     if (is_between(type, TYPE_PID + 1, TYPE_MPI_POINT_TO_POINT - 1))
         return;
+    if (UNLIKELY(is_between(type, TYPE_LONE_BYTES, TYPE_LONE_RECEIVE)) && reader->is_ours) {
+        messages_keep_lone(reader, thread, time, type, value);
+        return;
+    }
+    if (UNLIKELY(type == TYPE_FATE))
+        reader->spans[thread].is_absent = value == FATE_MISSING || value == FATE_UNSELECTED;
     reader->has_roots |= type == TYPE_ROOT;
     if (UNLIKELY(!reader->spans[thread].has_regions))
         reader->spans[thread].has_regions = family_of(type) != FAMILY_KINDS;
@@ -108,6 +114,8 @@ static void name_comms(struct reader *reader)
         reader->layers[layer] = layer == 0 && applications == 1
                                     ? reader->worlds[0]
                                     : add_range(trace, "", 0, (uint32_t)trace->ranks.count);
+    if (reader->has_lone_ends)
+        reader->layers[LONE_LAYER] = add_range(trace, "", 0, (uint32_t)trace->ranks.count);
 }
 
 static bool sort_records(struct reader *reader, struct error *error)
@@ -120,7 +128,7 @@ static bool sort_records(struct reader *reader, struct error *error)
         reader->spans[i].first = INT64_MAX;
     for (unsigned kind = 0; kind < LANE_KINDS; kind++)
         lanes_open(&reader->lanes[kind], threads, kind < LANE_SENDS ? 2 : MESSAGE_FIELDS);
-    struct prv_sink sink = {reader, keep_state, keep_event, messages_keep};
+    struct prv_sink sink = {reader, keep_state, keep_event, messages_keep, NULL};
     bool fine = prv_file_read(&reader->file, &sink, error);
     for (unsigned kind = 0; fine && kind < LANE_KINDS; kind++)
         fine = lanes_finish(&reader->lanes[kind], error);

@@ -26,6 +26,8 @@ bool collectives_note(struct collective_facts *facts, int64_t type, int64_t valu
     } else if (type == TYPE_COLLECTIVE_NUMBER) {
         facts->number = (uint32_t)value;
         facts->has_number = true;
+    } else if (type == TYPE_OTHER_COLLECTIVE) {
+        facts->other = value >= COLLECTIVE_CREATE && value < COLLECTIVE_KINDS ? (uint8_t)value : 0;
     } else {
         return false;
     }
@@ -78,13 +80,16 @@ static void find_thread_roots(struct reader *reader, uint32_t location)
     struct lane_reader events = lane_read(&reader->lanes[LANE_EVENTS], location);
     for (const struct lane_row *row; (row = lane_peek(&events));) {
         events.next++;
-        if (row->field[0] != TYPE_MPI_COLLECTIVE || !row->field[1])
+        if (!extrae_is_mpi_type(row->field[0]) || !row->field[1])
             continue;
+        bool is_collective = row->field[0] == TYPE_MPI_COLLECTIVE;
         player.facts = (struct collective_facts){0};
         nanoseconds time = row->time;
         for (; lane_time(&events) == time && family_of(events.next->field[0]) == FAMILY_KINDS;
              events.next++)
             collectives_note(&player.facts, events.next->field[0], events.next->field[1]);
+        if (!is_collective && !player.facts.other)
+            continue;
         const struct membership *membership = count_collective(&player);
         if (membership && player.facts.is_root)
             LANES_PUT(&reader->roots, membership->comm, (int64_t)membership->number,
@@ -119,18 +124,20 @@ void collectives_enter(struct player *player, struct visit *call)
 {
     const struct known_region *known = &player->reader->regions.items[call->known];
     struct membership *membership = count_collective(player);
+    uint8_t operation = player->facts.other ? player->facts.other : known->collective;
+    bool nonblocking = known->nonblocking && !player->facts.other;
     player->started_collectives +=
-        known->nonblocking && (player->facts.has_comm || !player->reader->is_ours);
-    if (!membership || known->collective == COLLECTIVE_KINDS)
+        nonblocking && (player->facts.has_comm || !player->reader->is_ours);
+    if (!membership || operation == COLLECTIVE_KINDS)
         return;
-    struct collective_part part = {known->collective, player->facts.is_root, membership->place,
+    struct collective_part part = {operation, player->facts.is_root, membership->place,
                                    player->reader->trace->comms.items[membership->comm].size};
     struct collective_sizes sizes = extrae_blocks(part, player->facts.sizes);
-    struct event event = {.kind = known->nonblocking ? EVENT_COLLECTIVE_START : EVENT_COLLECTIVE,
+    struct event event = {.kind = nonblocking ? EVENT_COLLECTIVE_START : EVENT_COLLECTIVE,
                           .time = call->entered,
-                          .operation = known->collective,
+                          .operation = operation,
                           .comm = membership->comm,
-                          .peer = find_root(membership, known->collective),
+                          .peer = find_root(membership, operation),
                           .bytes = sizes.sent,
                           .received = sizes.received};
     if (player->facts.has_number)
@@ -140,7 +147,7 @@ void collectives_enter(struct player *player, struct visit *call)
                                                            .comm = membership->comm,
                                                            .peer = PEER_NONE,
                                                            .count = membership->number - 1});
-    if (known->nonblocking)
+    if (nonblocking)
         messages_start_collective(player, event);
     else
         call->collective = event;

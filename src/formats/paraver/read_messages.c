@@ -56,6 +56,33 @@ void messages_keep(void *context, const struct prv_message *message)
               bytes, tag, layer, MAX(message->physical_receive - message->logical_receive, 0));
 }
 
+void messages_keep_lone(struct reader *reader, uint32_t thread, nanoseconds time, int64_t type,
+                        int64_t value)
+{
+    struct prv_lone_end *lone = &reader->lone;
+    if (type == TYPE_LONE_BYTES) {
+        lone->bytes = MAX(value, 0);
+    } else if (type == TYPE_LONE_TAG) {
+        lone->tag = value & INT32_MAX;
+    } else if (type == TYPE_LONE_LATER) {
+        lone->later = MAX(value, 0);
+    } else {
+        bool is_known = (uint64_t)value - 1 < reader->trace->ranks.count;
+        LANES_PUT(&reader->lanes[type == TYPE_LONE_SEND ? LANE_SENDS : LANE_RECEIVES], thread,
+                  time, is_known ? value - 1 : PEER_NONE, lone->bytes, lone->tag, LONE_LAYER,
+                  MIN(lone->later, MAX(reader->file.heading.end - time, 0)));
+        reader->has_lone_ends = true;
+    }
+}
+
+/* Matching would hold back all later messages until the sender of a lone receive has ended. */
+static COLD void forget_sender(const struct reader *reader, struct event *event)
+{
+    if (event->peer >= 0 &&
+        !reader->spans[reader->trace->ranks.items[event->peer].first_location].is_absent)
+        event->peer = PEER_NONE;
+}
+
 static ALWAYS_INLINE unsigned manner_of(const struct player *player, const struct visit *call)
 {
     return call ? player->reader->regions.items[call->known].manner : 0;
@@ -128,6 +155,8 @@ static void post(struct player *player, struct visit *call)
 {
     const struct lane_row *row = player->lanes[LANE_RECEIVES].next++;
     struct arrival arrival = {message_event(player, row, EVENT_RECV_POST), 0};
+    if (UNLIKELY(row->field[MESSAGE_LAYER] == LONE_LAYER))
+        forget_sender(player->reader, &arrival.event);
     unsigned manner = manner_of(player, call);
     if (manner & MANNER_RETURNS || (!(manner & MANNER_POSTS) && row->field[MESSAGE_LATER])) {
         arrival.event.request = player_request(player);

@@ -35,7 +35,7 @@ static void finish_entry(struct player *player)
     if (family != FAMILY_MPI)
         return;
     messages_enter(player, visit);
-    if (visit->is_collective)
+    if (visit->is_collective || player->facts.other)
         collectives_enter(player, visit);
 }
 

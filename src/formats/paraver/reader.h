@@ -42,7 +42,8 @@ enum {
 enum {
     /* Messages name no communicator. Those that would overtake others with their tag, as they
      * can only on another one, go to a further layer, which is a communicator of all ranks. */
-    MOST_LAYERS = 8
+    MOST_LAYERS = 8,
+    LONE_LAYER = MOST_LAYERS /* where unmatched ends cannot take another's partner */
 };
 
 struct known_region {
@@ -59,6 +60,7 @@ struct thread_span {
     nanoseconds first; /* INT64_MAX if it has no record */
     nanoseconds last;
     bool has_regions;
+    bool is_absent; /* its rank is missing or not selected */
 };
 
 struct reader {
@@ -68,7 +70,9 @@ struct reader {
     struct thread_span *spans;
     struct crossing *crossings;
     uint32_t layer_count;
-    uint32_t layers[MOST_LAYERS];
+    uint32_t layers[LONE_LAYER + 1];
+    struct prv_lone_end lone; /* what the line has said so far */
+    bool has_lone_ends;
     uint32_t *worlds; /* by application */
     struct places places;
     bool has_roots;
@@ -104,6 +108,7 @@ struct collective_facts {
     struct collective_sizes sizes;
     int64_t comm;
     uint64_t number;
+    uint8_t other; /* the operation, if the call's type is not that of collectives; else 0 */
     bool has_comm;
     bool has_number;
     bool is_root;
@@ -178,6 +183,10 @@ uint64_t player_request(struct player *player);
 
 /* Puts a message into the lanes of its two threads. */
 void messages_keep(void *reader, const struct prv_message *message);
+
+/* The same for an event of the types TYPE_LONE_BYTES to TYPE_LONE_RECEIVE. */
+void messages_keep_lone(struct reader *reader, uint32_t thread, nanoseconds time, int64_t type,
+                        int64_t value);
 
 /* The time of the thread's next send, post or receive, and putting that one. */
 nanoseconds messages_next(struct player *player);

@@ -52,12 +52,25 @@ struct prv_message {
     int64_t tag;
 };
 
-/* Records come in any order, but a thread's events of one time as they take effect. `message` may
- * be NULL, and may be called on one thread while the other two are called on another. */
+/* One end of a message whose other end the trace lacks. */
+struct prv_lone_end {
+    uint32_t thread;
+    uint32_t partner; /* a task, or NONE */
+    bool is_send;
+    nanoseconds time;  /* the logical one */
+    nanoseconds later; /* until a receive completes */
+    int64_t bytes;
+    int64_t tag;
+};
+
+/* Records come in any order, but a thread's events of one time as they take effect. The last two
+ * functions may be NULL, and may be called on one thread while the others are called on another.
+ * A file gives lone ends as events. */
 struct prv_sink {
     void *context;
     void (*state)(void *context, uint32_t thread, nanoseconds begin, nanoseconds end,
                   int64_t state);
     void (*event)(void *context, uint32_t thread, nanoseconds time, int64_t type, int64_t value);
     void (*message)(void *context, const struct prv_message *message);
+    void (*lone_end)(void *context, const struct prv_lone_end *end);
 };

@@ -15,6 +15,7 @@ struct frame {
     enum prv_state outer_state;
     const struct region_code *interrupted; /* the call or task that gave way to it */
     bool has_id;
+    bool has_collective;
 };
 
 /* Follows one thread. */
@@ -76,7 +77,7 @@ static ALWAYS_INLINE void enter(struct translator *translator, const struct even
     const struct site_code *site = &translator->translation->sites[event->site];
     const struct region_code *code = &site->region;
     const struct region_code **innermost = innermost_of(translator, code);
-    struct frame frame = {code, event->time, translator->state, NULL, false};
+    struct frame frame = {code, event->time, translator->state, NULL, false, false};
     if (innermost) {
         frame.interrupted = *innermost;
         *innermost = code;
@@ -142,11 +143,28 @@ static void place_collective(struct translator *translator, nanoseconds time, ui
     put(translator, time, TYPE_COLLECTIVE_NUMBER, number);
 }
 
+/* Its ranks wait for each other as in any collective, which a replay has to know. */
+static void describe_other_collective(struct translator *translator, const struct event *event,
+                                      uint64_t number)
+{
+    struct frame *frame =
+        translator->call ? top_of_type(translator, translator->call->type) : NULL;
+    if (!frame || frame->has_collective || event->kind != EVENT_COLLECTIVE)
+        return;
+    frame->has_collective = true;
+    put(translator, frame->entered, TYPE_OTHER_COLLECTIVE, event->operation);
+    put(translator, frame->entered, TYPE_COMM,
+        translation_comm_id(translator->translation, event->comm));
+    place_collective(translator, frame->entered, event->comm, number);
+}
+
 static void describe_collective(struct translator *translator, const struct event *event)
 {
     const struct frame *frame = top_of_type(translator, TYPE_MPI_COLLECTIVE);
     uint64_t number = translator->number;
     translator->number = 0;
+    if (event->comm != NONE && event->operation >= COLLECTIVE_CREATE)
+        describe_other_collective(translator, event, number);
     if (!frame || event->comm == NONE || event->operation >= COLLECTIVE_CREATE)
         return;
     struct collective_part part = {
@@ -359,12 +377,29 @@ static void put_message(void *context, const struct send *send, const struct rec
                                              .tag = receive->tag});
 }
 
+static void put_lone_end(void *context, const struct unmatched_message *message,
+                         const struct call *first, const struct call *last)
+{
+    const struct job *job = context;
+    job->sink->lone_end(
+        job->sink->context,
+        &(struct prv_lone_end){.thread = message->location,
+                               .partner = message->partner,
+                               .is_send = message->is_send,
+                               .time = first->enter,
+                               .later = message->is_send ? 0 : last->leave - first->enter,
+                               .bytes = (int64_t)message->bytes,
+                               .tag = message->tag});
+}
+
 static bool work(struct worker *worker, void *context, struct error *error)
 {
     const struct job *job = context;
     if (worker->index == 0 && !translate_threads(job, error))
         return false;
-    struct match_observer observer = {.context = context, .message = put_message};
+    struct match_observer observer = {.context = context,
+                                      .message = put_message,
+                                      .unmatched = job->sink->lone_end ? put_lone_end : NULL};
     return worker->index + 1 < worker->count || !job->sink->message ||
            match_trace(job->translation->trace, NULL, &observer, NULL, error);
 }

@@ -41,7 +41,7 @@ static inline uint32_t translation_comm_id(const struct translation *translation
     return 1 + (comm == translation->world ? 0 : comm ? comm : translation->world);
 }
 
-/* Each thread's states come in order. Messages are those that found their partner. */
+/* Each thread's states come in order. */
 MUST_CHECK bool translation_run(const struct translation *translation, const struct prv_sink *sink,
                                 struct progress *progress, struct error *error);
 

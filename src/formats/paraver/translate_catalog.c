@@ -42,6 +42,12 @@ static const struct {
      "Finalized|Died|Exited without MPI_Finalize|Still running|Missing|Not selected|"
      "No longer recorded"},
     {TYPE_REGION_KIND, "ranktrace: paradigm and role of regions", ""},
+    {TYPE_LONE_BYTES, "ranktrace: bytes of an unmatched message", ""},
+    {TYPE_LONE_TAG, "ranktrace: tag of an unmatched message", ""},
+    {TYPE_LONE_LATER, "ranktrace: nanoseconds until an unmatched receive completes", ""},
+    {TYPE_LONE_SEND, "ranktrace: unmatched send to this task", ""},
+    {TYPE_LONE_RECEIVE, "ranktrace: unmatched receive from this task", ""},
+    {TYPE_OTHER_COLLECTIVE, "ranktrace: collective on a communicator, window or file", ""},
 };
 
 struct catalog {

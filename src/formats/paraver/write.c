@@ -57,7 +57,7 @@ static bool print_comm(const struct comm *comm, uint32_t id, struct buffer *out)
     uint32_t known = 0;
     for (uint32_t i = 0; i < comm->size + comm->second_size; i++)
         known += comm->members[i] != NONE;
-    if (comm->kind != COMM_COMMUNICATOR || !known)
+    if (!known)
         return false;
     buffer_print(out, "c:1:%u:%u", id, known);
     for (uint32_t i = 0; i < comm->size + comm->second_size; i++)

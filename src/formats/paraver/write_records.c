@@ -64,6 +64,14 @@ static void keep_message(void *context, const struct prv_message *message)
               message->bytes, message->tag);
 }
 
+static void keep_lone_end(void *context, const struct prv_lone_end *end)
+{
+    struct merger *merger = context;
+    LANES_PUT(&merger->lanes[LANE_MESSAGES], end->thread, end->time,
+              end->partner == NONE ? 0 : end->partner + 1, end->is_send ? LONE_SEND : LONE_RECEIVE,
+              0, end->later, end->bytes, end->tag);
+}
+
 /* Hands the text over. False once there is no more. */
 static bool exchange(struct merger *merger, struct worker *worker)
 {
@@ -178,7 +186,7 @@ bool write_records(const struct translation *translation, const uint32_t *cpus, 
                             .offset = offset};
     for (unsigned kind = 0; kind < LANE_KINDS; kind++)
         lanes_open(&merger.lanes[kind], merger.count, kind == LANE_MESSAGES ? MESSAGE_FIELDS : 2);
-    struct prv_sink sink = {&merger, keep_state, keep_event, keep_message};
+    struct prv_sink sink = {&merger, keep_state, keep_event, keep_message, keep_lone_end};
     bool fine = translation_run(translation, &sink, progress, error);
     for (unsigned kind = 0; fine && kind < LANE_KINDS; kind++)
         fine = lanes_finish(&merger.lanes[kind], error);

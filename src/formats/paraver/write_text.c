@@ -135,11 +135,26 @@ static ALWAYS_INLINE char *put_events(struct scribe *scribe, char *at)
     return at;
 }
 
+static COLD char *put_lone_end(char *at, const int64_t *field)
+{
+    at = put_number(put_number(at, TYPE_LONE_BYTES), field[BYTES]);
+    at = put_number(put_number(at, TYPE_LONE_TAG), field[TAG]);
+    at = put_number(put_number(at, TYPE_LONE_LATER), field[TO_PHYSICAL_RECEIVE]);
+    at = put_number(at, field[RECEIVER] == LONE_SEND ? TYPE_LONE_SEND : TYPE_LONE_RECEIVE);
+    at = put_number(at, field[LONE_PARTNER]);
+    *at++ = '\n';
+    return at;
+}
+
 static ALWAYS_INLINE char *put_messages(struct scribe *scribe, char *at)
 {
     struct lane_reader *lane = &scribe->track->lanes[LANE_MESSAGES];
     for (; is_due(scribe, lane, at); lane->next++) {
         const int64_t *field = lane->next->field;
+        if (UNLIKELY(field[RECEIVER] < 0)) {
+            at = put_lone_end(put_piece(begin_line(scribe, at, '2'), &scribe->stamp), field);
+            continue;
+        }
         at = put_number(begin_line(scribe, at, '3'), scribe->time - field[SINCE_LOGICAL_SEND]);
         at = put_piece(put_piece(at, &scribe->stamp), &scribe->objects[field[RECEIVER]]);
         at = put_number(at, scribe->time + field[TO_LOGICAL_RECEIVE]);

@@ -27,6 +27,13 @@ enum {
     MESSAGE_FIELDS
 };
 
+/* A lone end has its partner's task in the first field, and one of these as its receiver. */
+enum {
+    LONE_PARTNER = SINCE_LOGICAL_SEND,
+    LONE_SEND = -1,
+    LONE_RECEIVE = -2
+};
+
 /* Text that is copied whole, as that is quicker than copying `size` bytes. */
 struct piece {
     char text[OBJECT_BYTES];

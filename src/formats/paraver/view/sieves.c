@@ -168,7 +168,7 @@ static struct prv_sink begin_sifting(struct prv_timeline *timeline,
     for (size_t i = 0; i < timeline->active.count; i++)
         needs_messages |= timeline->active.items[i]->kind == FUNCTION_OF_SENDS;
     return (struct prv_sink){timeline, sift_state, sift_event,
-                             needs_messages ? sift_message : NULL};
+                             needs_messages ? sift_message : NULL, NULL};
 }
 
 static bool has_marks(const struct lanes *marks)
