@@ -28,23 +28,44 @@ static bool add_events(struct counter_total *totals, const struct trace *trace, 
     return cursor && cursor_close(cursor, error);
 }
 
-struct counter_total *counters_measure(const struct trace *trace, const struct rank_set *ranks,
-                                       bool with_events, struct error *error)
+static struct counter_total *new_totals(const struct trace *trace)
 {
     struct counter_total *totals = NEW(struct counter_total, trace->counters.count + 1);
     for (uint32_t id = 0; id < trace->counters.count; id++)
         totals[id].counter = id;
-    for (uint32_t id = 0; trace->counters.count && id < trace->locations.count; id++) {
-        const struct location *location = &trace->locations.items[id];
-        if (!rank_set_has(ranks, location->rank))
+    return totals;
+}
+
+bool counters_recount(struct trace *definitions, const struct trace *trace,
+                      const struct rank_set *ranks, struct error *error)
+{
+    bool fine = true;
+    for (uint32_t id = 0; fine && trace->counters.count && id < trace->locations.count; id++) {
+        const struct location *known = &trace->locations.items[id];
+        if (known->counter_count || known->total_count || !rank_set_has(ranks, known->rank))
             continue;
-        for (uint32_t i = 0; i < location->counter_count; i++)
+        struct counter_total *totals = new_totals(trace);
+        fine = add_events(totals, trace, id, error);
+        uint32_t count = 0;
+        for (size_t i = 0; i < trace->counters.count; i++)
+            if (totals[i].samples)
+                totals[count++] = totals[i];
+        struct location *location = &definitions->locations.items[id];
+        location->counters = arena_copy(&definitions->arena, totals, count * sizeof *totals);
+        location->counter_count = count;
+        free(totals);
+    }
+    return fine;
+}
+
+struct counter_total *counters_sum(const struct trace *definitions, const struct rank_set *ranks)
+{
+    struct counter_total *totals = new_totals(definitions);
+    for (size_t id = 0; id < definitions->locations.count; id++) {
+        const struct location *location = &definitions->locations.items[id];
+        for (uint32_t i = 0; i < location->counter_count && rank_set_has(ranks, location->rank);
+             i++)
             add(totals, location->counters[i]);
-        if (with_events && !location->counter_count && !location->total_count &&
-            !add_events(totals, trace, id, error)) {
-            free(totals);
-            return NULL;
-        }
     }
     return totals;
 }

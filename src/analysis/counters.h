@@ -4,7 +4,10 @@
 #include "base/rank_set.h"
 #include "model/trace.h"
 
-/* A total for each of the trace's counters, for the caller to free; NULL on failure. They come
- * from the locations' totals. Where those are cut away, the events are read if `with_events`. */
-struct counter_total *counters_measure(const struct trace *trace, const struct rank_set *ranks,
-                                       bool with_events, struct error *error);
+/* Where a trace's locations lack their totals, as in a cut, reads their events and notes the
+ * totals in `definitions`, which is a copy of the trace's. */
+MUST_CHECK bool counters_recount(struct trace *definitions, const struct trace *trace,
+                                 const struct rank_set *ranks, struct error *error);
+
+/* The locations' totals as one for each counter, for the caller to free. */
+struct counter_total *counters_sum(const struct trace *definitions, const struct rank_set *ranks);

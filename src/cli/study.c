@@ -32,7 +32,7 @@ static void adopt_profile(struct study *study, struct profile *profile)
 {
     study->profile = profile;
     study->complete = trace_is_complete(profile->definitions);
-    study->counters = counters_measure(profile->definitions, &study->picked, false, NULL);
+    study->counters = counters_sum(profile->definitions, &study->picked);
     judge(study);
     study->duration = profile->definitions->duration;
     if (study->duration)
@@ -149,9 +149,10 @@ static bool study_trace(struct study *study, struct trace **trace,
     study->profile = study->analysis->profile;
     if (!study->profile)
         return true;
-    study->counters = counters_measure(*trace, &study->picked, true, error);
-    if (!study->counters || !task_graph_build(&study->graph, *trace, error))
+    if (!counters_recount(study->profile->definitions, *trace, &study->picked, error) ||
+        !task_graph_build(&study->graph, *trace, error))
         return false;
+    study->counters = counters_sum(study->profile->definitions, &study->picked);
     task_use_measure(&study->tasks, &study->graph, *trace, &study->picked);
     warn_of_graph(study, options);
     judge(study);

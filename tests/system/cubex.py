@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import shutil
 import struct
 import tarfile
 from collections import Counter
@@ -67,7 +66,7 @@ class Report:
                 for coord in self.carts[name].iter("coord")}
 
     def check_narrow(self):
-        """What CubeLib demands beyond XML; and it has the last word where it is installed."""
+        """What CubeLib demands beyond XML."""
         text = self.members["anchor.xml"].decode()
         assert "<!" not in text and "&#" not in text and "'" not in text
         assert set(re.findall(r"<(\w+)[^<>]*/>", text)) <= {"attr", "dim"}
@@ -76,7 +75,8 @@ class Report:
                          ("locationgroup", "Id"), ("systemtreenode", "Id")]:
             ids = [int(element.get(key)) for element in self.root.iter(tag)]
             assert ids and ids == list(range(len(ids)))
-        if shutil.which("cube_dump"):
-            table = run("cube_dump", "-m", "visits", "-c", "all", "-z", "excl", "-t", "aggr",
-                        "-s", "csv2", self.path).stdout.split()[2:]
-            assert sum(float(row.split(",")[1]) for row in table) == self.total("visits")
+
+    def total_by_cubelib(self, name):
+        table = run("cube_dump", "-m", name, "-c", "all", "-z", "excl", "-t", "aggr", "-s", "csv2",
+                    self.path).stdout.split()[2:]
+        return sum(float(row.split(",")[1]) for row in table)

@@ -2,6 +2,7 @@
 
 import pytest
 from call_trees import INSTRUMENT, build, calls, events, paths_in_events
+from cubex import Report
 from harness import BUILD, mpirun, ranktrace, ranktrace_json, record, run
 from perfetto import Trace
 
@@ -167,6 +168,19 @@ def test_counters_are_tracks_in_perfetto(play, tmp_path):
     assert {track[1:]: values for track, values in Trace(tmp_path / "out").counters.items()} == {
         ("rank 0", "0.0 change"): [-7, 3], ("rank 0", "0.0 cells"): [2.0**64],
         ("rank 0", "0.0 residual"): [0.1, 2]}
+
+
+def test_counters_are_metrics_in_cube(play, tmp_path):
+    trace, _ = play("counters")
+    for flags in ([], ["--from", "1ns"]):
+        ranktrace("export", trace, "--format", "cubex", "-o", tmp_path / "out.cubex", "--force",
+                  *flags)
+        report = Report(tmp_path / "out.cubex")
+        report.check_narrow()
+        assert {metric.findtext("disp_name"): report.total(name)
+                for name, metric in report.metrics.items() if name.startswith("counter_")} == {
+            "change": -4, "change (samples)": 2, "cells": 2.0**64, "cells (samples)": 1,
+            "residual": 2.1, "residual (samples)": 2}
 
 
 @pytest.mark.parametrize("form, flags", [("otf2", []), ("cubex", []), ("cubex", ["--profile"])])

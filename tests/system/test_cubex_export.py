@@ -1,6 +1,7 @@
 """`export --format cubex`."""
 
 import resource
+import shutil
 
 import pytest
 from pytest import approx
@@ -91,6 +92,19 @@ def test_names_stay_text(tmp_path):
     report = export(archive.close(), tmp_path)
     assert {AWKWARD, "bell\ufffd"} <= set(report.paths)
     assert AWKWARD in regions(ranktrace_json("report", report.path))
+
+
+@pytest.mark.skipif(not shutil.which("cube_dump"), reason="cube_dump is not on the PATH")
+def test_cubelib_reads_the_same_visits(tmp_path):
+    odd = Archive(tmp_path / "odd", 1)
+    odd.call(0, 0, AWKWARD)
+    for source, flags, visits in [
+            (odd.close(), [], 1), (Archive(tmp_path / "empty", 2).close(), [], 0),
+            (sample("otf2/generated-allwaits"), [], 974),
+            (sample("otf2/mi300-gpu-metrics"), [], 40),
+            (sample("otf2/pingpong"), ["--ranks", "1"], 21),
+            (sample("cubex/blast-64.cubex"), [], 6278914)]:
+        assert export(source, tmp_path, *flags).total_by_cubelib("visits") == visits, source
 
 
 def test_a_run_without_any_call_is_still_a_report(tmp_path):

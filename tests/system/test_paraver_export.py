@@ -2,7 +2,6 @@
 
 import gzip
 import resource
-import shutil
 from collections import Counter
 
 import pytest
@@ -218,15 +217,15 @@ def test_the_labels_of_the_input_are_never_replaced(tmp_path):
 
 def test_counters_keep_their_names_units_and_fractions(tmp_path):
     pcf = ("EVENT_TYPE\n0 93000007 kinds\nEVENT_TYPE\n0 94000000 steps []\n"
-           "EVENT_TYPE\n0 94000001 residual [m]\nPRECISION 6\n")
+           "EVENT_TYPE\n0 94000001 residual [m]\nPRECISION 12\n")
     made = write_trace(tmp_path, [state(1, 0, 1000, 1), event(1, 100, 94000000, -3),
-                                  event(1, 200, 94000001, 1500000)], pcf=pcf)
+                                  event(1, 150, 94000001, 7),
+                                  event(1, 200, 94000001, 1500 * 10**12)], pcf=pcf)
     prv = export(made, tmp_path / "out.prv")
-    assert pick(dump(prv), "event counter value") == [("counter", "steps", -3),
-                                                      ("counter", "residual", 1.5)]
-    assert "94000001    residual [m]\nPRECISION 6\n" in prv.with_suffix(".pcf").read_text()
+    assert pick(dump(prv), "counter value") == [("steps", -3), ("residual", 7e-12),
+                                                ("residual", 1500)]
+    assert "94000001    residual [m]\nPRECISION 15\n" in prv.with_suffix(".pcf").read_text()
     view = write_view(tmp_path / "v.cfg", events_of(94000001))
     steps = ranktrace("table", prv, view).stdout
-    assert steps.endswith("1.1.1\t200.00\t800.00\t1.50\n")
-    if shutil.which("paramedir"):
-        assert paramedir(prv, view, tmp_path) == steps
+    assert steps.endswith("1.1.1\t200.00\t800.00\t1500.00\n")
+    assert paramedir(prv, view, tmp_path) == steps

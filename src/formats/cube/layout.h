@@ -19,6 +19,14 @@ enum stored_type {
     STORED_SIGNED
 };
 
+/* After the profile's metrics, each of the program's counters has these. They are not known by
+ * call path, so their one row is the root's. */
+enum counter_metric {
+    COUNTER_SUM,
+    COUNTER_SAMPLES,
+    COUNTER_METRICS
+};
+
 struct layout {
     const struct profile *profile;
     const struct trace *definitions;

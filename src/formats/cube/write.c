@@ -124,6 +124,14 @@ static void write_index(struct tar *tar, uint32_t id, const struct buffer *rows)
     tar_put(tar, rows->data, rows->size);
 }
 
+static void begin_data(struct tar *tar, uint32_t id, size_t values)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%u.data", id);
+    tar_begin(tar, name, strlen(CUBE_PLAIN_MAGIC) + values * sizeof(double));
+    tar_put(tar, CUBE_PLAIN_MAGIC, strlen(CUBE_PLAIN_MAGIC));
+}
+
 static void write_data(struct tar *tar, const struct layout *layout, uint32_t id,
                        const struct buffer *rows)
 {
@@ -135,10 +143,7 @@ static void write_data(struct tar *tar, const struct layout *layout, uint32_t id
         uint64_t count;
         int64_t integer;
     } *stored = NEW(union stored, width);
-    char name[32];
-    snprintf(name, sizeof name, "%u.data", id);
-    tar_begin(tar, name, strlen(CUBE_PLAIN_MAGIC) + row_count * width * sizeof *stored);
-    tar_put(tar, CUBE_PLAIN_MAGIC, strlen(CUBE_PLAIN_MAGIC));
+    begin_data(tar, id, row_count * width);
     for (size_t at = 0; at < row_count; at++) {
         uint32_t number = ((const uint32_t *)rows->data)[at] - layout->added_roots;
         uint32_t path = layout->paths.steps[number].id;
@@ -157,6 +162,26 @@ static void write_data(struct tar *tar, const struct layout *layout, uint32_t id
     free(stored);
 }
 
+static void write_counter(struct tar *tar, const struct layout *layout, uint32_t counter,
+                          enum counter_metric metric)
+{
+    uint32_t id = layout->metrics.count + counter * COUNTER_METRICS + metric;
+    begin_data(tar, id, layout->locations.count);
+    for (size_t i = 0; i < layout->locations.count; i++) {
+        const struct location *location =
+            &layout->definitions->locations.items[layout->locations.items[i]];
+        double value = 0;
+        for (uint32_t at = 0; at < location->counter_count; at++) {
+            const struct counter_total *total = &location->counters[at];
+            if (total->counter == counter)
+                value += metric == COUNTER_SUM ? total->sum : (double)total->samples;
+        }
+        tar_put(tar, &value, sizeof value);
+    }
+    uint32_t root = 0;
+    write_index(tar, id, &(struct buffer){.data = (uint8_t *)&root, .size = sizeof root});
+}
+
 static void write_members(struct tar *tar, struct layout *layout, const struct grids *grids)
 {
     struct buffer bytes = {0};
@@ -169,6 +194,9 @@ static void write_members(struct tar *tar, struct layout *layout, const struct g
         }
         bytes.size = 0;
     }
+    for (uint32_t counter = 0; counter < layout->definitions->counters.count; counter++)
+        for (unsigned metric = 0; metric < COUNTER_METRICS; metric++)
+            write_counter(tar, layout, counter, metric);
     layout_describe(layout, grids, &bytes);
     if (bytes.failed)
         memory_exhausted(bytes.size, 2);

@@ -15,6 +15,39 @@ static void close_elements(struct buffer *xml, const char *name, uint32_t count)
         buffer_print(xml, "</%s>\n", name);
 }
 
+static void begin_metric(struct buffer *xml, uint32_t id, const struct metric *metric,
+                         const char *type)
+{
+    buffer_print(xml, "<metric id=\"%u\" type=\"EXCLUSIVE\">\n", id);
+    xml_element(xml, "disp_name", metric->title);
+    xml_element(xml, "uniq_name", metric->name);
+    xml_element(xml, "dtype", type);
+    xml_element(xml, "uom", metric->unit);
+    xml_element(xml, "url", "");
+    xml_element(xml, "descr", metric->description);
+}
+
+/* Its own name may be another metric's, or hold characters that Cube's unique names may not. */
+static void describe_counter(const struct layout *layout, uint32_t id, struct buffer *xml)
+{
+    const struct counter *counter = &layout->definitions->counters.items[id];
+    struct arena arena = {0};
+    const struct metric metrics[] = {
+        [COUNTER_SUM] = {.name = arena_format(&arena, "counter_%u", id),
+                         .title = counter->name,
+                         .description = "The sum of the values that the program gave this counter",
+                         .unit = counter->unit},
+        [COUNTER_SAMPLES] = {.name = arena_format(&arena, "counter_%u_samples", id),
+                             .title = arena_format(&arena, "%s (samples)", counter->name),
+                             .description = "How many values the program gave this counter",
+                             .unit = "occ"}};
+    for (unsigned i = 0; i < COUNTER_METRICS; i++) {
+        begin_metric(xml, layout->metrics.count + id * COUNTER_METRICS + i, &metrics[i], "DOUBLE");
+        close_elements(xml, "metric", 1);
+    }
+    arena_free(&arena);
+}
+
 static void describe_metrics(const struct layout *layout, struct buffer *xml)
 {
     static const char *const types[] = {
@@ -25,17 +58,13 @@ static void describe_metrics(const struct layout *layout, struct buffer *xml)
     for (uint32_t i = 0; i < layout->metrics.count; i++) {
         struct tree_step step = layout->metrics.steps[i];
         const struct metric *metric = &layout->profile->metrics.items[step.id];
-        buffer_print(xml, "<metric id=\"%u\" type=\"EXCLUSIVE\">\n", i);
-        xml_element(xml, "disp_name", metric->title);
-        xml_element(xml, "uniq_name", metric->name);
-        xml_element(xml, "dtype",
-                    metric->combine == COMBINE_SUM ? types[layout->types[step.id]]
-                                                   : extremes[metric->combine]);
-        xml_element(xml, "uom", metric->unit);
-        xml_element(xml, "url", "");
-        xml_element(xml, "descr", metric->description);
+        begin_metric(xml, i, metric,
+                     metric->combine == COMBINE_SUM ? types[layout->types[step.id]]
+                                                    : extremes[metric->combine]);
         close_elements(xml, "metric", step.closes);
     }
+    for (uint32_t id = 0; id < layout->definitions->counters.count; id++)
+        describe_counter(layout, id, xml);
     buffer_print(xml, "</metrics>\n");
 }
 

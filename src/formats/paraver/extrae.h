@@ -78,9 +78,7 @@ enum prv_event_type {
 };
 
 enum {
-    MOST_CALLER_LEVELS = 99,
-    COUNTER_DECIMALS = 6, /* of a counter that is no whole number */
-    COUNTER_SCALE = 1000000
+    MOST_CALLER_LEVELS = 99
 };
 
 static inline int64_t extrae_kind_value(int64_t type, int64_t value)

@@ -91,10 +91,6 @@ const char *labels_of_value(const struct prv_labels *labels, int64_t type, int64
     return at == NONE ? NULL : labels->values.items[at].label;
 }
 
-enum {
-    MOST_DECIMALS = 18
-};
-
 enum block {
     BLOCK_UNKNOWN,
     BLOCK_STATES,
@@ -247,4 +243,13 @@ void labels_free(struct prv_labels *labels)
     dictionary_free(&labels->by_value);
     map_free(&labels->colours);
     arena_free(&labels->arena);
+}
+
+double labels_scale(const struct prv_labels *labels, int64_t type)
+{
+    const struct prv_type *known = labels_find_type(labels, type);
+    double scale = 1;
+    for (uint32_t i = 0; known && i < known->decimals; i++)
+        scale *= 10;
+    return scale;
 }

@@ -10,6 +10,10 @@
 /* Stands for the states, where a call takes an event type. */
 #define LABELS_OF_STATES INT64_MIN
 
+enum {
+    MOST_DECIMALS = 18
+};
+
 struct prv_labels {
     ARRAY(struct prv_type {
         int64_t number;
@@ -59,3 +63,6 @@ MUST_CHECK bool labels_parse(struct prv_labels *labels, struct text *text, struc
 void labels_print(const struct prv_labels *labels, struct buffer *out);
 
 void labels_free(struct prv_labels *labels);
+
+/* What a value of this type counts for one: ten to the power of its decimals. */
+double labels_scale(const struct prv_labels *labels, int64_t type);

@@ -121,14 +121,14 @@ static bool is_counter(const struct player *player, int64_t type)
 
 static void put_counter(struct player *player, nanoseconds time, int32_t id, int64_t value)
 {
+    double scale = labels_scale(&player->reader->file.heading.labels, (int64_t)TYPE_COUNTER + id);
     bool is_whole = player->reader->trace->counters.items[id].type != COUNTER_DOUBLE;
-    transcript_put(&player->transcript,
-                   (struct event){.kind = EVENT_COUNTER,
-                                  .time = time,
-                                  .tag = id,
-                                  .count = is_whole
-                                               ? (uint64_t)value
-                                               : counter_bits((double)value / COUNTER_SCALE)});
+    transcript_put(
+        &player->transcript,
+        (struct event){.kind = EVENT_COUNTER,
+                       .time = time,
+                       .tag = id,
+                       .count = is_whole ? (uint64_t)value : counter_bits((double)value / scale)});
 }
 
 static void switch_tracing(struct player *player, nanoseconds time, bool on)

@@ -203,11 +203,13 @@ static void name_task(struct translator *translator, const struct event *event)
     }
 }
 
-/* A value that no whole number of millionths can hold is left out. */
+/* A value that no whole number of its type's decimals can hold is left out. */
 static void put_counter(struct translator *translator, const struct event *event)
 {
     enum counter_type type = translator->translation->trace->counters.items[event->tag].type;
-    double scaled = counter_value(type, event->count) * COUNTER_SCALE;
+    double scaled =
+        counter_value(type, event->count) *
+        labels_scale(&translator->translation->heading.labels, (int64_t)TYPE_COUNTER + event->tag);
     if (type != COUNTER_DOUBLE || fabs(scaled) < (double)INT64_MAX)
         put(translator, event->time, (int64_t)TYPE_COUNTER + event->tag,
             type == COUNTER_DOUBLE ? (uint64_t)llround(scaled) : event->count);

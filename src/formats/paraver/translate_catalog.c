@@ -1,9 +1,12 @@
 /* The numbers and labels of a trace's regions and call sites. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/counters.h"
 #include "base/file.h"
 #include "formats/paraver/translate.h"
+#include "model/definitions.h"
 
 enum {
     FIRST_OWN_CALL = 301 /* well above Extrae's numbers */
@@ -219,8 +222,30 @@ static void number_sites(struct catalog *catalog)
     }
 }
 
+/* Paraver's values are whole numbers. A fraction gets as many decimals as fit beside the greatest.
+ */
+static uint32_t decimals_for(const struct counter_total *total)
+{
+    double greatest = MAX(fabs(total->least), fabs(total->most));
+    uint32_t decimals = MOST_DECIMALS;
+    while (decimals > 1 && greatest * pow(10, decimals) > 9e18)
+        decimals--;
+    return decimals;
+}
+
+static struct counter_total *measure_counters(const struct trace *trace)
+{
+    struct trace *definitions = definitions_copy(trace);
+    struct error error; /* the translation meets the same, and reports it */
+    bool fine = counters_recount(definitions, trace, NULL, &error);
+    struct counter_total *totals = counters_sum(fine ? definitions : trace, NULL);
+    trace_close(definitions);
+    return totals;
+}
+
 static void define_counters(struct prv_labels *labels, const struct trace *trace)
 {
+    struct counter_total *totals = trace->counters.count ? measure_counters(trace) : NULL;
     for (uint32_t id = 0; id < trace->counters.count; id++) {
         const struct counter *counter = &trace->counters.items[id];
         int64_t type = (int64_t)TYPE_COUNTER + id;
@@ -228,8 +253,9 @@ static void define_counters(struct prv_labels *labels, const struct trace *trace
                         arena_format(&labels->arena, "%s [%s]", counter->name, counter->unit),
                         type);
         labels_find_type(labels, type)->decimals =
-            counter->type == COUNTER_DOUBLE ? COUNTER_DECIMALS : 0;
+            counter->type == COUNTER_DOUBLE ? decimals_for(&totals[id]) : 0;
     }
+    free(totals);
 }
 
 static void define_objects(struct prv_heading *heading, const struct trace *trace)

@@ -54,12 +54,6 @@ static struct stepper *new_stepper(const struct prv_timeline *timeline, const st
     return stepper;
 }
 
-static double scale_of(const struct prv_labels *labels, int64_t number)
-{
-    const struct prv_type *type = labels_find_type(labels, number);
-    return type && type->decimals ? pow(10, -(double)type->decimals) : 1;
-}
-
 static void read_mark(struct stepper *stepper)
 {
     struct arguments *arguments = &stepper->arguments;
@@ -68,7 +62,7 @@ static void read_mark(struct stepper *stepper)
     for (const struct lane_row *row; (row = lane_peek(&stepper->marks));) {
         *next = (struct mark){true, row->time, (double)row->field[0], row->field[1]};
         if (stepper->scaling)
-            next->value *= scale_of(stepper->scaling, next->detail);
+            next->value /= labels_scale(stepper->scaling, next->detail);
         stepper->marks.next++;
         /* A state's end is a step only where no other state follows at once. */
         if (stepper->function->kind != FUNCTION_OF_STATES || next->value != STATE_ENDS ||
