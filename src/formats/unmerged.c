@@ -16,6 +16,14 @@ static bool is_compss_piece(const char *path)
     return is_named(path, "*_compss_trace.tar.gz");
 }
 
+/* COMPSs keeps its pieces in the folder trace of a run's logs. */
+static bool has_compss_piece(const char *path)
+{
+    char first[PATH_MAX];
+    return is_compss_piece(path) ||
+           (is_named(path, "trace") && probe_folder(path, is_compss_piece, first));
+}
+
 static bool is_mpit(const char *path)
 {
     return is_named(path, "*.mpit") || is_named(path, "*.mpits");
@@ -33,12 +41,17 @@ static bool is_stf(const char *path)
     return is_named(path, "*.stf") || is_named(path, "*.stf.*");
 }
 
+static bool is_labels(const char *path)
+{
+    return is_named(path, "*.pcf") || is_named(path, "*.row");
+}
+
 static const struct {
     bool (*is_piece)(const char *path);
     const char *what;
     const char *advice;
 } kinds[] = {
-    {is_compss_piece, "a COMPSs trace that is not merged yet",
+    {has_compss_piece, "a COMPSs trace that is not merged yet",
      "run COMPSs's compss_gentrace in the folder of the *_compss_trace.tar.gz files, which merges "
      "them with mpi2prv, and give the .prv"},
     {is_extrae_piece, "an Extrae trace that is not merged yet",
@@ -48,6 +61,7 @@ static const struct {
      "Intel's stftool converts it only to other forms of STF and to text, so record the program "
      "again with 'ranktrace record -- mpirun ...', which works with Intel MPI, or with Score-P "
      "for OTF2"},
+    {is_labels, "only the labels of a Paraver trace", "give the .prv of the same name"},
 };
 
 bool unmerged_explain(const char *path, struct error *error)

@@ -185,6 +185,21 @@ def test_a_trace_that_is_cut_anywhere_is_refused(tmp_path):
         assert "run.prv: line " in complaint and "cut short" in complaint
 
 
+def test_a_cut_shows_in_threads_that_never_end(tmp_path):
+    """States that last the whole run stand at the top of a COMPSs trace."""
+    path = tmp_path / "run.prv"
+    header, *lines = sample("paraver/compss-cholesky/cholesky_autoparallel.prv").read_text(
+        ).splitlines(keepends=True)
+    for kept, status, is_noticed in [(lines, 0, False), (lines[:500], 1, True),
+                                     (lines[:1800], 0, True),
+                                     (["#20191004:CUTTER:PARAVER\n", *lines[:500]], 0, False)]:
+        path.write_text(header + "".join(kept))
+        assert ("cut short" in ranktrace("report", path, status=status).stderr) == is_noticed
+    ranktrace("export", sample("otf2/pingpong"), "--format", "paraver", "-o", path, "--force")
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+    assert "cut short" in ranktrace("report", path, status=1).stderr
+
+
 def test_a_malformed_pcf_is_refused_with_its_line(tmp_path):
     path = write_trace(tmp_path, [state(1, 0, 1000, 1)], pcf="EVENT_TYPE\n0 seven Phase\n")
     complaint = ranktrace("report", path, status=1).stderr
@@ -193,7 +208,8 @@ def test_a_malformed_pcf_is_refused_with_its_line(tmp_path):
 
 @pytest.mark.parametrize("piece, advice", [
     ("master_compss_trace.tar.gz", "compss_gentrace"), ("TRACE@n1.0001.mpit", "mpi2prv"),
-    ("set-0/TRACE@n1.0001.mpit", "mpi2prv"), ("app.single.stf", "stftool")])
+    ("set-0/TRACE@n1.0001.mpit", "mpi2prv"), ("app.single.stf", "stftool"),
+    ("trace/w1_compss_trace.tar.gz", "compss_gentrace"), ("run.pcf", "give the .prv")])
 def test_traces_that_need_their_own_tool_say_which(piece, advice, tmp_path):
     (tmp_path / piece).parent.mkdir(exist_ok=True)
     (tmp_path / piece).write_bytes(b"\x01\x02binary")

@@ -140,6 +140,7 @@ bool prv_file_open(struct prv_file *file, const char *path, struct error *error)
 
 void prv_file_close(struct prv_file *file)
 {
+    map_free(&file->ended);
     prv_heading_free(&file->heading);
     trace_close(file->trace);
     map_free(&file->comms);

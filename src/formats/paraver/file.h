@@ -33,7 +33,11 @@ struct prv_file {
     int64_t most_time; /* in the file's unit */
     nanoseconds latest;
     nanoseconds reach; /* as `latest`, but with the ends of states */
-    bool has_begun;    /* some thread has the event with which Extrae begins */
+    /* By thread, whether it has had the event with which Extrae ends it; absent before the one
+     * with which it begins. */
+    struct map ended;
+    size_t unended;
+    bool has_comments; /* as Paraver's tools leave where they cut or filter a trace */
 };
 
 bool prv_file_recognises(const char *path);

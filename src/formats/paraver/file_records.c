@@ -182,6 +182,15 @@ static const char *parse_state(struct prv_file *file, const char *at, const stru
     return at;
 }
 
+static COLD void note_life(struct prv_file *file, uint32_t thread, bool ends)
+{
+    uint32_t had_ended = map_get(&file->ended, thread);
+    if (had_ended == true)
+        return;
+    file->unended += (size_t)(had_ended == NONE) - ends;
+    map_put(&file->ended, thread, ends);
+}
+
 static const char *parse_events(struct prv_file *file, const char *at, const struct prv_sink *sink,
                                 struct error *error)
 {
@@ -201,7 +210,7 @@ static const char *parse_events(struct prv_file *file, const char *at, const str
         if (UNLIKELY(!(at = take_number(at, &type)) || !(at = take_number(at, &value))))
             return refuse(file, layout, error);
         if (UNLIKELY(type == TYPE_APPLICATION))
-            file->has_begun = true;
+            note_life(file, thread, value == 0);
         sink->event(sink->context, thread, time, type, value);
     } while (!lines_is_ending(*at));
     return at;
@@ -252,6 +261,7 @@ static const char *parse_line(struct prv_file *file, const struct prv_sink *sink
         return parse_events(file, at + 1, sink, error);
     if (*at == '3')
         return parse_message(file, at + 1, sink, error);
+    file->has_comments |= *at == '#';
     if (lines_is_ending(*at) || *at == '#' || strncmp(at, "4:", 2) == 0)
         return find_ending(at);
     if (*at && strchr("cCiI", *at) && at[1] == ':')
@@ -260,11 +270,16 @@ static const char *parse_line(struct prv_file *file, const struct prv_sink *sink
 }
 
 /* A file may be cut between two records, or in a number. Tracers go on to the end that the header
- * gives, and tools that cut a trace nearly so; files written by hand often do not. */
+ * gives, and tools that cut a trace nearly so; files written by hand often do not. Tracers
+ * also end each thread that they begin, and we do so even after a crash. */
 static bool is_whole(struct prv_file *file, struct error *error)
 {
     nanoseconds nearly = file->heading.end - file->heading.end / 100;
-    if (file->has_begun && file->latest < nearly && (file->reach < nearly || file->lines.unended))
+    bool lacks_ends = file->unended && !file->has_comments;
+    bool is_ours = labels_of_type(&file->heading.labels, TYPE_REGION_KIND) != NULL;
+    bool stops_early = file->ended.count && file->latest < nearly &&
+                       (file->reach < nearly || file->lines.unended || lacks_ends);
+    if (stops_early || (lacks_ends && is_ours))
         return FAIL(error,
                     "the records stop at %s of the %s that the header gives, so the file was cut "
                     "short; copy or merge the trace again",
@@ -273,6 +288,9 @@ static bool is_whole(struct prv_file *file, struct error *error)
         trace_warn(file->trace, "the records of %s stop at %s of %s; it may have been cut short",
                    file->trace->path, units_time(file->reach).text,
                    units_time(file->heading.end).text);
+    else if (lacks_ends)
+        trace_warn(file->trace, "%s lacks the end of %zu thread%s; it may have been cut short",
+                   file->trace->path, file->unended, file->unended == 1 ? "" : "s");
     return true;
 }
 
