@@ -33,6 +33,7 @@ struct difference {
 struct differences {
     double totals[CATEGORIES][2];
     bool knows_waiting;            /* if not, waiting counts as transfer in both runs */
+    bool of_main_threads;          /* alone, as a run does not know when its workers were idle */
     ARRAY(struct difference) list; /* the largest change first, of either sign */
 };
 

@@ -66,22 +66,41 @@ static const char *group_of(const struct breakdown *breakdown, uint32_t id, stru
                         place_function(breakdown, id));
 }
 
-static struct spot measure(const struct diff_run *run, uint32_t id, bool split_waiting,
+static double mean_time(const struct diff_run *run, uint32_t id, enum quantity quantity,
+                        bool of_main_threads)
+{
+    const struct breakdown *breakdown = run->breakdown;
+    size_t ranks = MAX(run->ranks->ranks.count, 1);
+    if (!of_main_threads)
+        return breakdown_sum(breakdown, id, quantity, run->ranks) /
+               (double)(run->threads ? run->threads : ranks);
+    const struct place *place = &breakdown->places.items[id];
+    const struct rank *all = breakdown->definitions->ranks.items;
+    double sum = 0;
+    for (size_t m = 0; m < breakdown->metrics[quantity].count; m++) {
+        for (size_t p = 0; p < place->paths.count; p++) {
+            const double *row = profile_row(
+                breakdown->profile, breakdown->metrics[quantity].items[m], place->paths.items[p]);
+            for (size_t r = 0; row && r < run->ranks->ranks.count; r++)
+                sum += row[all[run->ranks->ranks.items[r]].first_location];
+        }
+    }
+    return isfinite(sum) ? sum / (double)ranks : 0;
+}
+
+static struct spot measure(const struct diff_run *run, uint32_t id, const struct differences *how,
                            struct arena *names)
 {
     const struct breakdown *breakdown = run->breakdown;
     const struct place *place = &breakdown->places.items[id];
     double ranks = (double)MAX(run->ranks->ranks.count, 1);
-    double threads = run->threads ? run->threads : ranks;
     struct spot spot = {.group = group_of(breakdown, id, names),
                         .site = &breakdown->definitions->sites.items[place->site],
                         .place = id};
-    if (split_waiting)
-        spot.times[CATEGORY_WAITING] =
-            breakdown_sum(breakdown, id, QUANTITY_WAITING, run->ranks) / threads;
+    if (how->knows_waiting)
+        spot.times[CATEGORY_WAITING] = mean_time(run, id, QUANTITY_WAITING, how->of_main_threads);
     spot.times[category_of[place->activity]] +=
-        breakdown_sum(breakdown, id, QUANTITY_TIME, run->ranks) / threads -
-        spot.times[CATEGORY_WAITING];
+        mean_time(run, id, QUANTITY_TIME, how->of_main_threads) - spot.times[CATEGORY_WAITING];
     if (place->kind == PATH_CALL)
         spot.calls = breakdown_sum(breakdown, id, QUANTITY_CALLS, run->ranks) / ranks;
     spot.traits[0] = spot.calls;
@@ -112,11 +131,12 @@ static void share_traits(struct spots *spots)
     }
 }
 
-static void collect_spots(struct spots *spots, const struct diff_run *run, bool split_waiting)
+static void collect_spots(struct spots *spots, const struct diff_run *run,
+                          const struct differences *how)
 {
     *spots = (struct spots){0};
     for (uint32_t id = 0; id < run->breakdown->places.count; id++)
-        ARRAY_PUSH(spots->list, measure(run, id, split_waiting, &spots->names));
+        ARRAY_PUSH(spots->list, measure(run, id, how, &spots->names));
     share_traits(spots);
     ARRAY_SORT(spots->list, spot_order);
     size_t kept = 0;
@@ -218,11 +238,15 @@ void diff_times(struct differences *differences, const struct diff_run runs[2])
     *differences = (struct differences){.knows_waiting =
                                             breakdown_knows(runs[0].breakdown, QUANTITY_WAITING) &&
                                             breakdown_knows(runs[1].breakdown, QUANTITY_WAITING)};
+    for (unsigned run = 0; run < 2; run++)
+        differences->of_main_threads |=
+            runs[run].threads &&
+            profile_metric(runs[run].breakdown->profile, METRIC_OMP_IDLE) == NONE;
     struct spots spots[2];
     const struct spot *next[2];
     size_t left[2];
     for (unsigned run = 0; run < 2; run++) {
-        collect_spots(&spots[run], &runs[run], differences->knows_waiting);
+        collect_spots(&spots[run], &runs[run], differences);
         next[run] = spots[run].list.items;
         left[run] = spots[run].list.count;
     }

@@ -78,8 +78,9 @@ static void say_verdict(struct page *page, const struct comparison *comparison, 
         buffer_print(&text, "%s takes %.0f%% %s time than %s.", study->path, 100 * fabs(change),
                      change > 0 ? "more" : "less", first->path);
     bool has_teams = comparison->teams[0].threads || comparison->teams[run].threads;
-    const char *separator =
-        has_teams ? " A thread's time changed by " : " A rank's time changed by ";
+    const char *separator = differences->of_main_threads ? " A main thread's time changed by "
+                            : has_teams                  ? " A thread's time changed by "
+                                                         : " A rank's time changed by ";
     for (unsigned category = 0; category < CATEGORIES; category++) {
         const double *totals = differences->totals[category];
         if (fabs(totals[1] - totals[0]) <= 0.001 * units_seconds(first->duration))
