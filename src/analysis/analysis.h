@@ -120,6 +120,7 @@ struct waited_for {
 struct rank_summary {
     uint64_t calls;      /* completed, of all its threads */
     nanoseconds useful;  /* its main thread's time outside MPI in the efficiency's interval */
+    double unknown;      /* the share of that which is a guess for the time in gaps */
     nanoseconds waiting; /* all kinds, all threads */
     nanoseconds caused;  /* what others waited for it directly */
 };

@@ -9,6 +9,7 @@ struct stretch {
     nanoseconds begin;
     nanoseconds end;
     nanoseconds useful;
+    double unknown; /* the share of it in gaps */
 };
 
 struct rank_record {
@@ -63,9 +64,10 @@ static struct stretch stretch_between(const struct milestone *from, const struct
     nanoseconds length = to->time - from->time;
     nanoseconds known = length - (to->unknown - from->unknown);
     nanoseconds useful = MAX(0, to->useful - from->useful);
-    if (known > 0 && known < length)
-        useful = (nanoseconds)((double)useful * (double)length / (double)known);
-    return (struct stretch){from->time, to->time, useful};
+    if (known <= 0 || known >= length)
+        return (struct stretch){from->time, to->time, useful, 0};
+    useful = (nanoseconds)((double)useful * (double)length / (double)known);
+    return (struct stretch){from->time, to->time, useful, 1 - (double)known / (double)length};
 }
 
 static struct rank_record describe_rank(const struct engine *engine, uint32_t index)
@@ -90,6 +92,7 @@ static struct rank_record describe_rank(const struct engine *engine, uint32_t in
     record.inner = stretch_between(record.initialized ? &main->initialized : &main->first,
                                    record.finalizing ? &main->finalizing : &main->last);
     record.summary.useful = record.inner.useful;
+    record.summary.unknown = record.inner.unknown;
     return record;
 }
 

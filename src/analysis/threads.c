@@ -137,17 +137,21 @@ struct thread_use thread_use_measure(const struct breakdown *breakdown,
         return use;
     }
     double outside_mpi = 0;
+    double interval = units_seconds(breakdown->interval.end - breakdown->interval.begin);
     for (size_t i = 0; i < component->ranks.count; i++) {
-        const struct rank *rank = &definitions->ranks.items[component->ranks.items[i]];
-        double useful = units_seconds(breakdown->useful[component->ranks.items[i]]);
+        uint32_t id = component->ranks.items[i];
+        const struct rank *rank = &definitions->ranks.items[id];
+        /* What the workers did in a gap is not known, so gaps are left out altogether. */
+        double known = breakdown->analysis ? 1 - breakdown->analysis->ranks[id].unknown : 1;
+        double useful = known * units_seconds(breakdown->useful[id]);
         uint32_t threads = 1;
         for (uint32_t thread = 1; thread < rank->location_count; thread++)
             threads += is_member[rank->first_location + thread];
         use.threads += threads;
         use.useful += useful;
+        use.budget += threads * known * interval;
         outside_mpi += threads * useful;
     }
-    use.budget = use.threads * units_seconds(breakdown->interval.end - breakdown->interval.begin);
     /* A profile without the metric has a worker's time only within parallel regions. */
     if (profile_metric(breakdown->profile, METRIC_OMP_IDLE) == NONE)
         use.idle = use.budget * (1 - (double)component->ranks.count / MAX(use.threads, 1));

@@ -207,3 +207,28 @@ def test_a_diff_adds_up_over_the_threads_of_a_team(tmp_path):
     assert comparison["change_s"] == pytest.approx(2000e-9)
     # 3 of 4 thread-microseconds are useful before.
     assert ranktrace("diff", *runs).stdout.splitlines()[1].endswith("75%")
+
+
+def test_a_pause_is_no_serial_code(tmp_path):
+    archive = Archive(tmp_path, ranks=1, threads=2)
+    parallel = archive.region("!$omp parallel @a.c:1", paradigm=lib.PARADIGM_OPENMP,
+                              role=lib.REGION_ROLE_PARALLEL)
+    for begin in (0, 9000):
+        for thread in range(2):
+            archive.put((0, thread), begin, "Enter", parallel)
+            archive.put((0, thread), begin + 1000, "Leave", parallel)
+        if not begin:
+            archive.put((0, 0), 1000, "MeasurementOnOff", lib.MEASUREMENT_OFF)
+            archive.put((0, 0), 9000, "MeasurementOnOff", lib.MEASUREMENT_ON)
+    threads = ranktrace_json("report", archive.close())["openmp"]
+    assert threads["useful_s"] == pytest.approx(4000e-9)
+    assert threads["hybrid_efficiency"]["parallel"] == pytest.approx(1)
+
+
+def test_a_diff_does_not_take_a_profile_for_a_run_without_idle_threads(tmp_path):
+    trace, _ = recorded(tmp_path, "clang", "loops")
+    record(tmp_path / "profile", built("constructs_clang"), "loops", env=TWO_THREADS,
+           flags=["--profile"])
+    comparison, = ranktrace_json("diff", trace, tmp_path / "profile", "--all")["comparisons"]
+    regions = {entry["region"] for entry in comparison["differences"]}
+    assert named("for", "loop") in regions and "idle threads" not in regions
