@@ -44,6 +44,10 @@
     RANKTRACE_SCOREP_(SCOREP_User_RegionByNameBegin(name, type, __FILE__, __LINE__))
 #define SCOREP_USER_REGION_BY_NAME_END(name) RANKTRACE_SCOREP_(ranktrace_end(name))
 
+/* The phases of Online Access, which sources for Score-P 6 and earlier mark. */
+#define SCOREP_USER_OA_PHASE_BEGIN(handle, name, type) SCOREP_USER_REGION_BEGIN(handle, name, type)
+#define SCOREP_USER_OA_PHASE_END(handle) SCOREP_USER_REGION_END(handle)
+
 #define SCOREP_USER_FUNC_DEFINE()
 #define SCOREP_USER_FUNC_BEGIN()                                                                  \
     SCOREP_USER_REGION_DEFINE(ranktrace_function_)                                                \

@@ -52,13 +52,13 @@ subroutine run(rank, paused, on)
     SCOREP_USER_REGION_INIT(shared, "update", SCOREP_USER_REGION_TYPE_COMMON)
     SCOREP_USER_REGION_BY_NAME_BEGIN("TRACER_WallTime_all", SCOREP_USER_REGION_TYPE_COMMON)
     do step = 0, 2
-        SCOREP_USER_REGION_BEGIN(loop, "TRACER_Loop  ", SCOREP_USER_REGION_TYPE_LOOP)
+        SCOREP_USER_OA_PHASE_BEGIN(loop, "TRACER_Loop  ", SCOREP_USER_REGION_TYPE_LOOP)
         call sweep(step)
         SCOREP_USER_REGION_ENTER(shared)
         SCOREP_USER_METRIC_DOUBLE(residual, 0.5d0 * step)
         SCOREP_USER_METRIC_INT64(cells, -step)
         SCOREP_USER_REGION_END(shared)
-        SCOREP_USER_REGION_END(loop)
+        SCOREP_USER_OA_PHASE_END(loop)
     end do
     SCOREP_USER_REGION_BY_NAME_END("TRACER_WallTime_all")
 end subroutine

@@ -46,7 +46,7 @@ int main(int count, char **words)
     SCOREP_USER_REGION_INIT(shared, "update", SCOREP_USER_REGION_TYPE_COMMON)
     SCOREP_USER_REGION_BY_NAME_BEGIN("TRACER_WallTime_all", SCOREP_USER_REGION_TYPE_COMMON);
     for (int step = 0; step < 3; step++) {
-        SCOREP_USER_REGION_BEGIN(loop, "TRACER_Loop", SCOREP_USER_REGION_TYPE_LOOP);
+        SCOREP_USER_OA_PHASE_BEGIN(loop, "TRACER_Loop", SCOREP_USER_REGION_TYPE_LOOP);
         SCOREP_USER_REWIND_POINT(attempt, "attempt");
         sweep(step);
         SCOREP_USER_REWIND_CHECK(attempt, 0);
@@ -54,7 +54,7 @@ int main(int count, char **words)
         SCOREP_USER_METRIC_DOUBLE(residual, 0.5 * step);
         SCOREP_USER_METRIC_INT64(cells, -step);
         SCOREP_USER_REGION_END(shared);
-        SCOREP_USER_REGION_END(loop);
+        SCOREP_USER_OA_PHASE_END(loop);
     }
     SCOREP_USER_REGION_BY_NAME_END("TRACER_WallTime_all");
 #ifdef __cplusplus
