@@ -122,6 +122,20 @@ static enum outcome judge_earlier_trace(const char *path, enum folder_rule rule,
     return RETRY;
 }
 
+/* False if the folder is not an experiment of Score-P's. As above, only one rank can move it. */
+static bool move_experiment_aside(const char *path, struct error *error)
+{
+    char name[PATH_MAX];
+    struct stat status;
+    if (!path_format(name, "%s/scorep.cfg", path) || stat(name, &status) != 0)
+        return false;
+    if (path_format(name, "%s-%08" PRIx32, path,
+                    (uint32_t)(status.st_mtime ^ status.st_mtim.tv_nsec)))
+        rename(path, name);
+    error_set(error, "cannot rename Score-P's experiment %s; name another trace with -o", path);
+    return true;
+}
+
 /* The tasks of one step may run several programs in turn. No rank of one program comes this late,
  * as the others wait for it in MPI_Init. */
 static bool has_ended(const char *path)
@@ -138,6 +152,8 @@ static enum outcome try_folder(const char *path, enum folder_rule rule, struct s
         error_set_system(error, "cannot create %s", path);
         return FAILED;
     }
+    if (rule == FOLDER_MOVE_ASIDE && move_experiment_aside(path, error))
+        return RETRY;
     /* The look comes first, as the other files of a new trace come after its settings. */
     bool empty = folder_each_file(path, "", is_passing, NULL);
     if (settings_load(path, found, error)) {

@@ -1,7 +1,7 @@
 """Sources, build lines and variables that were written for Score-P; and the Fortran module."""
 
 import pytest
-from harness import BUILD, ROOT, mpirun, ranktrace, ranktrace_json, record, run
+from harness import BUILD, ROOT, mpirun, ranktrace, ranktrace_json, record, run, synth
 from recording import Recording
 
 SOURCES = ROOT / "tests" / "programs" / "scorep"
@@ -93,6 +93,21 @@ def test_the_variables_name_the_trace_and_the_filter_and_an_earlier_trace_is_kep
     assert region_calls(ranktrace_json("report", earlier))["sweep"] == 3
     calls = region_calls(ranktrace_json("report", tmp_path / "exp"))
     assert (calls.get("sweep"), calls["MPI_Barrier"]) == (None, 6)
+
+
+def test_an_experiment_of_score_p_s_is_renamed_and_other_folders_are_left(tmp_path):
+    (tmp_path / "exp").mkdir()
+    (tmp_path / "exp" / "profile.cubex").write_text("earlier")
+    options = {"cwd": tmp_path, "env": {"SCOREP_EXPERIMENT_DIRECTORY": "exp"}}
+    assert "holds other files" in ranktrace("record", "--", "true", status=1, **options).stderr
+    (tmp_path / "exp" / "scorep.cfg").touch()
+    ranktrace("record", "--", "true", **options)
+    assert [path.read_text() for path in tmp_path.glob("exp-*/profile.cubex")] == ["earlier"]
+
+
+def test_scorep_score_generates_its_filter_under_the_usual_name(tmp_path):
+    run(SHIM / "scorep-score", "-g", synth(tmp_path / "ring", "ring", 2, 3), cwd=tmp_path)
+    assert "SCOREP_REGION_NAMES_BEGIN" in (tmp_path / "initial_scorep.filter").read_text()
 
 
 @pytest.mark.parametrize("tracing, profiling, has_events", [
