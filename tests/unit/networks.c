@@ -96,7 +96,8 @@ struct network *network_try(const char *source, uint32_t ranks, enum network_mod
 {
     char *copy = memory_format("%s", settings);
     const char *words[32];
-    struct network_request request = {source, ranks, model, words, 0, NULL};
+    struct network_request request = {
+        .source = source, .ranks = ranks, .model = model, .settings = words};
     for (char *rest = copy, *word; (word = strsep(&rest, " "));)
         if (*word)
             words[request.setting_count++] = word;
