@@ -161,6 +161,10 @@ def test_counts_and_paths_outlast_a_full_trace(play):
     assert paths_in_profile(trace) == {"main": 1, **hot_paths(HOT)}
 
 
+def test_a_profile_without_mpi_does_not_speak_of_init(play):
+    assert "in all)" in ranktrace("report", play("hot", 10, flags=["--profile"])).stdout
+
+
 def test_a_profile_does_not_grow_with_the_run(play):
     short, long = (play("hot", amount, flags=["--profile", "--no-throttle"])
                    for amount in (10, HOT))

@@ -88,7 +88,7 @@ void say_findings(struct page *page, const struct figures *figures, size_t in_fu
 static const char *interval_words(const struct study *study, const struct efficiency *efficiency)
 {
     if (!study->analysis)
-        return "after Init";
+        return breakdown_uses_mpi(&study->breakdown) ? "after Init" : "in all";
     if (efficiency->after_init)
         return efficiency->before_finalize ? "from Init to Finalize" : "from Init to the end";
     return efficiency->before_finalize ? "up to Finalize" : "in all";
