@@ -24,6 +24,11 @@ static const ElfW(Phdr) * find_segment(const struct dl_phdr_info *info, uint32_t
     return NULL;
 }
 
+static const void *loaded_at(uintptr_t address)
+{
+    return (const void *)address; /* NOLINT(performance-no-int-to-ptr): the loader gives numbers */
+}
+
 static bool has_constructs(const struct dl_phdr_info *info)
 {
     const ElfW(Phdr) *segment = find_segment(info, PT_DYNAMIC);
@@ -31,16 +36,18 @@ static bool has_constructs(const struct dl_phdr_info *info)
         return false;
     uintptr_t names = 0;
     size_t size = 0;
-    for (const ElfW(Dyn) *entry = (const void *)(info->dlpi_addr + segment->p_vaddr);
+    for (const ElfW(Dyn) *entry = loaded_at(info->dlpi_addr + segment->p_vaddr);
          entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag == DT_STRTAB)
             names = entry->d_un.d_ptr;
         else if (entry->d_tag == DT_STRSZ)
             size = entry->d_un.d_val;
     }
+    if (!names)
+        return false;
     /* Not every loader relocates the entry. */
     names += names < info->dlpi_addr ? info->dlpi_addr : 0;
-    return memmem((const void *)names, size, "GOMP_", strlen("GOMP_")) != NULL;
+    return memmem(loaded_at(names), size, "GOMP_", strlen("GOMP_")) != NULL;
 }
 
 /* libgomp's thread-local data is all zero until the thread first calls it. Where the loader does
