@@ -51,6 +51,16 @@ def test_rank_files_name_each_ranks_host_and_core(tmp_path):
         "rank 0=b slot=1\nrank 1=a slot=0\nrank 2=b slot=0\n")
 
 
+def test_jobs_on_different_nodes_get_different_hosts(tmp_path):
+    (tmp_path / "hosts").write_text("a\na\nb\nb\nc\nc\n")
+    where = ("--network", "fattree", "--hosts", "hosts", "--slurm-hostfile")
+    ranktrace("place", "--ranks", "2,1", *where, "slurm", cwd=tmp_path)
+    assert [(tmp_path / name).read_text() for name in ("slurm", "slurm-job1")] == ["a\nb\n", "c\n"]
+    for words, cause in [(("--ranks", "2,2", *where, "more"), "hosts: the ranks are on 4 nodes"),
+                         (("--ranks", "2", *where, "hosts", "--force"), "destroy the input")]:
+        assert cause in ranktrace("place", *words, cwd=tmp_path, status=1).stderr
+
+
 @pytest.mark.parametrize("named", [False, True])
 def test_open_mpi_accepts_a_rank_file(tmp_path, named):
     if not shutil.which("mpirun.openmpi"):
@@ -75,6 +85,8 @@ def test_nothing_is_replaced_without_force(tmp_path):
     (("--ranks", "4,x"), "--ranks"),
     (("--ranks", "4", "--place", "optimize"), "needs the jobs' traces"),
     (("--ranks", "4", "--set", "n_dims=2,3"), "sweeps nothing"),
+    (("--ranks", "4", "--hosts", "x"), "for --rankfile or --slurm-hostfile"),
+    (("--ranks", "4", "--rankfile", "x", "--slurm-hostfile", "x"), "two outputs are named x"),
 ])
 def test_wrong_usage(flags, cause):
     assert cause in ranktrace("place", "--network", "torus", *flags, status=2).stderr

@@ -67,6 +67,7 @@ static void parse(const struct command *command, char **arguments, struct place_
         cli_usage_error(command, "optimize needs the jobs' traces, to know who talks to whom");
     if (sweep_size(command, &replay->settings) > 1)
         cli_usage_error(command, "place sweeps nothing; --set one value for each key");
+    files_check_usage(command, replay);
     if (ranks)
         parse_ranks(command, ranks, request);
 }
@@ -190,8 +191,10 @@ static bool place(const struct place_request *request, struct workload *workload
                 remarks->list.items[i].text);
     fine = fine && (!maps.path || output_begin(&maps, error));
     output_discard();
-    return fine && files_check(replay, workload, error) && place_jobs(point, request, error) &&
-           files_write(point, error) && (!maps.path || write_maps(point, &maps, error));
+    return fine &&
+           files_check(replay, workload, workload->jobs.count + request->jobs.count, error) &&
+           place_jobs(point, request, error) && files_write(point, error) &&
+           (!maps.path || write_maps(point, &maps, error));
 }
 
 static int run(const struct command *command, char **arguments)

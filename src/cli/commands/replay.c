@@ -115,6 +115,7 @@ static void parse(const struct command *command, char **arguments, struct replay
     }
     request->model = model < 0 ? MODEL_DEFAULT : MODEL_LOGGP + model;
     request->end = end ? parse_end(command, end) : 0;
+    files_check_usage(command, request);
     input_set_tmp(tmp);
 }
 
@@ -173,8 +174,9 @@ static bool show(const struct point *point, bool sweeps, struct results *results
 static bool prepare(const struct replay_request *request, struct workload *workload, size_t points,
                     struct results *results, struct error *error)
 {
-    bool fine = workload_open(workload, request, &results->remarks, error) &&
-                (!request_prints(request) || files_check(request, workload, error));
+    bool fine =
+        workload_open(workload, request, &results->remarks, error) &&
+        (!request_prints(request) || files_check(request, workload, workload->jobs.count, error));
     for (size_t i = 1; fine && i < points; i++) {
         struct point point;
         fine = point_open(&point, request, workload, i, &results->remarks, error);

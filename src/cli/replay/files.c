@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/output.h"
 #include "cli/replay/session.h"
 #include "formats/open.h"
@@ -44,7 +43,8 @@ static char *product_path(const struct replay_request *request, enum product pro
 static bool can_write(struct output output, const struct replay_request *request,
                       const struct workload *workload, struct error *error)
 {
-    const char *const configs[] = {request->network, request->tracer_config};
+    const char *const configs[] = {request->network, request->tracer_config, request->hosts,
+                                   request->place};
     bool fine = true;
     for (size_t i = 0; fine && i < workload->jobs.count + COUNT_OF(configs); i++) {
         output.input = i < COUNT_OF(configs)
@@ -70,11 +70,25 @@ static struct output tables_of(const struct replay_request *request)
         .path = request->tables, .force = request->force, .contents = table_contents};
 }
 
+void files_check_usage(const struct command *command, const struct replay_request *request)
+{
+    const char *const paths[] = {request->output, request->tables, request->rankfile,
+                                 request->slurm_hostfile};
+    if (request->hosts && !request->rankfile && !request->slurm_hostfile)
+        cli_usage_error(command,
+                        "--hosts names the nodes for --rankfile or --slurm-hostfile; add one");
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        for (size_t k = 0; k < i; k++)
+            if (paths[i] && paths[k] && strcmp(paths[i], paths[k]) == 0)
+                cli_usage_error(command, "two outputs are named %s; give each its own name",
+                                paths[i]);
+}
+
 bool files_check(const struct replay_request *request, const struct workload *workload,
-                 struct error *error)
+                 size_t job_count, struct error *error)
 {
     bool fine = !request->tables || can_write(tables_of(request), request, workload, error);
-    for (size_t i = 0; fine && i < PRODUCTS * workload->jobs.count; i++) {
+    for (size_t i = 0; fine && i < PRODUCTS * job_count; i++) {
         enum product product = i % PRODUCTS;
         char *path = product_path(request, product, i / PRODUCTS);
         fine = !path || can_write(output_of(request, product, path), request, workload, error);
@@ -101,25 +115,14 @@ static bool write_trace(const struct point *point, uint32_t job, struct output *
 static bool write_ranks(const struct point *point, uint32_t job, enum placement_format format,
                         struct output *output, struct error *error)
 {
-    const char *path = point->request->hosts;
-    struct text text = {0};
-    ARRAY(const char *) hosts = {0};
-    if (path && !text_load(&text, path, 64 * MIB, error))
-        return false;
-    for (char *line; path && (line = text_line(&text));) {
-        const char *name = text_word(&line);
-        if (name && name[0] != '#')
-            ARRAY_PUSH(hosts, name);
-    }
+    const struct workload *workload = point->workload;
     struct buffer contents = {0};
-    bool fine =
-        (!path || hosts.count || FAIL(error, "%s names no host; write one a line", path)) &&
-        placement_format(&point->placement, point->network, format, job, hosts.items, hosts.count,
-                         &contents, error) &&
-        output_save(output, &contents, error);
+    bool fine = placement_format(&point->placement, point->network, format, job,
+                                 workload->hosts.items, workload->hosts.count, &contents, error);
+    if (!fine && point->request->hosts)
+        error_prefix(error, "%s", point->request->hosts);
+    fine = fine && output_save(output, &contents, error);
     buffer_free(&contents);
-    free(hosts.items);
-    text_free(&text);
     return fine;
 }
 

@@ -1,6 +1,7 @@
 /* What the files of the replay command share. */
 #pragma once
 
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "cli/page.h"
@@ -32,6 +33,8 @@ struct workload {
     struct tracer_config config;
     ARRAY(struct replay_job) jobs; /* without slots */
     uint32_t ranks;
+    struct text host_file;
+    ARRAY(const char *) hosts; /* in `host_file` */
 };
 
 /* One network with one placement, and what the replay found there. */
@@ -92,9 +95,12 @@ MUST_CHECK bool point_open(struct point *point, const struct replay_request *req
 MUST_CHECK bool point_run(struct point *point, struct error *error);
 void point_close(struct point *point);
 
-/* files.c: fails early if a file that was asked for cannot be written. */
+/* files.c: exits if the flags that name files contradict each other. */
+void files_check_usage(const struct command *command, const struct replay_request *request);
+
+/* Fails early if a file that was asked for cannot be written. */
 MUST_CHECK bool files_check(const struct replay_request *request, const struct workload *workload,
-                            struct error *error);
+                            size_t job_count, struct error *error);
 MUST_CHECK bool files_write(const struct point *point, struct error *error);
 MUST_CHECK bool files_write_graph(const struct point *point, struct error *error);
 

@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/input.h"
 #include "cli/replay/session.h"
@@ -46,10 +47,28 @@ static bool add_configured(struct workload *workload, const struct tracer_job *e
                 workload->jobs.count - 1, entry->ranks, entry->trace, ranks);
 }
 
+/* A batch system's node file repeats each name once a core. */
+static bool read_hosts(struct workload *workload, const char *path, struct error *error)
+{
+    if (!text_load(&workload->host_file, path, 64 * MIB, error))
+        return false;
+    const char *last = "";
+    for (char *line; (line = text_line(&workload->host_file));) {
+        const char *name = text_word(&line);
+        if (!name || name[0] == '#' || strcmp(name, last) == 0)
+            continue;
+        ARRAY_PUSH(workload->hosts, name);
+        last = name;
+    }
+    return workload->hosts.count || FAIL(error, "%s names no host; write one a line", path);
+}
+
 bool workload_open(struct workload *workload, const struct replay_request *request,
                    struct remarks *remarks, struct error *error)
 {
     *workload = (struct workload){0};
+    if (request->hosts && !read_hosts(workload, request->hosts, error))
+        return false;
     const char *path = request->tracer_config;
     if (path && !tracer_config_read(&workload->config, path, remarks, error))
         return false;
@@ -70,5 +89,7 @@ void workload_close(struct workload *workload)
     for (size_t i = 0; i < workload->jobs.count; i++)
         trace_close((struct trace *)workload->jobs.items[i].trace);
     free(workload->jobs.items);
+    free(workload->hosts.items);
+    text_free(&workload->host_file);
     tracer_config_free(&workload->config);
 }

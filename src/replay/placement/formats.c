@@ -13,12 +13,13 @@ static void format_global_map(const struct placement *placement, struct buffer *
     }
 }
 
-/* Sets each used node's place among those of the job, and returns how many there are. */
-static uint32_t number_nodes(const struct placed_job *job, const struct network *network,
-                             uint32_t *places)
+/* Sets each used node's place among those of the jobs, and returns how many there are. */
+static uint32_t number_nodes(const struct placed_job *jobs, uint32_t job_count,
+                             const struct network *network, uint32_t *places)
 {
-    for (uint32_t rank = 0; rank < job->ranks; rank++)
-        places[network_node_of(network, job->slots[rank])] = 1;
+    for (const struct placed_job *job = jobs; job < jobs + job_count; job++)
+        for (uint32_t rank = 0; rank < job->ranks; rank++)
+            places[network_node_of(network, job->slots[rank])] = 1;
     uint32_t count = 0;
     for (uint32_t node = 0; node < network->nodes; node++)
         if (places[node])
@@ -26,15 +27,20 @@ static uint32_t number_nodes(const struct placed_job *job, const struct network 
     return count;
 }
 
-static bool format_rank_file(const struct placed_job *job, const struct network *network,
-                             bool open_mpi, const char *const *hosts, size_t host_count,
-                             struct buffer *contents, struct error *error)
+static bool format_rank_file(const struct placement *placement, const struct placed_job *job,
+                             const struct network *network, bool open_mpi,
+                             const char *const *hosts, size_t host_count, struct buffer *contents,
+                             struct error *error)
 {
     uint32_t *places = NEW(uint32_t, network->nodes);
-    uint32_t used = number_nodes(job, network, places);
-    bool fine =
-        !hosts || host_count >= used ||
-        FAIL(error, "the job is on %u nodes, but only %zu hosts are named", used, host_count);
+    /* The jobs share the named hosts, but each is launched in an allocation of its own. */
+    uint32_t used = hosts ? number_nodes(placement->jobs, placement->job_count, network, places)
+                          : number_nodes(job, 1, network, places);
+    bool fine = !hosts || host_count >= used ||
+                FAIL(error,
+                     "the ranks are on %u nodes, but it names only %zu; name more, or --set "
+                     "ranks_per_node=N",
+                     used, host_count);
     for (uint32_t rank = 0; fine && rank < job->ranks; rank++) {
         uint32_t node = network_node_of(network, job->slots[rank]);
         if (open_mpi)
@@ -64,8 +70,8 @@ bool placement_format(const struct placement *placement, const struct network *n
         format_global_map(placement, contents);
     else if (format == PLACEMENT_JOB_MAP)
         buffer_put(contents, placed->slots, placed->ranks * sizeof *placed->slots);
-    else if (!format_rank_file(placed, network, format == PLACEMENT_OPENMPI, hosts, host_count,
-                               contents, error))
+    else if (!format_rank_file(placement, placed, network, format == PLACEMENT_OPENMPI, hosts,
+                               host_count, contents, error))
         return false;
     return !contents->failed || FAIL(error, "out of memory");
 }

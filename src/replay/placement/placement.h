@@ -58,7 +58,7 @@ enum placement_format {
     PLACEMENT_OPENMPI /* for --rankfile */
 };
 
-/* Appends a file's contents. `hosts` names all nodes, or else the job's in rising order. With
+/* Appends a file's contents. `hosts` names all nodes, or else the used ones in rising order. With
  * NULL, Open MPI gets names relative to the allocation (localhost for a single node), and Slurm
  * node0, node1, ... by the network's numbers. */
 MUST_CHECK bool placement_format(const struct placement *placement, const struct network *network,
