@@ -1,7 +1,9 @@
 """The replay command, the efficiencies that it gives `report`, and `calibrate`."""
 
 import json
+import os
 import re
+import subprocess
 
 import pytest
 from archives import Archive, dump, of_kind
@@ -77,6 +79,15 @@ def test_the_predicted_run_is_a_trace_of_the_same_calls(halo, tmp_path):
             == {region["name"]: region["calls"] for region in old["regions"]})
     assert "--force" in ranktrace("replay", *words, status=1).stderr
     ranktrace("replay", halo, "--network", "torus", "-o", halo, "--force", status=1)
+
+
+def test_a_reader_that_has_left_costs_no_file(halo, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    subprocess.run([RANKTRACE, "replay", halo, "--network=ideal", "--rankfile=ranks"],
+                   cwd=tmp_path, stdout=writer, timeout=60)
+    os.close(writer)
+    assert (tmp_path / "ranks").read_text().count("\n") == 64
 
 
 def test_messages_of_threads_and_outside_calls_keep_their_order(tmp_path):

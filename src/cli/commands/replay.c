@@ -155,6 +155,8 @@ static bool show(const struct point *point, bool sweeps, struct results *results
 {
     const struct replay_request *request = point->request;
     bool stalls = point->outcome.stalls.count > 0;
+    /* First, as a reader that stops early, such as head, ends this process. */
+    bool written = stalls || files_write(point, error);
     if (!sweeps || stalls || (!results->document && !results->sweep.layout))
         notices_say(point);
     if (request->json) {
@@ -167,7 +169,7 @@ static bool show(const struct point *point, bool sweeps, struct results *results
         else if (!stalls)
             text_summary(point);
     }
-    return stalls || files_write(point, error);
+    return written;
 }
 
 /* A mistake in the last point of a sweep should not cost the time of the others. */
