@@ -103,6 +103,8 @@ def test_a_part_of_a_run_replays_as_far_as_it_goes(halo, tmp_path):
     done = ranktrace("replay", tmp_path / "part", "--network", "fattree", "--json")
     assert "as far as it goes" in done.stderr
     assert json.loads(done.stdout)["jobs"][0]["partnerless"] > 0
+    assert "as far as it goes" in ranktrace("place", tmp_path / "part", "--network", "ideal",
+                                            "--place", "optimize").stderr
 
 
 def test_optimize_reports_its_gain_and_writes_a_rank_file(halo, tmp_path):

@@ -27,10 +27,11 @@ def test_the_example_takes_about_what_it_takes_in_tracer(name):
 
 def test_tracers_command_line_prints_its_lines(tmp_path):
     done = ranktrace("replay", "--sync=3", "--nkp=16", "--extramem=100000",
-                     "--max-opt-lookahead=1000000", "--timer-frequency=50",
+                     "--max-opt-lookahead=1000000", "--timer-frequency=50", "--lz4-knob=17",
                      f"--lp-io-dir={tmp_path / 'tables'}", "--", config("fattree.conf"),
                      example() / "tracer_config", cwd=tmp_path)
     assert done.stderr.count("not needed") == 1
+    assert "warning" not in done.stderr
     assert len(job_times(done.stdout)) == 2
     for line in ["[ 0 0 : time at task 0/", "[ 1 0 : time at task 50/",
                  "[ 0 0 : Begin TRACER_WallTime_Loop 0.00001",

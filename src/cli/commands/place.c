@@ -206,9 +206,10 @@ static int run(const struct command *command, char **arguments)
     struct remarks remarks = {0};
     struct error error;
     bool fine = place(&request, &workload, &point, &remarks, &error);
+    if (fine)
+        notices_say(&point);
     if (fine && point.outcome.stalls.count)
-        cli_say("warning: the gain is not known, as the replay stalls; 'ranktrace replay' tells "
-                "where");
+        cli_say("warning: so the placement's gain is not known");
     if (fine)
         (request.replay.json ? print_json : print_text)(&point);
     point_close(&point);

@@ -10,11 +10,15 @@ enum {
     TRACER_TIMER_FREQUENCY = 5000
 };
 
-/* They tune the engine that TraceR runs on. */
+/* They tune or instrument the engine that TraceR runs on. */
 static const char *const tuning_flags[] = {
-    "sync",       "synch",          "nkp",         "extramem",       "max-opt-lookahead",
-    "batch",      "gvt-interval",   "read-buffer", "send-buffer",    "avl-size",
-    "clock-rate", "cons-lookahead", "buddy-size",  "report-interval"};
+    "sync",         "synch",          "nkp",         "extramem",        "max-opt-lookahead",
+    "batch",        "gvt-interval",   "read-buffer", "send-buffer",     "avl-size",
+    "clock-rate",   "cons-lookahead", "buddy-size",  "report-interval", "lz4-knob",
+    "engine-stats", "model-stats",    "num-gvt",     "rt-interval",     "vt-interval",
+    "vt-samp-end",  "pe-data",        "kp-data",     "lp-data",         "event-trace",
+    "stats-prefix", "stats-path",     "buffer-size", "buffer-free",     "disable-output",
+    "sample-count"};
 
 static bool is_tuning(const char *word)
 {

@@ -62,9 +62,12 @@ static void say_stalls(const struct point *point)
                 largest_send);
 }
 
-static void say_incomplete(const struct trace *trace, const struct job_outcome *job)
+static void say_incomplete(const struct point *point, uint32_t id)
 {
-    if (!job->partnerless && trace_is_complete(trace))
+    const struct trace *trace = point->jobs[id].trace;
+    const struct job_outcome *job = &point->outcome.jobs[id];
+    if (!job->partnerless &&
+        (trace_is_complete(trace) || is_tracers_excerpt(point->request, trace)))
         return;
     struct buffer text = {0};
     buffer_print(&text, "warning: %s is incomplete, and was replayed as far as it goes",
@@ -80,7 +83,7 @@ void notices_say(const struct point *point)
 {
     const struct outcome *outcome = &point->outcome;
     for (uint32_t i = 0; i < outcome->job_count; i++)
-        say_incomplete(point->jobs[i].trace, &outcome->jobs[i]);
+        say_incomplete(point, i);
     if (outcome->ring_forced)
         cli_say("note: the trace does not give all ranks of an MPI_Allgatherv the same size, so "
                 "every one takes the ring");

@@ -80,6 +80,9 @@ MUST_CHECK bool workload_open(struct workload *workload, const struct replay_req
                               struct remarks *remarks, struct error *error);
 void workload_close(struct workload *workload);
 
+/* A program written for TraceR switches its recording off after the part to be replayed. */
+bool is_tracers_excerpt(const struct replay_request *request, const struct trace *trace);
+
 /* sweep.c: how many points the settings make. Exits on wrong usage. */
 size_t sweep_size(const struct command *command, const struct cli_list *settings);
 

@@ -12,14 +12,24 @@ static bool has_loop(const struct trace *trace)
     return false;
 }
 
-static bool add_job(struct workload *workload, const char *path, struct replay_job job,
-                    struct remarks *remarks, struct error *error)
+bool is_tracers_excerpt(const struct replay_request *request, const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->ranks.count; i++)
+        if (trace->ranks.items[i].limit != LIMIT_STOPPED)
+            return false;
+    return request->tracer_config && !trace->damaged;
+}
+
+static bool add_job(struct workload *workload, const struct replay_request *request,
+                    const char *path, struct replay_job job, struct remarks *remarks,
+                    struct error *error)
 {
     if (!tracer_refuse_bigsim(path, error) || !(job.trace = formats_open_trace(path, error)))
         return false;
     ARRAY_PUSH(workload->jobs, job);
     for (size_t i = 0; i < job.trace->warnings.count; i++)
-        remarks_add(remarks, true, "%s: %s", path, job.trace->warnings.items[i]);
+        remarks_add(remarks, !is_tracers_excerpt(request, job.trace), "%s: %s", path,
+                    job.trace->warnings.items[i]);
     if (job.iterations > 1 && !has_loop(job.trace))
         remarks_add(remarks, true,
                     "%s has no region TRACER_Loop, so it runs once and not %u times", path,
@@ -39,7 +49,7 @@ static bool add_configured(struct workload *workload, const struct tracer_job *e
     struct replay_job job = {.iterations = request->iterations ? (uint32_t)request->iterations
                                                                : entry->iterations,
                              .edits = entry->edits};
-    if (!add_job(workload, entry->trace, job, remarks, error))
+    if (!add_job(workload, request, entry->trace, job, remarks, error))
         return false;
     size_t ranks = workload->jobs.items[workload->jobs.count - 1].trace->ranks.count;
     return ranks == entry->ranks ||
@@ -79,7 +89,7 @@ bool workload_open(struct workload *workload, const struct replay_request *reque
     }
     struct replay_job job = {.iterations = (uint32_t)request->iterations};
     for (char **trace = request->traces; !path && *trace; trace++)
-        if (!add_job(workload, *trace, job, remarks, error))
+        if (!add_job(workload, request, *trace, job, remarks, error))
             return false;
     return true;
 }
