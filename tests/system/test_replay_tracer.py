@@ -93,6 +93,12 @@ def test_a_config_reads_the_same_however_it_was_saved(jobs):
     assert jobs("\ufeffNA \r\n\r\n1\t\r\nmoved/t\tNA 2 1  \r\nM 0 500 7")["bytes"] == 54
 
 
+@pytest.mark.parametrize("path", ["/old/run/t/traces.otf2", "../old//t/"])
+def test_a_moved_archive_is_found_by_its_folder(jobs, tmp_path, path):
+    (tmp_path / "traces.otf2").write_text("another job's")
+    assert jobs(f"NA 1 {path} NA 2 1")["bytes"] == 1040
+
+
 def test_end_cuts_the_replay_short(jobs):
     result = jobs(JOB, "--end=20000")
     assert result["cut_short"] and result["jobs"][0]["time_s"] == approx(20e-6)

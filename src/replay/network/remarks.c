@@ -40,9 +40,13 @@ bool path_search(char found[PATH_MAX], const char *path, const char *config,
     int folder = (int)(path_name(config) - config);
     if (exists_at(found, "", 0, path) || (*path != '/' && exists_at(found, config, folder, path)))
         return true;
-    if (!exists_at(found, config, folder, path_name(path)))
-        return FAIL(error, "cannot find '%s' from the working directory or beside %s", path,
-                    config);
-    remarks_add(remarks, false, "%s: there is no %s; using %s", config, path, found);
-    return true;
+    /* Longer endings first: every OTF2 archive's last part is traces.otf2. */
+    for (const char *ending = path; (ending = strchr(ending, '/'));) {
+        ending += strspn(ending, "/");
+        if (exists_at(found, config, folder, ending)) {
+            remarks_add(remarks, false, "%s: there is no %s; using %s", config, path, found);
+            return true;
+        }
+    }
+    return FAIL(error, "cannot find '%s' from the working directory or beside %s", path, config);
 }

@@ -21,6 +21,6 @@ void remarks_add(struct remarks *remarks, bool warning, const char *format, ...)
 void remarks_free(struct remarks *remarks);
 
 /* Finds a file that `config` names: from the working directory, then from the config's folder,
- * then, with a note, by its last part in that folder. */
+ * then, with a note, by its longest ending that is in that folder. */
 MUST_CHECK bool path_search(char found[PATH_MAX], const char *path, const char *config,
                             struct remarks *remarks, struct error *error);
