@@ -69,6 +69,12 @@ def test_processes_give_the_sequential_result_and_trace(tmp_path):
     assert ranktrace("dump", tmp_path / "two").stdout == ranktrace("dump", tmp_path / "one").stdout
 
 
+def test_times_of_a_network_take_units(tmp_path):
+    sweep = replay(one_message(tmp_path / "t", 8), "--network", "ideal",
+                   "--set", "net_startup_ns=2500,2500ns,2.5us,0.0025ms")["sweep"]
+    assert [point["time_s"] for point in sweep] == approx([2.5e-6] * 4)
+
+
 def test_the_predicted_run_is_a_trace_of_the_same_calls(halo, tmp_path):
     words = [halo, "--network", "torus", "-o", tmp_path / "new"]
     predicted = replay(*words)

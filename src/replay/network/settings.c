@@ -274,7 +274,23 @@ uint64_t settings_size(struct settings *settings, const char *key, uint64_t othe
 
 picoseconds settings_delay(struct settings *settings, const char *key, double otherwise)
 {
-    return llround(settings_real(settings, key, otherwise, 0, MAX_DELAY_NS) * PS_PER_NS);
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"", 1}, {"ps", 1e-3}, {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    if (otherwise != REQUIRED && !settings_find(settings, key))
+        return llround(otherwise * PS_PER_NS);
+    const char *text = settings_text(settings, key, NULL);
+    char *end;
+    double value = strtod(text, &end);
+    for (size_t i = 0; end != text && i < COUNT_OF(units); i++)
+        if (strcmp(end, units[i].name) == 0 && value >= 0 && value * units[i].ns <= MAX_DELAY_NS)
+            return llround(value * units[i].ns * PS_PER_NS);
+    settings_refuse(
+        settings, key,
+        "%s is \"%s\", but must be a time from 0 to 1000s, in nanoseconds or like 1.5us", key,
+        text);
+    return 0;
 }
 
 double settings_bandwidth(struct settings *settings, const char *key, double otherwise,
