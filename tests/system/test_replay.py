@@ -75,6 +75,20 @@ def test_times_of_a_network_take_units(tmp_path):
     assert [point["time_s"] for point in sweep] == approx([2.5e-6] * 4)
 
 
+@pytest.mark.parametrize("model", ["packet", "loggp"])
+def test_a_preset_uses_all_rails_and_keeps_copies_apart_from_links(tmp_path, model):
+    size = 2**23
+    words = (one_message(tmp_path / "t", size), "--network", "fattree", "--model", model)
+    sweep = replay(*words, "--set", "num_rails=1,2,4")["sweep"]
+    assert [point["time_s"] for point in sweep] == approx(
+        [size / 12.5e9 / rails for rails in (1, 2, 4)], rel=0.03)
+    sweep = replay(*words, "--set", "ranks_per_node=2", "--set", "link_bandwidth=1,50",
+                   "--place", "packed")["sweep"]
+    assert [point["time_s"] for point in sweep] == approx([size / 12.5e9] * 2, rel=0.01)
+    assert "only 1 of 2 rails" in ranktrace("replay", *words, "--set", "num_rails=2",
+                                            "--set", "rail_select=dedicated").stderr
+
+
 def test_the_predicted_run_is_a_trace_of_the_same_calls(halo, tmp_path):
     words = [halo, "--network", "torus", "-o", tmp_path / "new"]
     predicted = replay(*words)

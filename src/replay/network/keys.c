@@ -19,7 +19,7 @@ static const char *const parameters[] = {
     "modelnet_order", "ranks_per_node", "packet_size", "chunk_size", "modelnet_scheduler",
     "prio-sched-sub-sched", "nic_seq_delay", "num_injection_queues", "cn_bandwidth",
     "node_eager_limit", "node_copy_queues", "soft_delay", "nic_delay", "rdma_delay", "eager_limit",
-    "copy_per_byte", "dump_topo", "dot_file",
+    "node_copy_bandwidth", "copy_per_byte", "dump_topo", "dot_file",
     /* Those with routers. */
     "routing", "router_delay", "link_bandwidth", "vc_size", "cn_vc_size", "num_vcs", "credit_size",
     "credit_delay", "local_credit_delay", "global_credit_delay", "cn_credit_delay",

@@ -76,7 +76,9 @@ static void read_interface(struct hardware *hardware, struct settings *settings)
     hardware->sequence_delay = settings_delay(settings, "nic_seq_delay", 10);
     hardware->injection_queues =
         settings_count(settings, "num_injection_queues", 1, 1, MAX_QUEUES);
-    hardware->copy_per_byte = settings_bandwidth(settings, "cn_bandwidth", 20, GB_PER_S);
+    const char *copies =
+        settings_find(settings, "node_copy_bandwidth") ? "node_copy_bandwidth" : "cn_bandwidth";
+    hardware->copy_per_byte = settings_bandwidth(settings, copies, 20, GB_PER_S);
     hardware->copy_limit = settings_size(settings, "node_eager_limit", 16000, 0, INT64_MAX);
     hardware->copy_queues = settings_count(settings, "node_copy_queues", 1, 1, MAX_QUEUES);
 }
@@ -162,6 +164,17 @@ static void read_block(struct network *network, struct settings *settings,
     network->slots = network->block_slots * block->repetitions;
 }
 
+static void warn_of_idle_rails(const struct network *network, struct settings *settings)
+{
+    const struct hardware *hardware = network->hardware;
+    uint32_t used = MIN(hardware->injection_queues, network->block_slots);
+    if (!settings->failed && hardware->rail_choice == RAIL_DEDICATED && used < hardware->rails)
+        remarks_add(settings->remarks, true,
+                    "%s: only %u of %u rails can be used, as each send queue keeps to one; raise "
+                    "num_injection_queues, or change rail_select",
+                    settings->source, used, hardware->rails);
+}
+
 static bool build(struct network *network, struct settings *settings, enum network_model model)
 {
     struct hardware *hardware = network->hardware;
@@ -178,6 +191,7 @@ static bool build(struct network *network, struct settings *settings, enum netwo
         return false;
     follow_finer_blocks(settings, topology, &block);
     read_block(network, settings, &block);
+    warn_of_idle_rails(network, settings);
 
     bool ideal = settings->preset && strcmp(settings->source, "ideal") == 0;
     bool needs_packets = topology->route || hardware->round_robin;

@@ -24,18 +24,14 @@ static const struct preset_key ideal_keys[] = {{"modelnet_order", "simplenet"},
                                                {NULL, NULL}};
 
 /* A cluster with links of about 100 Gbit/s. */
-static const struct preset_key cluster_keys[] = {{"packet_size", "4096"},
-                                                 {"router_delay", "100"},
-                                                 {"routing", "adaptive"},
-                                                 {"link_bandwidth", "12.5"},
+static const struct preset_key cluster_keys[] = {
+    {"packet_size", "4096"},         {"router_delay", "100"},
+    {"routing", "adaptive"},         {"link_bandwidth", "12.5"},
 
-                                                 {"soft_delay", "100"},
-                                                 {"nic_delay", "400"},
-                                                 {"rdma_delay", "1000"},
-                                                 {"eager_limit", "65536"},
-                                                 {"copy_per_byte", "0.01"},
-                                                 {"node_copy_queues", "4"},
-                                                 {NULL, NULL}};
+    {"soft_delay", "100"},           {"nic_delay", "400"},
+    {"rdma_delay", "1000"},          {"eager_limit", "65536"},
+    {"copy_per_byte", "0.01"},       {"node_copy_queues", "4"},
+    {"node_copy_bandwidth", "12.5"}, {NULL, NULL}};
 
 static uint32_t divide_up(uint32_t count, uint32_t by)
 {
@@ -67,6 +63,14 @@ static void offer_cluster(struct settings *settings, const char *name)
 
 static void size_fattree(struct settings *settings, uint32_t nodes)
 {
+    /* A single rank can fill all rails. */
+    uint32_t rails = settings_count(settings, "num_rails", 1, 1, MAX_RAILS);
+    if (rails > 1) {
+        double link = settings_real(settings, "link_bandwidth", REQUIRED, 1e-4, 1e15 / MAX_RAILS);
+        settings_offer(settings, "cn_bandwidth", "%.17g", rails * link);
+        settings_offer(settings, "rail_select", "adaptive");
+        settings_offer(settings, "rail_select_limit", "0");
+    }
     offer_cluster(settings, "fattree");
     uint32_t taper = settings_count(settings, "tapering", 1, 1, 64);
     uint32_t levels = settings_count(settings, "num_levels", 3, 2, 3);
