@@ -40,7 +40,7 @@ def test_a_sweep_has_each_combination(halo):
     assert [point["messages"] for point in sweep[:2]] == [4 * (64 * 6 + 2 * 63),
                                                           4 * (64 * 6 + 64 * 6)]
     text = ranktrace("replay", halo, "--network", "ideal", "--set", "cpu_speed=1,4").stdout
-    assert re.search(r"cpu_speed=4 +120\.00 us", text)
+    assert re.search(r"cpu_speed=4 +120\.00 us +100\.00 us", text)
 
 
 @pytest.mark.parametrize("words, status, message", [

@@ -76,8 +76,10 @@ static void say_traffic(struct page *page, const struct point *point)
 {
     const struct usage *usage = &point->outcome.usage;
     const struct node_usage *total = &usage->total;
-    page_say(page, "Traffic       ", "%s messages in %s packets, %s; %s more stayed within a node",
-             units_count(total->messages).text, units_count(total->packets).text,
+    page_say(page, "Traffic       ",
+             "%s message%s in %s packet%s, %s; %s more stayed within a node",
+             units_count(total->messages).text, plural(total->messages),
+             units_count(total->packets).text, plural(total->packets),
              units_size(total->bytes).text, units_count(usage->local_messages).text);
     if (total->packets)
         page_say(page, "Packets       ", "%.2f hops on average; latency %s on average, %s at most",
@@ -207,8 +209,8 @@ void text_sweep_row(struct text_table *table, const struct point *point)
     const struct outcome *outcome = &point->outcome;
     const struct node_usage *total = &outcome->usage.total;
     if (!table->layout) {
-        table->layout = "Lrrrr";
-        table_cells(table, "Setting\tPredicted\tHops\tPacket latency\tHottest link");
+        table->layout = "Lrrrrr";
+        table_cells(table, "Setting\tPredicted\tInit to Finalize\tHops\tLatency\tHottest link");
     }
     struct buffer settings = {0};
     struct buffer times = {0};
@@ -220,8 +222,10 @@ void text_sweep_row(struct text_table *table, const struct point *point)
     double packets = (double)MAX(total->packets, 1);
     table_text(table, buffer_text(&settings));
     table_cells(
-        table, "%s%s\t%.2f\t%s\t%s", outcome->cut_short ? "over " : "",
-        outcome->stalls.count ? "stalls" : buffer_text(&times), (double)total->hops / packets,
+        table, "%s%s\t%s\t%.2f\t%s\t%s", outcome->cut_short ? "over " : "",
+        outcome->stalls.count ? "stalls" : buffer_text(&times),
+        outcome->stalls.count || outcome->cut_short ? "-" : label_predicted(outcome->inner).text,
+        (double)total->hops / packets,
         label_predicted((picoseconds)(total->latency / packets)).text,
         label_share(highest_use(point), outcome->usage.links ? (double)outcome->inner : 0).text);
     buffer_free(&settings);

@@ -115,8 +115,9 @@ static void check_count(struct settings *settings, const struct topology *topolo
     uint32_t given = settings_count(settings, key, REQUIRED, 1, NETWORK_MAX_SLOTS);
     if (given != needed)
         settings_refuse(settings, key,
-                        "%s is %u, but this %s needs %u; change it, or the keys%sthat decide it",
-                        key, given, topology->name, needed, topology->shape_keys);
+                        "%s is %u, but this %s needs %u; change it, or what decides it:%.*s", key,
+                        given, topology->name, needed, (int)strlen(topology->shape_keys) - 1,
+                        topology->shape_keys);
 }
 
 /* A config may cut the same nodes and routers into more blocks, such as a group into its routers.

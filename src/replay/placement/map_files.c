@@ -102,6 +102,11 @@ static bool parse_any(struct reader *reader, const struct buffer *bytes)
     if (!text_copy(&text, bytes->data, bytes->size, reader->error)) {
         bool of_job =
             placement->job_count == 1 && bytes->size == placement->jobs->ranks * sizeof(uint32_t);
+        if (!of_job && placement->job_count == 1 && bytes->size % sizeof(struct record))
+            return FAIL(reader->error,
+                        "its %zu bytes are not whole records of slot, rank and job, nor 4 for "
+                        "each of the job's %u ranks",
+                        bytes->size, placement->jobs->ranks);
         return (of_job ? parse_job_map : parse_global_map)(reader, bytes);
     }
     struct record next = {0};
