@@ -271,6 +271,8 @@ def test_a_view_works_however_it_was_saved(trace, tmp_path):
     (STATES + composed("add", 1, 3), "two earlier timelines"),
     (events_of(7).replace("evt_type 1 7", "evt_type 4000000000 7"), "line 16: what follows"),
     (events_of(7)[:300], "cut short"),
+    (timeline("Last Evt Val", evt_type="="), "line 14: no window_filter_module gives"),
+    ("ConfigFile.NumWindows: 3\n" + STATES, "ends after 2 of its 3 timelines"),
     ("hello\n", "no Paraver view"),
 ], ids=lambda value: value[-12:])
 def test_what_cannot_be_evaluated_is_named(blocks, words, trace, tmp_path):

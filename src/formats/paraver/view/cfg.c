@@ -153,6 +153,8 @@ static void join_blanks(char *line)
 
 static bool parse_lines(struct prv_view *view, struct text *text, struct error *error)
 {
+    static const char count_key[] = "ConfigFile.NumWindows:";
+    unsigned long announced = 0;
     bool in_description = false;
     for (char *line; (line = text_line(text));) {
         line = text_trim(line);
@@ -161,10 +163,17 @@ static bool parse_lines(struct prv_view *view, struct text *text, struct error *
             in_description = true;
         else if (starts_with(line, "ConfigFile.EndDescription"))
             in_description = false;
+        else if (!in_description && starts_with(line, count_key))
+            announced = strtoul(line + strlen(count_key), NULL, 10);
         else if (*line && *line != '#' && !in_description &&
                  !parse_line(view, line, text->line, error))
             return FAIL_BECAUSE(error, "line %u", text->line);
     }
+    if (view->windows.count < announced)
+        return FAIL(error,
+                    "line %u: it ends after %zu of its %lu timelines, so it was cut short; copy "
+                    "it again, or correct ConfigFile.NumWindows",
+                    text->line, view->windows.count, announced);
     return view->windows.count ||
            FAIL(error, "it has no line '< NEW DISPLAYING WINDOW >', so it is no Paraver view");
 }

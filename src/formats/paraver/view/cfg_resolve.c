@@ -60,6 +60,13 @@ static bool resolve_filters(struct window *window, enum filter_slot first, enum 
                         "line %u: the filter '%.100s' is not supported; these are: All, None, =, "
                         "!=, <, >, [x,y]",
                         filter->line, filter->name);
+        bool needs_operand =
+            filter->comparison == PASS_EQUAL || filter->comparison == PASS_BETWEEN;
+        if (filter == window->filters + FILTER_TYPE && needs_operand && !filter->operands.count)
+            return FAIL(error,
+                        "line %u: no window_filter_module gives the event types for '%s'; the "
+                        "file may be cut short",
+                        filter->line, filter->name);
     }
     return true;
 }
