@@ -158,3 +158,7 @@ MUST_CHECK bool replay_traffic(const struct replay_job *job, const struct protoc
 /* How long a trace takes from MPI_Init to MPI_Finalize on the `ideal` network; 0 if it stalls. */
 MUST_CHECK bool replay_ideal_time(const struct trace *trace, nanoseconds *time,
                                   struct error *error);
+
+/* `begins` holds each node's first time, which a replay takes as 0. Makes it earlier for nodes
+ * that were launched late, so that the first ranks of all nodes leave MPI_Init together. */
+void replay_align_nodes(const struct trace *trace, nanoseconds *begins);

@@ -10,7 +10,7 @@ from archives import Archive, dump, of_kind
 from harness import (RANKTRACE, mpirun, program, ranktrace, ranktrace_json, record, run, sample,
                      synth)
 from pytest import approx
-from replays import one_message
+from replays import example, one_message
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +125,13 @@ def test_a_part_of_a_run_replays_as_far_as_it_goes(halo, tmp_path):
     assert json.loads(done.stdout)["jobs"][0]["partnerless"] > 0
     assert "as far as it goes" in ranktrace("place", tmp_path / "part", "--network", "ideal",
                                             "--place", "optimize").stderr
+
+
+def test_a_node_that_was_launched_late_leaves_init_with_the_others():
+    """One of two nodes starts 715 ms late, but all ranks leave MPI_Init within a millisecond."""
+    job, = replay(example() / "traces-32", "--network", "ideal")["jobs"]
+    assert job["init_to_finalize_s"] < 0.003
+    assert job["time_s"] == approx(job["recorded_s"], rel=0.01)
 
 
 def test_optimize_reports_its_gain_and_writes_a_rank_file(halo, tmp_path):

@@ -48,6 +48,7 @@ static nanoseconds *find_node_begins(const struct trace *trace)
             begins[rank->node] =
                 MIN(begins[rank->node], trace->locations.items[rank->first_location].begin);
     }
+    replay_align_nodes(trace, begins);
     return begins;
 }
 
