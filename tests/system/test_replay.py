@@ -134,6 +134,14 @@ def test_a_node_that_was_launched_late_leaves_init_with_the_others():
     assert job["time_s"] == approx(job["recorded_s"], rel=0.01)
 
 
+def test_skip_init_starts_jobs_together(halo, tmp_path):
+    jobs = (halo, example() / "traces-32", "--network", "ideal")
+    assert "hardly overlap" in ranktrace("replay", *jobs).stderr
+    first, second = replay(*jobs, "--skip-init", "-o", tmp_path / "p")["jobs"]
+    assert first["time_s"] == approx(400e-6) and second["time_s"] < 0.003
+    assert ranktrace_json("report", tmp_path / "p")["duration_s"] == approx(400e-6)
+
+
 def test_optimize_reports_its_gain_and_writes_a_rank_file(halo, tmp_path):
     result = replay(halo, "--network", "dragonfly", "--place", "optimize", "--rankfile",
                     tmp_path / "ranks")

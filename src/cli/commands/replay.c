@@ -91,6 +91,8 @@ static void parse(const struct command *command, char **arguments, struct replay
          "where ranks go (default linear); 'ranktrace place --help' lists them"},
         {"--iterations", 0, OPTION_COUNT, &request->iterations, "N",
          "run each TRACER_Loop region N times"},
+        {"--skip-init", 0, OPTION_FLAG, &request->skip_init, NULL,
+         "count only the time between MPI_Init and MPI_Finalize"},
         {"--end", 0, OPTION_TEXT, &end, "TIME", "stop there; a bare number is nanoseconds"},
         {"--jobs", 'j', OPTION_COUNT, &request->threads, "N",
          "simulate on N threads (default: one for each 16,384 ranks)"},

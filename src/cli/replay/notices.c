@@ -79,11 +79,30 @@ static void say_incomplete(const struct point *point, uint32_t id)
     buffer_free(&text);
 }
 
+/* Jobs contend only between their MPI_Init and their MPI_Finalize. */
+static void say_jobs_apart(const struct outcome *outcome)
+{
+    picoseconds begin = 0;
+    picoseconds end = NEVER;
+    picoseconds shortest = NEVER;
+    for (const struct job_outcome *job = outcome->jobs; job < outcome->jobs + outcome->job_count;
+         job++) {
+        begin = MAX(begin, job->inner_begin);
+        end = MIN(end, job->inner_end);
+        shortest = MIN(shortest, job->inner_end - job->inner_begin);
+    }
+    if (end - begin < shortest / 2)
+        cli_say("warning: the jobs hardly overlap, as they leave MPI_Init at different times; "
+                "--skip-init starts them together");
+}
+
 void notices_say(const struct point *point)
 {
     const struct outcome *outcome = &point->outcome;
     for (uint32_t i = 0; i < outcome->job_count; i++)
         say_incomplete(point, i);
+    if (point->alone && point->plan.span == SPAN_WHOLE)
+        say_jobs_apart(outcome);
     if (outcome->ring_forced)
         cli_say("note: the trace does not give all ranks of an MPI_Allgatherv the same size, so "
                 "every one takes the ring");

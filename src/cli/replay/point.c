@@ -158,7 +158,9 @@ bool point_run(struct point *point, struct error *error)
             .protocol = &point->protocol,
             .jobs = point->jobs,
             .job_count = (uint32_t)count,
-            .span = request->tracer_config ? SPAN_TRACER : SPAN_WHOLE,
+            .span = request->tracer_config ? SPAN_TRACER
+                    : request->skip_init   ? SPAN_INNER
+                                           : SPAN_WHOLE,
             .end = request->end,
             .progress_each = request->tracer_config ? request->timer_frequency : 0,
             .keep_anchors = request->output != NULL,

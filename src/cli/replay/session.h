@@ -18,6 +18,7 @@ struct replay_request {
     uint64_t threads;
     picoseconds end;
     uint64_t timer_frequency;
+    bool skip_init;
     bool json;
     bool force;
     const char *output;
