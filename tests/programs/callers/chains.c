@@ -27,6 +27,7 @@ static APART void growing(int tag)
     char room[size += 48];
     kept = room;
     plain(tag); /* growing */
+    kept = NULL;
 }
 
 static APART void aligned(int tag)
@@ -36,6 +37,7 @@ static APART void aligned(int tag)
     kept = block;
     kept = room;
     growing(tag); /* aligned */
+    kept = NULL;
 }
 
 static inline __attribute__((always_inline)) void inlined(int tag)
