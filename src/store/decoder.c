@@ -71,6 +71,10 @@ static ALWAYS_INLINE uint64_t take(struct scanner *column)
         column->at += 2;
         return (at[0] & 0x7fU) | (unsigned)at[1] << 7;
     }
+    if (at[2] < 0x80) {
+        column->at += 3;
+        return (at[0] & 0x7fU) | (at[1] & 0x7fU) << 7 | (unsigned)at[2] << 14;
+    }
     struct scanner rest = {at, at + VARINT_MAX_BYTES, false};
     uint64_t value = scanner_long_varint(&rest);
     column->at = rest.at;

@@ -62,6 +62,13 @@ def test_threads_give_the_sequential_result(tmp_path, network):
     assert max(job["slowdown"] for job in alone["jobs"]) > 1
 
 
+def test_enough_ranks_to_be_prefetched_give_one_result(tmp_path):
+    words = [synth(tmp_path / "many", "halo3d", 11**3, 1), "--network", "fattree", "--model=loggp"]
+    alone = replay(*words, "--jobs", 1)
+    assert alone["messages"] + alone["local_messages"] == 6 * 11**3 + 2 * (11**3 - 1)
+    assert replay(*words, "--jobs", 2) == alone
+
+
 def test_processes_give_the_sequential_result_and_trace(tmp_path):
     words = ["replay", sample("otf2/generated-allwaits"), "--network", "torus", "--json", "-o"]
     shared = run(*mpirun(2), RANKTRACE, *words, tmp_path / "two").stdout

@@ -180,7 +180,11 @@ double network_carry(const struct network *network, struct transfer *transfers, 
         slots[slot] = slot;
     for (size_t i = 0; i < count; i++)
         transfers[i].left = transfers[i].arrived = -1;
-    struct carriage carriage = {network, transfers, count, {NEVER, slots, network->slots}, {0}};
+    struct carriage carriage = {network,
+                                transfers,
+                                count,
+                                {.end = NEVER, .slots = slots, .slot_count = network->slots},
+                                {0}};
     struct error error;
     if (!workers_run(workers, NULL, carry, &carriage, &error))
         fail_msg("%s", error.message);

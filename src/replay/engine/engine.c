@@ -15,8 +15,12 @@ static void open_fabric(struct engine *engine, struct worker *worker)
     for (uint32_t job = 0; job < plan->job_count; job++)
         for (size_t rank = 0; rank < plan->jobs[job].trace->ranks.count; rank++)
             ARRAY_PUSH(slots, plan->jobs[job].slots[rank]);
-    struct fabric_plan layout = {engine->end, slots.items, slots.count};
+    struct fabric_plan layout = {engine->end, slots.items, slots.count, foresight_begin, engine};
     engine->fabric = fabric_open(plan->network, &layout, worker);
+    size_t own = 0;
+    for (size_t i = 0; i < slots.count; i++)
+        own += fabric_owner(engine->fabric, slots.items[i]) == worker->index;
+    engine->players.items = slab_take(&engine->slab, own * sizeof(struct player));
     free(slots.items);
 }
 
@@ -39,10 +43,8 @@ void engine_open(struct engine *engine, const struct replay_plan *plan,
             if (fabric_owner(engine->fabric, slot) != worker->index)
                 continue;
             engine->player_at[slot] = (uint32_t)engine->players.count;
-            ARRAY_PUSH(
-                engine->players,
-                (struct player){
-                    .slot = slot, .rank = rank, .job = job, .meeting = NONE, .finalising = NEVER});
+            engine->players.items[engine->players.count++] = (struct player){
+                .slot = slot, .rank = rank, .job = job, .meeting = NONE, .finalising = NEVER};
         }
     }
     if (plan->keep_anchors)
@@ -67,11 +69,13 @@ static COLD void take_note(struct engine *engine, struct player *player, const s
     }
 }
 
-static bool refill(struct player *player)
+static bool refill(struct engine *engine, struct player *player)
 {
-    size_t count = script_read(player->script, &player->next);
-    player->end = player->next + count;
-    if (!count) {
+    struct op *ops;
+    size_t count = script_read(player->script, &ops);
+    if (count) {
+        tape_record(&player->tape, &engine->shapes, &engine->slab, player->rank, ops, count);
+    } else {
         player->totals = script_totals(player->script);
         script_close(player->script);
         player->script = NULL;
@@ -83,10 +87,15 @@ static bool refill(struct player *player)
 static void play(struct engine *engine, struct player *player)
 {
     player->burst = 0;
-    for (; player->script && (player->next < player->end || refill(player)); player->next++) {
-        struct op *op = player->next;
-        player->clock = MIN(player->clock, REPLAY_HORIZON + 1) + op->work;
-        op->work = 0;
+    struct tape *tape = &player->tape;
+    for (const struct cell *following;
+         player->script && (tape->next != tape->end || refill(engine, player));
+         tape->next = following, player->worked = false) {
+        struct op unpacked;
+        const struct op *op = &unpacked;
+        following = tape_peek(tape, &engine->shapes, player->rank, &unpacked);
+        player->clock = MIN(player->clock, REPLAY_HORIZON + 1) + (player->worked ? 0 : op->work);
+        player->worked = true;
         if (UNLIKELY(player->clock > engine->end)) {
             engine->cut_short = true;
             return;
@@ -109,7 +118,7 @@ static void play(struct engine *engine, struct player *player)
 static void show_progress(const struct engine *engine)
 {
     const struct player *player = engine->players.items;
-    if (player)
+    if (engine->players.count)
         progress_show(engine->plan->progress, "replaying",
                       player->script ? script_progress(player->script) : 1);
 }
@@ -123,6 +132,8 @@ void engine_run(struct engine *engine, const struct worker *worker)
     }
     struct signal signal;
     for (uint64_t count = 1; fabric_next(engine->fabric, &signal); count++) {
+        if (engine->foresight.count)
+            foresight_advance(engine);
         uint32_t waiter = signal.kind == SIGNAL_WAKE ? engine->player_at[signal.slot]
                                                      : messages_signal(engine, &signal);
         if (waiter != NONE && (waiter & WAITER_MEETING))
@@ -139,7 +150,6 @@ void engine_close(struct engine *engine)
     for (size_t i = 0; i < engine->players.count; i++) {
         if (engine->players.items[i].script)
             script_close(engine->players.items[i].script);
-        free(engine->players.items[i].transfers.slots);
         if (engine->anchors)
             buffer_free(&engine->anchors[i].bytes);
     }
@@ -147,7 +157,8 @@ void engine_close(struct engine *engine)
         playbook_close(&engine->playbooks[job]);
     fabric_close(engine->fabric);
     free(engine->playbooks);
-    free(engine->players.items);
+    shapes_free(&engine->shapes);
+    slab_free(&engine->slab);
     free(engine->player_at);
     free(engine->meetings.items);
     free(engine->marks.items);

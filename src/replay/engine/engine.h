@@ -5,15 +5,15 @@
 
 #include "replay/anchors.h"
 #include "replay/collectives/algorithms.h"
+#include "replay/engine/tape.h"
 #include "replay/engine/transfers.h"
 #include "replay/network/fabric.h"
 #include "replay/script/script.h"
 
 struct player {
-    picoseconds clock;
+    _Alignas(SLAB_LINE) picoseconds clock;
     picoseconds owed; /* the send_overhead of large messages, which its next wait pays */
-    struct op *next;
-    struct op *end;
+    struct tape tape;
     struct transfers transfers;
     struct script *script; /* NULL once the rank has finished */
     uint32_t slot;
@@ -21,6 +21,7 @@ struct player {
     uint32_t job;
     uint32_t burst;   /* messages since it last waited */
     uint32_t meeting; /* the last collective that it began, while that goes on; else NONE */
+    bool worked;      /* the work before its next operation has passed */
     struct script_totals totals;
     picoseconds initialised;
     picoseconds finalising; /* NEVER until it calls MPI_Finalize */
@@ -46,6 +47,16 @@ struct anchor_log {
     struct anchor last;
 };
 
+/* The signals that the fabric has announced. */
+struct foresight {
+    size_t count;
+    size_t at;
+    struct coming {
+        const struct player *player;
+        uint64_t id;
+    } coming[MOST_PROSPECTS];
+};
+
 struct engine {
     const struct replay_plan *plan;
     const struct protocol *protocol;
@@ -53,13 +64,19 @@ struct engine {
     picoseconds end;
     struct fabric *fabric;
     struct playbook *playbooks; /* by job */
-    ARRAY(struct player) players;
+    struct slab slab;           /* has the players, their tapes and their transfers */
+    struct {
+        struct player *items;
+        size_t count;
+    } players;
     uint32_t *player_at; /* by slot */
     ARRAY(struct meeting) meetings;
     uint32_t free_meeting;
     ARRAY(struct mark) marks;
     struct anchor_log *anchors; /* by player, or NULL */
     bool cut_short;
+    struct foresight foresight;
+    struct shapes shapes;
 };
 
 /* What the first two words of an envelope hold: an id, and one of these. */
@@ -95,11 +112,17 @@ static inline uint32_t slot_of(const struct engine *engine, const struct player 
 void engine_send(struct engine *engine, struct player *player, uint32_t to_slot, picoseconds time,
                  uint64_t bytes, uint64_t id, enum errand errand, bool tell_left);
 
-/* Takes a transfer that is done and gives its time, or else leaves `waiter` waiting for it. */
-static inline bool player_await(struct player *player, uint64_t id, uint32_t waiter,
-                                picoseconds *time)
+static inline struct transfer *transfer_of(struct engine *engine, struct player *player,
+                                           uint64_t id)
 {
-    struct transfer *transfer = transfers_at(&player->transfers, id);
+    return transfers_at(&player->transfers, &engine->slab, id);
+}
+
+/* Takes a transfer that is done and gives its time, or else leaves `waiter` waiting for it. */
+static inline bool player_await(struct engine *engine, struct player *player, uint64_t id,
+                                uint32_t waiter, picoseconds *time)
+{
+    struct transfer *transfer = transfer_of(engine, player, id);
     if (!(transfer->state & TRANSFER_DONE)) {
         transfer->state |= TRANSFER_AWAITED;
         transfer->waiter = waiter;
@@ -122,6 +145,11 @@ uint32_t messages_signal(struct engine *engine, const struct signal *signal);
 /* meetings.c: the same for collectives. */
 bool meetings_perform(struct engine *engine, struct player *player, const struct op *op);
 uint32_t meetings_resume(struct engine *engine, uint32_t place);
+
+/* foresight.c: a fabric's `foresee`, with the engine as its context, and what follows it up
+ * at each signal. */
+void foresight_begin(void *context, const struct prospect *prospects, size_t count);
+void foresight_advance(struct engine *engine);
 
 /* engine.c: sets up the worker's ranks. `censuses` has one for each job, or NULL there. */
 void engine_open(struct engine *engine, const struct replay_plan *plan,

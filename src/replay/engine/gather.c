@@ -35,7 +35,9 @@ static void take(struct scanner *in, void *data, size_t size)
 static void describe_wait(const struct engine *engine, const struct player *player,
                           struct stall *stall)
 {
-    const struct op *op = player->next;
+    struct op unpacked;
+    const struct op *op = &unpacked;
+    tape_peek(&player->tape, &engine->shapes, player->rank, &unpacked);
     stall->site = op->site;
     stall->bytes = op->bytes;
     stall->operation = op->operation;

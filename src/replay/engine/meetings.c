@@ -135,13 +135,14 @@ uint32_t meetings_resume(struct engine *engine, uint32_t place)
             if (!walk_next(&meeting->walk, &meeting->gathering, &meeting->step))
                 break;
             begin_step(engine, meeting);
-        } else if (player_await(player, awaited_id(meeting), place | WAITER_MEETING, &time)) {
+        } else if (player_await(engine, player, awaited_id(meeting), place | WAITER_MEETING,
+                                &time)) {
             end_stage(engine, meeting, time);
         } else {
             return NONE;
         }
     }
-    struct transfer *transfer = transfers_at(&player->transfers, meeting->id);
+    struct transfer *transfer = transfer_of(engine, player, meeting->id);
     player->meeting = player->meeting == place ? NONE : player->meeting;
     meeting->id = engine->free_meeting;
     engine->free_meeting = place;
@@ -156,6 +157,9 @@ static void start_meeting(struct engine *engine, struct player *player, const st
         ARRAY_PUSH(engine->meetings, (struct meeting){0});
     } else {
         engine->free_meeting = (uint32_t)engine->meetings.items[place].id;
+        if (engine->free_meeting != NONE)
+            prefetch_bytes(&engine->meetings.items[engine->free_meeting],
+                           sizeof(struct meeting) + SLAB_LINE - 1);
     }
     struct meeting *meeting = &engine->meetings.items[place];
     uint32_t comm = (uint32_t)op->tag;
@@ -163,8 +167,12 @@ static void start_meeting(struct engine *engine, struct player *player, const st
     meeting->id = op->id;
     meeting->player = (uint32_t)(player - engine->players.items);
     meeting->stage = STAGE_NEXT;
-    gathering_locate(&meeting->gathering, engine->playbooks[player->job].trace, op->operation,
-                     comm, script_index_in(player->script, comm), (int32_t)op->peer);
+    const struct trace *trace = engine->playbooks[player->job].trace;
+    /* The usual answer spares a visit to the script, which is out of the cache by now. */
+    uint32_t index = comm_keeps_rank(&trace->comms.items[comm], player->rank)
+                         ? player->rank
+                         : script_index_in(player->script, comm);
+    gathering_locate(&meeting->gathering, trace, op->operation, comm, index, (int32_t)op->peer);
     meeting->gathering.block = op->bytes;
     meeting->walk = walk_begin(engine->protocol, op->operation, &meeting->gathering);
     player->meeting = place;
@@ -184,7 +192,7 @@ bool meetings_perform(struct engine *engine, struct player *player, const struct
         return true;
     }
     picoseconds done;
-    if (!player_await(player, op->id, (uint32_t)(player - engine->players.items), &done))
+    if (!player_await(engine, player, op->id, (uint32_t)(player - engine->players.items), &done))
         return false;
     player->clock = MAX(player->clock, done) + (blocking ? 2 : 1) * engine->costs.soft_delay;
     return true;

@@ -53,7 +53,7 @@ static void send_data(struct engine *engine, struct player *player, struct trans
 
 static void start_rendezvous(struct engine *engine, struct player *player, const struct op *op)
 {
-    struct transfer *transfer = transfers_at(&player->transfers, senders_id(op->id));
+    struct transfer *transfer = transfer_of(engine, player, senders_id(op->id));
     transfer->state |= TRANSFER_STARTED;
     transfer->state |= op->flags & (OP_RELEASED | OP_BUFFERED) ? TRANSFER_RELEASED : 0;
     transfer->bytes = op->bytes;
@@ -74,7 +74,7 @@ static void start_send(struct engine *engine, struct player *player, const struc
     const struct mpi_costs *costs = &engine->costs;
     picoseconds copied = player->clock + costs->soft_delay + copy_time(engine, op->bytes);
     if (UNLIKELY(op->peer == player->rank)) {
-        player_complete(player, transfers_at(&player->transfers, op->id), copied);
+        player_complete(player, transfer_of(engine, player, op->id), copied);
         player->clock = copied + costs->soft_delay;
         return;
     }
@@ -98,7 +98,7 @@ static bool finish_send(struct engine *engine, struct player *player, const stru
 {
     picoseconds done = 0;
     if (send_can_block(engine, player, op) &&
-        !player_await(player, senders_id(op->id), place_of(engine, player), &done))
+        !player_await(engine, player, senders_id(op->id), place_of(engine, player), &done))
         return false;
     if (done > player->clock)
         player->clock = done;
@@ -118,7 +118,7 @@ static void post(struct engine *engine, struct player *player, const struct op *
 {
     const struct mpi_costs *costs = &engine->costs;
     picoseconds posted = player->clock;
-    struct transfer *transfer = transfers_at(&player->transfers, op->id);
+    struct transfer *transfer = transfer_of(engine, player, op->id);
     transfer->state |= TRANSFER_STARTED | (op->flags & OP_RELEASED ? TRANSFER_RELEASED : 0);
     if (!(transfer->state & TRANSFER_DONE))
         transfer->time = posted;
@@ -136,7 +136,7 @@ static void post(struct engine *engine, struct player *player, const struct op *
 static bool finish_receive(struct engine *engine, struct player *player, const struct op *op)
 {
     picoseconds arrival;
-    if (!player_await(player, op->id, place_of(engine, player), &arrival))
+    if (!player_await(engine, player, op->id, place_of(engine, player), &arrival))
         return false;
     if (arrival > player->clock) {
         player->clock = arrival;
@@ -153,7 +153,7 @@ static bool finish_receive(struct engine *engine, struct player *player, const s
 static bool probe(struct engine *engine, struct player *player, const struct op *op)
 {
     if (is_eager(engine, op)) {
-        struct transfer *transfer = transfers_at(&player->transfers, op->id);
+        struct transfer *transfer = transfer_of(engine, player, op->id);
         if (!(transfer->state & TRANSFER_DONE)) {
             transfer->state |= TRANSFER_AWAITED;
             transfer->waiter = place_of(engine, player);
@@ -193,10 +193,10 @@ uint32_t messages_signal(struct engine *engine, const struct signal *signal)
     uint64_t id = signal->envelope.words[0];
     enum errand errand = (enum errand)signal->envelope.words[1];
     if (signal->kind == SIGNAL_LEFT) {
-        struct transfer *sent = transfers_at(&player->transfers, senders_id(id));
+        struct transfer *sent = transfer_of(engine, player, senders_id(id));
         return player_complete(player, sent, MAX(sent->time, signal->time));
     }
-    struct transfer *transfer = transfers_at(&player->transfers, id);
+    struct transfer *transfer = transfer_of(engine, player, id);
     if (LIKELY(errand == ERRAND_DATA || errand == ERRAND_DONE))
         return player_complete(player, transfer, signal->time);
     if (errand == ERRAND_SYNCHRONOUS_DATA) {

@@ -1,16 +1,17 @@
 #include "replay/engine/transfers.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 enum {
     FIRST_CAPACITY = 16
 };
 
-void transfers_grow(struct transfers *transfers)
+void transfers_grow(struct transfers *transfers, struct slab *slab)
 {
     size_t old_capacity = transfers->slots ? (size_t)transfers->mask + 1 : 0;
     size_t mask = MAX(2 * old_capacity, FIRST_CAPACITY) - 1;
-    struct transfer *slots = NEW(struct transfer, mask + 1);
+    struct transfer *slots = slab_take(slab, (mask + 1) * sizeof *slots);
+    memset(slots, 0, (mask + 1) * sizeof *slots);
     for (size_t i = 0; i < old_capacity; i++) {
         if (!transfers->slots[i].state)
             continue;
@@ -19,7 +20,7 @@ void transfers_grow(struct transfers *transfers)
             at = (at + 1) & mask;
         slots[at] = transfers->slots[i];
     }
-    free(transfers->slots);
+    slab_give(slab, transfers->slots, old_capacity * sizeof *slots);
     transfers->slots = slots;
     transfers->mask = (uint32_t)mask;
 }

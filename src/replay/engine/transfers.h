@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/slab.h"
 #include "replay/network/network.h"
 
 enum transfer_state {
@@ -29,14 +30,15 @@ struct transfers {
     uint32_t count;
 };
 
-void transfers_grow(struct transfers *transfers);
+void transfers_grow(struct transfers *transfers, struct slab *slab);
 
 /* The entry of an id, which is made if there is none. Valid until the table next changes. Ids are
  * hashes already. */
-static inline struct transfer *transfers_at(struct transfers *transfers, uint64_t id)
+static inline struct transfer *transfers_at(struct transfers *transfers, struct slab *slab,
+                                            uint64_t id)
 {
     if (UNLIKELY(transfers->count >= transfers->mask - transfers->mask / 4))
-        transfers_grow(transfers);
+        transfers_grow(transfers, slab);
     size_t at = id & transfers->mask;
     for (; transfers->slots[at].state; at = (at + 1) & transfers->mask)
         if (transfers->slots[at].id == id)

@@ -1,6 +1,11 @@
 #include <stdlib.h>
 
+#include "base/slab.h"
 #include "replay/network/motion.h"
+
+enum {
+    CACHED_SLOTS = 1024 /* the state of so few needs no prefetching */
+};
 
 struct fabric *fabric_open(const struct network *network, const struct fabric_plan *plan,
                            struct worker *worker)
@@ -15,7 +20,7 @@ struct fabric *fabric_open(const struct network *network, const struct fabric_pl
                               .end = MIN(plan->end, TIME_LIMIT - 1),
                               .first_posted = NEVER,
                               .slots = NEW(struct slot, network->slots),
-                              .nodes = NEW(struct node, nodes),
+                              .nodes = NEW_HUGE(struct node, nodes),
                               .copy_free = NEW(picoseconds, nodes * hardware->copy_queues),
                               .sender_free = NEW(picoseconds, nodes * hardware->rails),
                               .receiver_free = NEW(picoseconds, nodes * hardware->rails)};
@@ -33,6 +38,9 @@ struct fabric *fabric_open(const struct network *network, const struct fabric_pl
         fabric->loads = NEW(uint32_t, network->links);
         fabric->used = NEW(uint32_t, lanes);
         fabric->lanes = NEW(struct lane, lanes);
+    } else if (plan->slot_count > CACHED_SLOTS) {
+        fabric->foresee = plan->foresee;
+        fabric->context = plan->context;
     }
     partition_fabric(fabric, plan);
     return fabric;
@@ -240,6 +248,8 @@ bool fabric_next(struct fabric *fabric, struct signal *signal)
         while (take_event(fabric, &event)) {
             fabric->now = event.time;
             fabric->usage.events++;
+            if (fabric->foresee && !fabric->foreseen--)
+                fabric->foreseen = quick_foresee(fabric, &event) - 1;
             if (happen(fabric, &event, signal))
                 return true;
         }

@@ -36,11 +36,26 @@ struct signal {
     struct envelope envelope;
 };
 
+/* A signal that is likely to come soon. */
+struct prospect {
+    enum signal_kind kind;
+    uint32_t slot;
+    uint64_t word; /* the first of its envelope */
+};
+
+enum {
+    MOST_PROSPECTS = 96
+};
+
 struct fabric_plan {
     picoseconds end; /* later events do not happen; NEVER for no limit */
     /* The slots that have ranks: no others may be used. All workers give the same. */
     const uint32_t *slots;
     size_t slot_count;
+    /* If not NULL, it may be called so that the user can fetch what it will need into the cache.
+     */
+    void (*foresee)(void *context, const struct prospect *prospects, size_t count);
+    void *context;
 };
 
 struct fabric;

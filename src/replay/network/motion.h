@@ -83,6 +83,10 @@ struct fabric {
     /* By node and rail, where only the ends contend. */
     picoseconds *sender_free;
     picoseconds *receiver_free;
+    /* The plan's, where that pays; and the events that are left of the last group foreseen. */
+    void (*foresee)(void *context, const struct prospect *prospects, size_t count);
+    void *context;
+    size_t foreseen;
     struct passage passages[1 << PASSAGE_BITS]; /* recent ones, by a hash */
 
     /* The packet model's. Ports are by rail and link, lanes by port and channel. */
@@ -194,6 +198,8 @@ void partition_fabric(struct fabric *fabric, const struct fabric_plan *plan);
 /* quick.c: the loggp model. These return when the message will have left, and arrived. */
 picoseconds quick_send(struct fabric *fabric, const struct occurrence *event);
 picoseconds quick_receive(struct fabric *fabric, const struct letter *letter);
+/* Prefetches for an event just taken and a group of those after it, and returns their number. */
+size_t quick_foresee(struct fabric *fabric, const struct occurrence *event);
 
 /* interface.c: the packet model at the nodes. */
 void interface_send(struct fabric *fabric, const struct occurrence *event);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/slab.h"
+
 enum {
     TICK_BITS = 13, /* 8 ns: less than a hop, so that few events join the present tick */
     DIGIT_BITS = 10,
@@ -37,6 +39,7 @@ struct queue {
     uint64_t filled[BUCKETS / WORD_BITS];
     uint32_t first_word; /* of `filled`: all before it are zero */
     struct page *spare;
+    struct slab slab; /* of the pages */
 
     ARRAY(struct occurrence) present;
     ARRAY(uint32_t) vacant; /* positions in `present` */
@@ -53,20 +56,9 @@ struct queue *queue_new(void)
     return NEW(struct queue, 1);
 }
 
-static void free_pages(struct page *page)
-{
-    while (page) {
-        struct page *next = page->next;
-        free(page);
-        page = next;
-    }
-}
-
 void queue_free(struct queue *queue)
 {
-    for (size_t i = 0; i < BUCKETS; i++)
-        free_pages(queue->buckets[i].first);
-    free_pages(queue->spare);
+    slab_free(&queue->slab);
     free(queue->present.items);
     free(queue->vacant.items);
     free(queue->sorted);
@@ -119,9 +111,7 @@ static void add_page(struct queue *queue, uint32_t index)
     if (page)
         queue->spare = page->next;
     else
-        page = aligned_alloc(_Alignof(struct page), sizeof *page);
-    if (!page)
-        memory_exhausted(1, sizeof *page);
+        page = slab_take(&queue->slab, sizeof *page);
     __builtin_prefetch(queue->spare, 1);
     page->next = NULL;
     if (bucket->first) {
@@ -233,10 +223,11 @@ static void open_bucket(struct queue *queue, uint32_t index)
     queue->present.count = queue->vacant.count = 0;
     for (struct page *page = bucket.first, *next; page; page = next) {
         next = page->next;
-        if (next)
-            fetch_page(next, next == bucket.last ? bucket.last_count : PAGE_EVENTS);
+        const struct occurrence *ahead = (next ? next : page)->events;
+        __builtin_prefetch(next);
         const struct occurrence *end = page->events + (next ? PAGE_EVENTS : bucket.last_count);
         for (const struct occurrence *event = page->events; event < end; event++) {
+            __builtin_prefetch(ahead++);
             if ((uint64_t)event->time >> TICK_BITS == queue->tick)
                 ARRAY_PUSH(queue->present, *event);
             else
@@ -278,6 +269,14 @@ bool queue_take(struct queue *queue, picoseconds limit, struct occurrence *event
     else
         queue->taken++;
     return true;
+}
+
+size_t queue_preview(const struct queue *queue, const struct occurrence **events, size_t most)
+{
+    size_t count = MIN(most, queue->count - queue->taken);
+    for (size_t i = 0; i < count; i++)
+        events[i] = &queue->present.items[(uint32_t)queue->sorted[queue->taken + i]];
+    return count;
 }
 
 picoseconds queue_first_time(const struct queue *queue)

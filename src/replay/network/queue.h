@@ -74,5 +74,9 @@ struct occurrence *queue_add(struct queue *queue, picoseconds time, uint64_t key
 /* Takes the first event, if that is before `limit`. */
 bool queue_take(struct queue *queue, picoseconds limit, struct occurrence *event);
 
+/* Points at up to `most` of the events that come next, as far as they are in order already, and
+ * returns their number. Valid until the queue next changes. */
+size_t queue_preview(const struct queue *queue, const struct occurrence **events, size_t most);
+
 /* The time of the first event, or NEVER. */
 picoseconds queue_first_time(const struct queue *queue);

@@ -1,5 +1,6 @@
 /* The loggp model. A message takes as long as on an idle network, along a shortest route if there
  * are routers, and waits only for other messages of its sender and of its receiver. */
+#include "base/slab.h"
 #include "replay/network/motion.h"
 
 static picoseconds times(picoseconds time, uint64_t count)
@@ -119,4 +120,28 @@ picoseconds quick_receive(struct fabric *fabric, const struct letter *letter)
     count_packets(usage, passage->packets, passage->hops,
                   time_sum(passage->packet_latency, end - unhindered));
     return end;
+}
+
+size_t quick_foresee(struct fabric *fabric, const struct occurrence *event)
+{
+    const struct occurrence *events[MOST_PROSPECTS];
+    struct prospect prospects[MOST_PROSPECTS];
+    events[0] = event;
+    size_t count = 1 + queue_preview(fabric->queue, events + 1, MOST_PROSPECTS - 1);
+    size_t signals = 0;
+    size_t rails = fabric->hardware->rails;
+    for (size_t i = 0; i < count; i++) {
+        const struct letter *letter = &events[i]->letter;
+        bool arrives = key_type(events[i]->key) == AT_HEAD;
+        uint32_t slot = arrives ? letter->to : letter->from;
+        uint32_t node = fabric->slots[slot].node;
+        __builtin_prefetch(&fabric->slots[arrives ? letter->from : letter->to]);
+        prefetch_bytes(&fabric->nodes[node], sizeof(struct node) + SLAB_LINE - 1);
+        __builtin_prefetch(&(arrives ? fabric->receiver_free : fabric->sender_free)[node * rails]);
+        prospects[signals] = (struct prospect){arrives ? SIGNAL_ARRIVED : SIGNAL_LEFT, slot,
+                                               letter->envelope.words[0]};
+        signals += arrives || letter->tell_left;
+    }
+    fabric->foresee(fabric->context, prospects, signals);
+    return count;
 }

@@ -78,6 +78,7 @@ void playbook_open(struct playbook *playbook, const struct replay_plan *plan, ui
 void playbook_close(struct playbook *playbook)
 {
     free(playbook->traits);
+    free(playbook->desk.items);
     free(playbook->node_begins);
     free(playbook->omissions);
 }

@@ -51,9 +51,9 @@ struct script {
     uint32_t rank;
     bool begun;
     bool ended;
+    bool spent; /* its last batch is given out, and its tables are freed */
 
-    ARRAY(struct op) ops;
-    size_t given;    /* these were returned last time */
+    op_list ops;     /* the playbook's desk during a read, and else those that were held back */
     size_t numbered; /* these are ready */
 
     /* requests.c */

@@ -16,7 +16,7 @@ static ALWAYS_INLINE uint64_t edited_size(const struct script *script, uint64_t 
 uint32_t script_index_in(struct script *script, uint32_t id)
 {
     const struct comm *comm = &script->playbook->trace->comms.items[id];
-    if (script->rank < comm->size && comm->members[script->rank] == script->rank)
+    if (comm_keeps_rank(comm, script->rank))
         return script->rank;
     uint32_t index = map_get(&script->indices, id);
     if (index == NONE && (index = comm_index_of(comm, script->rank)) != NONE)

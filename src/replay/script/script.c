@@ -1,12 +1,11 @@
 /* Divides a rank's recorded time into work, which stays, and MPI calls, which are replayed. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "replay/anchors.h"
 #include "replay/script/reader.h"
 
 enum {
-    BATCH = 96,          /* operations; 65,536 ranks hold one each */
+    BATCH = 384,         /* operations; 65,536 ranks hold one each */
     STRIDE = 16,         /* operations read between two attempts to number them */
     LONGEST_HOLD = 1024, /* operations that may queue behind a start before it is looked up */
     /* Polls with less than this between them are a busy wait, and not work. */
@@ -277,13 +276,34 @@ static bool read_calls(struct script *script, size_t count)
     return true;
 }
 
+static void append_ops(op_list *to, const op_list *from, size_t first)
+{
+    for (size_t i = first; i < from->count; i++)
+        ARRAY_PUSH(*to, from->items[i]);
+}
+
+/* Frees all that only reading needs, for the next rank to use while it is still in the cache. */
+static void end_reading(struct script *script)
+{
+    free(script->ops.items);
+    free(script->transfers.items);
+    free(script->blocking.items);
+    free(script->suspended.items);
+    map_free(&script->by_request);
+    free(script->counts.slots);
+    script->spent = true;
+}
+
 size_t script_read(struct script *script, struct op **ops)
 {
-    script->ops.count -= script->given;
-    script->numbered -= script->given;
-    if (script->ops.count)
-        memmove(script->ops.items, script->ops.items + script->given,
-                script->ops.count * sizeof *script->ops.items);
+    if (script->spent)
+        return 0;
+    op_list *desk = &script->playbook->desk;
+    op_list held = script->ops;
+    desk->count = 0;
+    append_ops(desk, &held, 0);
+    script->ops = *desk;
+    script->numbered = 0;
     while (!script->ended && script->numbered < BATCH) {
         if (script->playbook->failed || !read_calls(script, script->ops.count + STRIDE)) {
             finish(script);
@@ -293,9 +313,14 @@ size_t script_read(struct script *script, struct op **ops)
         if (UNLIKELY(script->ops.count - script->numbered > LONGEST_HOLD))
             requests_settle(script);
     }
-    *ops = script->ops.items;
-    script->given = script->numbered;
-    return script->given;
+    *desk = script->ops;
+    held.count = 0;
+    append_ops(&held, desk, script->numbered);
+    script->ops = held;
+    if (script->ended)
+        end_reading(script);
+    *ops = desk->items;
+    return script->numbered;
 }
 
 double script_progress(const struct script *script)
@@ -311,12 +336,8 @@ struct script_totals script_totals(const struct script *script)
 void script_close(struct script *script)
 {
     script->playbook->failed |= !feed_close(&script->feed, &script->playbook->error);
-    free(script->ops.items);
-    free(script->transfers.items);
-    free(script->blocking.items);
-    free(script->suspended.items);
-    map_free(&script->by_request);
-    free(script->counts.slots);
+    if (!script->spent)
+        end_reading(script);
     map_free(&script->indices);
     free(script);
 }

@@ -44,6 +44,13 @@ struct op {
     uint8_t operation;
 };
 
+static inline bool op_has_peer(const struct op *op)
+{
+    return op->kind >= OP_SEND && op->kind <= OP_PROBE;
+}
+
+typedef ARRAY(struct op) op_list;
+
 /* What the scripts of one job share on one worker. */
 struct playbook {
     const struct replay_job *job;
@@ -57,6 +64,7 @@ struct playbook {
     const struct census *census; /* NULL for a complete trace */
     uint8_t *traits;             /* by region */
     nanoseconds *node_begins;
+    op_list desk; /* where each script writes its batch in turn, so that it stays in the cache */
 
     struct omission *omissions; /* by region, and then the gaps */
     uint64_t calls;
@@ -74,9 +82,14 @@ struct script;
 /* With `tally`, the script notes there what it reads. NULL after a failure. */
 struct script *script_open(struct playbook *playbook, uint32_t rank, struct census *tally);
 
-/* The next operations, which the caller may change, valid until the next call. None at the end or
- * after a failure, which the playbook keeps. */
+/* The next operations, which the caller may change, valid until a script of the playbook is next
+ * read. None at the end or after a failure, which the playbook keeps. */
 size_t script_read(struct script *script, struct op **ops);
+
+static inline bool comm_keeps_rank(const struct comm *comm, uint32_t rank)
+{
+    return rank < comm->size && comm->members[rank] == rank;
+}
 
 /* The rank's index in a communicator, or NONE. */
 uint32_t script_index_in(struct script *script, uint32_t comm);
