@@ -70,6 +70,24 @@ static bool play_out(struct session session, struct error *error)
            workers_run(plan.threads, plan.transport, work, &session, error);
 }
 
+/* A part that was exported from a whole run says so only by its gaps. */
+static bool redo_for_gaps(struct session session, struct error *error)
+{
+    const struct replay_plan *plan = session.plan;
+    bool fine = true;
+    bool found = false;
+    for (uint32_t job = 0; job < plan->job_count; job++) {
+        if (session.censuses[job] || !session.outcome->jobs[job].met_gap)
+            continue;
+        found = true;
+        fine = fine && (session.censuses[job] = census_take(plan, job, error)) != NULL;
+    }
+    if (!found)
+        return true;
+    outcome_free(session.outcome);
+    return transport_agree(plan->transport, fine, error) && play_out(session, error);
+}
+
 bool replay_run(const struct replay_plan *plan, struct outcome *outcome, struct error *error)
 {
     *outcome = (struct outcome){0};
@@ -78,7 +96,8 @@ bool replay_run(const struct replay_plan *plan, struct outcome *outcome, struct 
     for (uint32_t job = 0; job < plan->job_count && fine; job++)
         if (!is_whole(plan->jobs[job].trace))
             fine = (session.censuses[job] = census_take(plan, job, error)) != NULL;
-    fine = transport_agree(plan->transport, fine, error) && play_out(session, error);
+    fine = transport_agree(plan->transport, fine, error) && play_out(session, error) &&
+           redo_for_gaps(session, error);
     if (fine)
         timers_collect(outcome);
     for (uint32_t job = 0; job < plan->job_count; job++)

@@ -122,6 +122,7 @@ struct job_outcome {
     uint64_t calls;
     uint64_t first_tasks; /* of rank 0 */
     uint64_t partnerless; /* sends, receives and collectives of an incomplete trace, left out */
+    bool met_gap;         /* events were missing in what was read */
     ARRAY(struct omission) omissions; /* longest first */
     struct buffer *anchors;           /* by rank, if they were kept, on the first process only */
 };

@@ -149,6 +149,16 @@ def test_skip_init_starts_jobs_together(halo, tmp_path):
     assert ranktrace_json("report", tmp_path / "p")["duration_s"] == approx(400e-6)
 
 
+@pytest.mark.parametrize("begin, end", [(5, 12), (2, 4), (7, 20)])
+def test_a_part_cut_at_both_ends_pairs_the_messages_that_lie_in_it(tmp_path, begin, end):
+    ranktrace("export", sample("otf2/generated-allwaits"), "--format", "rtrace", "--from",
+              f"{begin}ms", "--to", f"{end}ms", "-o", tmp_path / "part")
+    result = replay(tmp_path / "part", "--network", "ideal")
+    assert not result["stalls"] and result["messages"] > 0
+    # With true partners and free messages, nothing can be later than it was.
+    assert result["time_s"] <= (end - begin) * 1e-3
+
+
 def test_optimize_reports_its_gain_and_writes_a_rank_file(halo, tmp_path):
     result = replay(halo, "--network", "dragonfly", "--place", "optimize", "--rankfile",
                     tmp_path / "ranks")

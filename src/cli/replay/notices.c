@@ -67,7 +67,7 @@ static void say_incomplete(const struct point *point, uint32_t id)
     const struct trace *trace = point->jobs[id].trace;
     const struct job_outcome *job = &point->outcome.jobs[id];
     if (!job->partnerless &&
-        (trace_is_complete(trace) || is_tracers_excerpt(point->request, trace)))
+        ((trace_is_complete(trace) && !job->met_gap) || is_tracers_excerpt(point->request, trace)))
         return;
     struct buffer text = {0};
     buffer_print(&text, "warning: %s is incomplete, and was replayed as far as it goes",

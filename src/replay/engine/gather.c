@@ -17,6 +17,7 @@ struct rank_result {
 struct job_result {
     uint64_t calls;
     uint64_t partnerless;
+    uint64_t met_gap;
 };
 
 static void post(struct worker *worker, uint32_t to, const void *data, size_t size)
@@ -83,7 +84,8 @@ static void post_results(struct engine *engine, struct worker *worker, uint32_t 
     post(worker, to, engine->marks.items, engine->marks.count * sizeof(struct mark));
     for (uint32_t job = 0; job < engine->plan->job_count; job++) {
         const struct playbook *playbook = &engine->playbooks[job];
-        post(worker, to, &(struct job_result){playbook->calls, playbook->partnerless},
+        post(worker, to,
+             &(struct job_result){playbook->calls, playbook->partnerless, playbook->met_gap},
              sizeof(struct job_result));
         post(worker, to, playbook->omissions,
              (playbook->trace->regions.count + 1) * sizeof(struct omission));
@@ -133,6 +135,7 @@ static void take_results(const struct replay_plan *plan, struct scanner in,
         take(&in, &result, sizeof result);
         job->calls += result.calls;
         job->partnerless += result.partnerless;
+        job->met_gap |= result.met_gap != 0;
         for (size_t i = 0; i < job->omissions.count; i++) {
             struct omission *sum = &job->omissions.items[i];
             struct omission part = {0};

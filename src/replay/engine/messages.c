@@ -4,7 +4,10 @@
 void engine_send(struct engine *engine, struct player *player, uint32_t to_slot, picoseconds time,
                  uint64_t bytes, uint64_t id, enum errand errand, bool tell_left)
 {
-    time += curve_at(&engine->protocol->message_delay, bytes);
+    const struct network *network = engine->plan->network;
+    picoseconds delay = curve_at(&engine->protocol->message_delay, bytes);
+    if (delay && network_node_of(network, player->slot) != network_node_of(network, to_slot))
+        time += delay;
     player->burst++;
     if (UNLIKELY(time > engine->end))
         engine->cut_short = true;

@@ -58,6 +58,14 @@ static ALWAYS_INLINE struct channel channel_of(const struct script *script,
     return (struct channel){key, key + sends, 2};
 }
 
+static struct series series_of(const struct pending *pending)
+{
+    if (pending->kind == OP_COLLECTIVE)
+        return (struct series){.kind = REQUEST_COLLECTIVE, .comm = pending->comm};
+    return (struct series){pending->kind == OP_SEND ? REQUEST_SEND : REQUEST_RECV, pending->comm,
+                           pending->peer, pending->tag};
+}
+
 static ALWAYS_INLINE void number_start(struct script *script, struct pending *pending)
 {
     struct playbook *playbook = script->playbook;
@@ -76,7 +84,7 @@ static ALWAYS_INLINE void number_start(struct script *script, struct pending *pe
     counter->count += !is_probe;
     script->counts.used += !number && !is_probe;
     if (UNLIKELY(script->tally) && !is_probe)
-        census_note(script->tally, &channel);
+        census_note(script->tally, &channel, series_of(pending));
     if (UNLIKELY(playbook->census) &&
         !census_align(playbook->census, &channel, script->rank, &number)) {
         pending->abandoned = true;

@@ -189,6 +189,7 @@ static void cross_gap(struct script *script, const struct event *event)
     script_anchor(script, ANCHOR_LEAVE, script->since);
     /* A program pauses its recording where no message is under way, or nothing could match. */
     if (event->operation != GAP_PAUSED) {
+        script->playbook->met_gap = true;
         script->ended = true;
         requests_settle(script);
         script->ended = false;
@@ -271,6 +272,8 @@ static bool read_calls(struct script *script, size_t count)
         if (UNLIKELY(!script->begun))
             begin(script, event);
         script->now = event->time;
+        if (UNLIKELY(script->tally) && !script->feed.blend)
+            census_note_event(script->tally, event);
         take(script, event);
     } while (script->ops.count < count || script->call.depth);
     return true;

@@ -69,6 +69,7 @@ struct playbook {
     struct omission *omissions; /* by region, and then the gaps */
     uint64_t calls;
     uint64_t partnerless;
+    bool met_gap;
     bool failed;
     struct error error;
 };
