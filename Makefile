@@ -42,7 +42,7 @@ sanitize: build-tests
 
 fuzz: build-tests
 	scripts/install-packages sanitize
-	OPTIMISE=-O1 scripts/sanitize $(BUILD) --seconds 600 --keep $(BUILD)-sanitize/corpus
+	scripts/sanitize $(BUILD) --seconds 600 --keep $(BUILD)-sanitize/corpus
 
 bench: build-tests
 	scripts/install-packages bench

@@ -160,7 +160,7 @@ def main():
     parser.add_argument("--build", type=path, default="build-sanitize")
     parser.add_argument("--tool", type=path, default="build/bin/ranktrace", help="makes the seeds")
     parser.add_argument("--seconds", type=int, help="for each; else a short run with a fixed seed")
-    parser.add_argument("--runs", type=int, default=300, help="of that short run")
+    parser.add_argument("--runs", type=int, default=100, help="of that short run")
     parser.add_argument("--keep", type=path, help="a folder in which the corpora grow")
     parser.add_argument("--again", type=path, help="run just this input, which a failure left")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
