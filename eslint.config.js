@@ -2,6 +2,14 @@ import js from "@eslint/js";
 import globals from "globals";
 
 const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe", "srcdoc"];
+const unjoinable = [
+  "ExportNamedDeclaration > VariableDeclaration[kind!='const']",
+  "ExportNamedDeclaration > VariableDeclaration[declarations.length>1]",
+  "ExportNamedDeclaration > VariableDeclaration > VariableDeclarator[id.type!='Identifier']",
+  "ExportSpecifier, ExportDefaultDeclaration, ExportAllDeclaration",
+  "ImportDefaultSpecifier, ImportNamespaceSpecifier, ImportExpression",
+  "ImportDeclaration[specifiers.length=0]",
+];
 
 export default [
   { ignores: ["build*/"] },
@@ -20,6 +28,18 @@ export default [
       "no-restricted-properties": [
         "error",
         ...markup.map((property) => ({ property, message: "Text from a trace is never markup." })),
+      ],
+    },
+  },
+  {
+    files: ["web/**"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        ...unjoinable.map((selector) => ({
+          selector,
+          message: "The modules could not be joined; see the end of docs/view-api.md.",
+        })),
       ],
     },
   },

@@ -8,16 +8,14 @@ import json
 import random
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -27,7 +25,6 @@ CALLS_A_STEP = 14
 TILE_COLUMNS, TILE_ROWS = 256, 64
 # A timeline that fills a large window, with columns of 1 to 2 pixels and rows of at least 2.
 SCREEN_COLUMNS, SCREEN_ROWS = 1600, 400
-REQUESTS_AT_ONCE = 4  # as in the page
 SHORTEST_VIEW_NS = 10_000
 VIEWS = 200
 PAGE_BENCH = ROOT / "bench" / "viewer_page.js"
@@ -44,27 +41,23 @@ class Server:
         self.startup_s = time.perf_counter() - started
         if not self.url:
             sys.exit(f"ranktrace view {trace} failed")
-        self.local = threading.local()
-        self.pool = ThreadPoolExecutor(REQUESTS_AT_ONCE)
+        self.address = urlsplit(self.url)
         self.run = json.loads(self.get("run"))
 
-    def get(self, request: str) -> bytes:
-        """By hand, since http.client would take a third as long as the server does."""
-        address = urlsplit(self.url)
-        if not hasattr(self.local, "stream"):
-            self.local.stream = socket.create_connection(("127.0.0.1", address.port or 0)
-                                                         ).makefile("rwb")
-        stream = self.local.stream
-        stream.write(f"GET {address.path}api/{request} HTTP/1.1\r\nHost: localhost\r\n\r\n"
-                     .encode())
-        stream.flush()
-        head = b""
-        while (line := stream.readline()).strip():
-            head += line
-        body: bytes = stream.read(int(re.findall(rb"Content-Length: (\d+)", head)[0]))
-        if not head.startswith(b"HTTP/1.1 200"):
-            sys.exit(f"{request} failed: {body.decode()}")
-        return body
+    def get(self, request: str, body: str | None = None) -> bytes:
+        with closing(HTTPConnection(self.address.netloc)) as connection:
+            connection.request("POST" if body else "GET", f"{self.address.path}api/{request}",
+                               body)
+            response = connection.getresponse()
+            answer = response.read()
+        if response.status != 200:
+            sys.exit(f"{request} failed: {answer.decode()}")
+        return answer
+
+    def page(self) -> dict[str, float]:
+        figures: dict[str, float] = json.loads(
+            subprocess.check_output(["node", PAGE_BENCH, self.url], cwd=ROOT))
+        return figures
 
     def screen(self, begin: int, length: int, first_lane: int, lanes: int) -> float:
         """The seconds to get all tiles and overlays of a view, with none in any cache."""
@@ -76,7 +69,7 @@ class Server:
                     for y in range(first_lane // high, (first_lane + lanes - 1) // high + 1)
                     for x in range(begin // wide, (begin + length - 1) // wide + 1)]
         started = time.perf_counter()
-        list(self.pool.map(self.get, requests))
+        self.get("tiles", "\n".join(requests))
         return time.perf_counter() - started
 
     def random_screen(self, chance: random.Random) -> float:
@@ -113,7 +106,6 @@ class Bench:
         try:
             yield server
         finally:
-            server.pool.shutdown()
             server.process.terminate()
             server.process.wait()
 
@@ -145,11 +137,14 @@ def picture(bench: Bench) -> Iterator[Row]:
         if not shutil.which("node"):
             print("(node is absent, so the page is not measured)")
             return
-        page = json.loads(subprocess.check_output(["node", PAGE_BENCH, server.url], cwd=ROOT))
+        page = server.page()
         yield Row("Starting the server, and the page's first picture", "s",
                   server.startup_s + page["first_picture_s"], 1, "limit", 1)
         yield Row("A zoom or pan drawn in the page, 95th percentile", "ms",
                   1000 * page["step_p95_s"], 100, "limit", 1)
+        with bench.serve(bench.indexed(100)) as small:
+            yield Row("The same", "ms", 1000 * page["step_p95_s"],
+                      1000 * small.page()["step_p95_s"], "1/100 the size", 2)
         yield Row("Page's memory", "MB", page["page_bytes"] / 1e6, 300, "limit", 1)
 
 

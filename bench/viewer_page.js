@@ -2,6 +2,7 @@
 //
 //   first_picture_s  from asking for the page until the whole run is drawn, with all its tiles
 //   step_p95_s       the same for a zoom or pan, at the 95th percentile of a fixed tour
+//   step_median_s    and at the median
 //   page_bytes       the most memory that the page's process held during a tour of all views: its
 //                    resident pages less those of Chromium's own program files
 
@@ -15,13 +16,23 @@ const TOUR = [
   "0",
 ];
 
-/** Resolves in the page, at the first frame in which the timeline has all that it asked for. */
-async function drawn() {
-  const done = () =>
-    document.querySelector(".timeline .stage:not([aria-busy])") &&
-    document.querySelector(".timeline .legend-item");
-  while (!done()) await new Promise(requestAnimationFrame);
-  return performance.now() / 1000;
+/**
+ * Runs in the page, and notes for each key when the picture was whole again: at the start of the
+ * frame after the one that drew all tiles and overlays. Polling would itself cost frames.
+ */
+function watch() {
+  const isWhole = () => document.querySelector(".timeline .stage:not([aria-busy]) ~ .legend > *");
+  const nextWhole = (since) =>
+    new Promise((resolve) => {
+      const observer = new MutationObserver(() => {
+        if (!isWhole()) return;
+        observer.disconnect();
+        requestAnimationFrame(() => resolve((performance.now() - since) / 1000));
+      });
+      observer.observe(document, { subtree: true, attributeFilter: ["aria-busy"] });
+    });
+  window.took = nextWhole(0);
+  addEventListener("keydown", (event) => (window.took = nextWhole(event.timeStamp)), true);
 }
 
 async function pageBytes(browser) {
@@ -43,18 +54,14 @@ async function pageBytes(browser) {
 const browser = await launchChromium();
 try {
   const page = await browser.newPage({ viewport: { width: 1600, height: 900 } });
+  await page.addInitScript(watch);
   await page.goto(`${process.argv[2]}#view=timeline`, { waitUntil: "commit" });
-  const firstPicture = await page.evaluate(drawn);
+  const firstPicture = await page.evaluate(() => window.took);
   const steps = [];
   let bytes = 0;
-  await page.evaluate(() =>
-    addEventListener("keydown", (event) => {
-      window.pressed = event.timeStamp / 1000;
-    }),
-  );
   for (const key of TOUR) {
     await page.keyboard.press(key);
-    steps.push((await page.evaluate(drawn)) - (await page.evaluate(() => window.pressed)));
+    steps.push(await page.evaluate(() => window.took));
     bytes = Math.max(bytes, await pageBytes(browser));
   }
   for (const key of ["1", "3", "4", "5"]) {
@@ -66,6 +73,7 @@ try {
   console.log(
     JSON.stringify({
       first_picture_s: firstPicture,
+      step_median_s: steps[steps.length >> 1],
       step_p95_s: steps[Math.ceil(0.95 * steps.length) - 1],
       page_bytes: bytes,
     }),

@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
-#include "view/assets.h"
+#include "view/script.h"
 
 enum {
     MOST_CONNECTIONS = 256,
@@ -112,7 +112,13 @@ static struct answer asset_answer(const char *name)
     for (size_t i = 0; i < COUNT_OF(media_types); i++)
         if (text_ends_with(asset->name, media_types[i][0]))
             answer.type = media_types[i][1];
-    buffer_put(&answer.body, asset->text, strlen(asset->text));
+    struct error error;
+    if (!text_ends_with(asset->name, ".js")) {
+        buffer_put(&answer.body, asset->text, strlen(asset->text));
+    } else if (!script_join(&answer.body, asset, &error)) {
+        buffer_free(&answer.body);
+        return answer_failure(HTTP_FAILED, error.message);
+    }
     return answer;
 }
 

@@ -25,6 +25,7 @@ static const struct route {
     {.name = "matrix", .answer = route_matrix},
     {.name = "tile", .answer = route_tile, .needs_timeline = true},
     {.name = "overlay", .answer = route_overlay, .needs_timeline = true},
+    {.name = "tiles", .answer = route_tiles, .needs_timeline = true, .is_posted = true},
     {.name = "strip", .answer = route_strip, .needs_timeline = true},
     {.name = "at", .answer = route_at, .needs_timeline = true},
     {.name = "interval", .answer = route_interval, .needs_timeline = true},

@@ -55,10 +55,9 @@ def test_the_file_needs_nothing_else_and_no_name_is_markup(tmp_path):
     assert name in [region["name"] for region in page.get("run")["regions"]]
     assert "<img src=x" not in page.text
     assert not re.search(r'<[a-z]+ [^>]*(src|href)="(?!data:)', page.text)
-    modules = json.loads(re.search(r'"importmap">(.*?)</script>', page.text, re.S)[1])["imports"]
-    for address in modules.values():
-        code = base64.b64decode(address.split(",")[1]).decode()
-        assert set(re.findall(r'(?m)^(?:import|export|}).* from "(.*)";$', code)) <= set(modules)
+    [script] = re.findall(r'<script type="module" src="data:[^,]*,(.*?)"', page.text)
+    code = base64.b64decode(script).decode()
+    assert "class Timeline" in code and not re.search(r"(?m)^(import|export) ", code)
 
 
 def test_a_part_holds_only_its_ranks_and_its_time(tmp_path):

@@ -63,7 +63,9 @@ def test_the_page_is_served_from_the_executable_and_no_file_by_its_path(view):
     page = view.send(view.prefix)
     assert page.data == (ROOT / "web" / "index.html").read_bytes()
     assert "script-src 'self'" in page.getheader("Content-Security-Policy")
-    assert view.send(f"{view.prefix}main.js").getheader("Content-Type").startswith("text/javas")
+    script = view.send(f"{view.prefix}main.js")
+    assert script.getheader("Content-Type").startswith("text/javas")
+    assert script.data.count(b"class Run {") == 1 and not re.search(rb"(?m)^import ", script.data)
     for name in ("../README.md", "%2e%2e/README.md", str(ROOT / "README.md"), "api/../main.js"):
         assert view.send(view.prefix + name).status == 404
 
@@ -81,6 +83,20 @@ def test_a_bad_request_is_explained_and_the_server_goes_on(view, request_):
     response = view.send(f"{view.prefix}api/{request_}")
     assert 400 <= response.status < 500 and json.loads(response.data)["error"]
     assert len(view.get("run")["lanes"]) == 4
+
+
+def test_many_tiles_come_in_one_answer_as_they_would_alone(view):
+    parts = [f"{route}?group=lane&merge={merge}&y=0&shift=12&x={x}"
+             for route in ("tile", "overlay") for merge in (0, 1) for x in range(4)]
+    expected = b"".join(len(data).to_bytes(4, "little") + data for data in map(view.raw, parts))
+    assert view.raw("tiles", "\n".join(parts).encode()) == expected
+    assert view.raw("tiles", "\r\n\r\n".join(parts + [""]).encode("utf-8-sig")) == expected
+    assert view.raw("tiles", b"") == b""
+    for lines, status, words in (([*parts, "tile?group=lane"], 400, "merge must be"),
+                                 ([parts[0], "tiles"], 400, "line 2"), (["\0"], 400, ""),
+                                 (parts[:1] * 129, 413, "at most 128")):
+        response = view.send(f"{view.prefix}api/tiles", "POST", "\n".join(lines).encode())
+        assert response.status == status and words in json.loads(response.data)["error"]
 
 
 def test_oversized_and_malformed_requests_are_refused(view):

@@ -7,11 +7,11 @@ import { Tile, TILE_COLUMNS, TILE_ROWS } from "./tile.js";
 /** @import { Source } from "./source.js" */
 /** @import { TileKey } from "./tile.js" */
 /** @import { Group, Overlay } from "./types.js" */
+/** @typedef {{route: "tile" | "overlay", key: TileKey, name: string}} Part */
 
 // A tile takes at most 192 KiB and an overlay about as much, which bounds the page's memory.
 const KEPT = 384;
-const REQUESTS_AT_ONCE = 5;
-const PARTIAL_PAUSE_MS = 250;
+const MOST_PARTS = 128; // of one request
 const MOST_SHIFT = 54;
 
 /**
@@ -25,17 +25,16 @@ function nameOf(route, { group, merge, y, shift, x, layer }) {
 export class Pyramid {
   /** @type {Map<string, Tile | Overlay>} the least recently wanted first */
   #kept = new Map();
-  /** @type {Set<string>} */
-  #asked = new Set();
-  /** @type {["tile" | "overlay", TileKey][]} */
-  #queue = [];
+  /** @type {Part[]} what is in view and has not come yet */
+  #wanted = [];
+  /** One request is under way at a time, so a fast drag never queues work on the server. */
+  #asking = false;
   /** @type {unknown} why the last request failed; nothing more is asked until it is cleared */
   error = null;
   /** How many tiles have come so far. */
   arrivals = 0;
   /** @type {Map<string, Tile | null>} what `nearest` has found since the last of them */
   #nearest = new Map();
-  #pause = 0;
   onChange = () => {};
 
   /**
@@ -48,8 +47,9 @@ export class Pyramid {
     this.zoom = source.embedded?.zoom;
   }
 
+  /** Whether something in view is still to come. */
   get busy() {
-    return this.#asked.size > 0;
+    return !this.error && this.#wanted.length > 0;
   }
 
   /**
@@ -130,17 +130,17 @@ export class Pyramid {
    * @param {TileKey[]} keys
    */
   want(keys) {
-    this.#queue = [];
+    this.#wanted = [];
     for (const route of /** @type {const} */ (["tile", "overlay"])) {
       for (const full of keys) {
         const key = route === "tile" ? full : { ...full, layer: undefined };
         const name = nameOf(route, key);
         const found = this.#kept.get(name);
         if (found) this.#keep(name, found);
-        else if (!this.#asked.has(name)) this.#queue.push([route, key]);
+        else this.#wanted.push({ route, key, name });
       }
     }
-    this.#proceed();
+    if (!this.#asking) this.#fetch();
   }
 
   /** @param {TileKey} key */
@@ -166,47 +166,24 @@ export class Pyramid {
     if (this.#kept.size > KEPT) this.#kept.delete(this.#kept.keys().next().value ?? "");
   }
 
-  #proceed() {
-    while (!this.error && this.#asked.size < REQUESTS_AT_ONCE) {
-      const next = this.#queue.shift();
-      if (!next) return;
-      this.#fetch(...next);
-    }
-  }
-
-  /**
-   * @param {"tile" | "overlay"} route
-   * @param {TileKey} key
-   */
-  async #fetch(route, key) {
-    const name = nameOf(route, key);
-    this.#asked.add(name);
-    try {
-      if (route === "tile") await this.tile(key);
-      else this.#keep(name, await this.source.ask("overlay", key));
-    } catch (error) {
-      this.error = error;
-    }
-    this.#asked.delete(name);
-    this.#proceed();
-    this.#announce(route);
-  }
-
-  /**
-   * Tells of the last tile and the last overlay at once, and of those before only now and then,
-   * since drawing after each would take the time that the others need.
-   * @param {"tile" | "overlay"} route of what has come
-   */
-  #announce(route) {
-    const tell = () => {
-      clearTimeout(this.#pause);
-      this.#pause = 0;
+  async #fetch() {
+    this.#asking = true;
+    while (this.busy) {
+      const parts = this.#wanted.slice(0, MOST_PARTS);
+      try {
+        (await this.source.tiles(parts)).forEach((bytes, index) => {
+          const { route, key, name } = parts[index];
+          this.#keep(
+            name,
+            route === "tile" ? new Tile(key, bytes) : JSON.parse(new TextDecoder().decode(bytes)),
+          );
+        });
+      } catch (error) {
+        this.error = error;
+      }
+      this.#wanted = this.#wanted.filter(({ name }) => !this.#kept.has(name));
       this.onChange();
-    };
-    if ([...this.#asked].some((name) => name.startsWith(route))) {
-      this.#pause ||= setTimeout(tell, PARTIAL_PAUSE_MS);
-    } else {
-      tell();
     }
+    this.#asking = false;
   }
 }

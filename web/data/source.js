@@ -79,6 +79,27 @@ export class Source {
   }
 
   /**
+   * Tiles and overlays, in one request to a server.
+   * @param {{route: "tile" | "overlay", key: Parameters}[]} parts
+   * @returns {Promise<ArrayBuffer[]>}
+   */
+  async tiles(parts) {
+    if (this.embedded) {
+      return Promise.all(
+        parts.map(async ({ route, key }) => (await this.response(route, key)).arrayBuffer()),
+      );
+    }
+    const body = parts.map(({ route, key }) => requestOf(route, key)).join("\n");
+    const bytes = await (await askServer("tiles", { method: "POST", body })).arrayBuffer();
+    let end = 0;
+    return parts.map(() => {
+      const start = end + Uint32Array.BYTES_PER_ELEMENT;
+      end = start + new DataView(bytes).getUint32(end, true);
+      return bytes.slice(start, end);
+    });
+  }
+
+  /**
    * An answer without parameters, which is asked for once unless that fails.
    * @template {keyof Answers} Route
    * @param {Route} route

@@ -66,7 +66,8 @@ export class Tile {
   }
 
   /**
-   * Shows a row's cells that overlap an interval, cut to it. The one object is used for all.
+   * Shows a row's cells that overlap an interval, cut to it. The one object is used for all,
+   * and `see` may change it.
    * @param {number} item a lane, rank or node in the row
    * @param {number} from
    * @param {number} to

@@ -54,7 +54,7 @@ export function splitSummary(seconds) {
 export function drawSplits(pen, columns, { x, y, width, height }) {
   const step = width / columns.length;
   const gap = step >= 6 ? Math.max(1, Math.round(step / 8)) : 0;
-  const snap = (/** @type {number} */ at) => Math.round(at * density) / density;
+  const snap = (/** @type {number} */ at) => Math.round(at * density()) / density();
   ACTIVITIES.forEach(({ colour }, part) => {
     pen.fillStyle = token(colour);
     columns.forEach((shares, index) => {

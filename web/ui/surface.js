@@ -5,8 +5,12 @@ import { h } from "../core/dom.js";
 
 /** @typedef {CanvasRenderingContext2D} Pen */
 
+let drawnDensity = 1;
+
 /** The pixels of the canvas that is being drawn, to a CSS pixel. */
-export let density = 1;
+export function density() {
+  return drawnDensity;
+}
 
 /** @type {WeakMap<HTMLCanvasElement, Surface>} */
 const surfaces = new WeakMap();
@@ -76,12 +80,12 @@ export class Surface {
   }
 
   paint(wantedDensity = devicePixelRatio) {
-    density = wantedDensity;
+    drawnDensity = wantedDensity;
     cancelAnimationFrame(this.#frame);
     this.#frame = 0;
     if (!this.width) return;
-    const width = Math.round(this.width * density);
-    const height = Math.round(this.height * density);
+    const width = Math.round(this.width * wantedDensity);
+    const height = Math.round(this.height * wantedDensity);
     if (this.canvas.width !== width || this.canvas.height !== height) {
       Object.assign(this.canvas, { width, height });
     }

@@ -26,6 +26,9 @@ static inline uint32_t tile_row_start(const struct tile *tile, uint32_t row)
 void route_tile(struct request *request);
 void route_strip(struct request *request);
 
+/* tiles.c */
+void route_tiles(struct request *request);
+
 /* overlay.c */
 void route_overlay(struct request *request);
 

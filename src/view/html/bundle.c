@@ -2,12 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/memory.h"
-#include "view/assets.h"
+#include "view/script.h"
 
-/* A module in a data: address cannot import by a relative name, so each gets a bare one. */
-#define MODULE_PREFIX "ranktrace/"
 #define STYLE_TAG "<link rel=\"stylesheet\" href=\""
 #define SCRIPT_TAG "<script type=\"module\" src=\""
 #define SCRIPT_END "</script>"
@@ -27,51 +24,16 @@ void put_base64(struct buffer *out, const uint8_t *data, size_t size)
     }
 }
 
-/* The length of the folder, with its slash, that holds the first `length` bytes of `name`. */
-static size_t folder_length(const char *name, size_t length)
+/* In base64, so that nothing in the code can end its tag. */
+static bool put_script(struct buffer *out, const struct asset *entry, struct error *error)
 {
-    while (length && name[length - 1] != '/')
-        length--;
-    return length;
-}
-
-static void put_module(struct buffer *out, const struct asset *module)
-{
-    const char from[] = "from \"";
     struct buffer code = {0};
-    const char *rest = module->text;
-    for (const char *found; (found = strstr(rest, from));) {
-        found += strlen(from);
-        buffer_put(&code, rest, (size_t)(found - rest));
-        size_t folder = folder_length(module->name, strlen(module->name));
-        rest = found + (strncmp(found, "./", 2) == 0 ? 2 : 0);
-        for (; folder && strncmp(rest, "../", 3) == 0; rest += 3)
-            folder = folder_length(module->name, folder - 1);
-        if (rest > found)
-            buffer_print(&code, MODULE_PREFIX "%.*s", (int)folder, module->name);
-    }
-    buffer_print(&code, "%s", rest);
-    buffer_print(out, "\"" MODULE_PREFIX "%s\":\"data:text/javascript;charset=utf-8;base64,",
-                 module->name);
+    bool fine = script_join(&code, entry, error);
+    buffer_print(out, SCRIPT_TAG "data:text/javascript;charset=utf-8;base64,");
     put_base64(out, code.data, code.size);
-    buffer_print(out, "\"");
+    buffer_print(out, "\">" SCRIPT_END);
     buffer_free(&code);
-}
-
-static void put_modules(struct buffer *out, const struct asset *entry)
-{
-    const char *separator = "";
-    buffer_print(out, "<script type=\"importmap\">{\"imports\":{");
-    for (const struct asset *asset = assets; asset->name; asset++) {
-        if (!text_ends_with(asset->name, ".js"))
-            continue;
-        buffer_print(out, "%s\n", separator);
-        put_module(out, asset);
-        separator = ",";
-    }
-    buffer_print(out,
-                 "}}</script>\n<script type=\"module\">import \"" MODULE_PREFIX "%s\";</script>",
-                 entry->name);
+    return fine;
 }
 
 /* The file that a tag names between `start` and the next quote, or NULL. */
@@ -102,7 +64,8 @@ bool bundle_page(struct buffer *before, struct buffer *after, struct error *erro
             buffer_print(out, "<style>\n%s</style>", asset->text);
         } else {
             out = after;
-            put_modules(out, asset);
+            if (!put_script(out, asset, error))
+                return false;
         }
         at = end + strlen(closing);
     }

@@ -200,7 +200,7 @@ export class Matrix {
       Math.round((width - room + left - 20) / 2),
       Math.round((height - room + TOP - 12) / 2),
     ];
-    const edge = (/** @type {number} */ at) => Math.round(at * cell * density) / density;
+    const edge = (/** @type {number} */ at) => Math.round(at * cell * density()) / density();
     const [least, most] = extent(cells.map((one) => of(one) || NaN));
     const log = this.address.text("scale") === "log" && least < most;
     const gap = Number(cell >= 8);

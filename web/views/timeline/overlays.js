@@ -16,11 +16,19 @@ const CHOSEN_ARROWS = 120;
 const VISIBLE_PIXELS = 14;
 
 /**
- * @template {unknown[]} Entry
+ * @template {number[]} Entry
  * @param {Entry[]} entries
  */
 function distinct(entries) {
-  return [...new Map(entries.map((entry) => [entry.join(), entry])).values()];
+  /** @type {Map<number, Entry[]>} by a number that equal entries share; text would be slow */
+  const alike = new Map();
+  return entries.filter((entry) => {
+    const key = (entry[0] * 7919 + entry[1] + entry[2] * 31) | 0;
+    const others = alike.get(key) ?? [];
+    if (others.some((other) => other.every((value, at) => value === entry[at]))) return false;
+    alike.set(key, [...others, entry]);
+    return true;
+  });
 }
 
 /**

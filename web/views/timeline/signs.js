@@ -1,7 +1,7 @@
 // The legend under the timeline, and the small pictures of what is drawn over it.
 
 import { css, rgb, token } from "../../core/colours.js";
-import { h } from "../../core/dom.js";
+import { fill, h } from "../../core/dom.js";
 import { legendItem, rampLegend, sign } from "../../ui/legend.js";
 import { towardsWaiting, waitingColours } from "./bands.js";
 import { drawArrow, drawCross, drawMark } from "./overlays.js";
@@ -34,24 +34,49 @@ function waitingSign(colouring) {
   });
 }
 
+/** @typedef {{marks: boolean, stops: boolean, notes: string[]}} Others what else is drawn */
+
+export class Legend {
+  element = h("div", { class: "legend", attrs: { role: "group", "aria-label": "Legend" } });
+  #remarks = h("span", "note remarks");
+  /** @type {unknown[]} all that the items depend on; their canvases are slow to make anew */
+  #inputs = [];
+
+  /**
+   * Names the colours that cover the most of the picture, as many as fit.
+   * @param {import("./bands.js").Bands} bands
+   * @param {number} width of the legend, which has two lines
+   * @param {Others} others
+   */
+  show({ used, colouring, blended }, width, { marks, stops, notes }) {
+    const paints = [...used].filter(([paint]) => paint.label).sort((a, b) => b[1] - a[1]);
+    const others = Number(marks) + Number(stops) + (colouring.ramp || blended ? 5 : 2);
+    let room = 2 * width - WIDEST - 120 * others - LETTER * notes.join().length;
+    const shown = paints
+      .map(([paint]) => paint)
+      .filter(({ label = "" }) => (room -= Math.min(WIDEST, AROUND + LETTER * label.length)) > 0);
+    const more = paints.length - shown.length;
+    const inputs = [colouring, blended, marks, stops, more, shown.length, ...shown];
+    if (inputs.some((input, index) => input !== this.#inputs[index])) {
+      const items = itemsOf(colouring, shown, { more, blended, marks, stops });
+      fill(this.element, ...items, this.#remarks);
+    }
+    this.#inputs = inputs;
+    const remarks = notes.join(" · ");
+    if (this.#remarks.textContent !== remarks) this.#remarks.textContent = remarks;
+  }
+}
+
 /**
- * Names the colours that cover the most of the picture, as many as fit.
- * @param {import("./bands.js").Bands} bands
- * @param {number} width of the legend, which has two lines
- * @param {{marks: boolean, stops: boolean, notes: string[]}} others
+ * @param {import("./colouring.js").Colouring} colouring
+ * @param {import("./colouring.js").Paint[]} paints
+ * @param {{more: number, blended: boolean, marks: boolean, stops: boolean}} others
  */
-export function legendOf({ used, colouring, blended }, width, { marks, stops, notes }) {
-  const paints = [...used].filter(([paint]) => paint.label).sort((a, b) => b[1] - a[1]);
-  const others = Number(marks) + Number(stops) + (colouring.ramp || blended ? 5 : 2);
-  let room = 2 * width - WIDEST - 120 * others - LETTER * notes.join().length;
-  const shown = paints.filter(
-    ([{ label = "" }]) => (room -= Math.min(WIDEST, AROUND + LETTER * label.length)) > 0,
-  );
-  const more = paints.length - shown.length;
+function itemsOf(colouring, paints, { more, blended, marks, stops }) {
   return [
     colouring.ramp?.(),
     colouring.layer === undefined && legendItem(waitingSign(colouring), "Waiting"),
-    ...shown.map(([{ colour, label }]) => legendItem(css(colour), label ?? "")),
+    ...paints.map(({ colour, label }) => legendItem(css(colour), label ?? "")),
     more > 0 && h("span", "note", `and ${more} more`),
     blended &&
       !colouring.ramp &&
@@ -71,6 +96,5 @@ export function legendOf({ used, colouring, blended }, width, { marks, stops, no
         sign(12, (pen) => drawCross(pen, 6, 6, 4)),
         "Stopped",
       ),
-    h("span", "note remarks", notes.join(" · ")),
   ];
 }

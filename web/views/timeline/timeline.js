@@ -1,5 +1,6 @@
 // The timeline: puts its parts together, follows the URL, and draws.
 
+import { token } from "../../core/colours.js";
 import { fill, h } from "../../core/dom.js";
 import { count, counted, duration } from "../../core/format.js";
 import { upTo } from "../../core/numbers.js";
@@ -28,7 +29,7 @@ import { Panel } from "./panel.js";
 import { ParaverView } from "./paraver.js";
 import { Pointer } from "./pointer.js";
 import { Search } from "./search.js";
-import { arrowSign, criticalSign, legendOf } from "./signs.js";
+import { arrowSign, criticalSign, Legend } from "./signs.js";
 import { overviewStrip } from "./strip.js";
 import { RULER, Viewport } from "./viewport.js";
 
@@ -36,6 +37,10 @@ import { RULER, Viewport } from "./viewport.js";
 /** @import { Pen } from "../../ui/surface.js" */
 /** @import { Colouring, Facts } from "./colouring.js" */
 /** @typedef {"messages" | "tasks" | "critical" | "panel"} Switch */
+
+// So long the last picture stays while tiles are on their way. A makeshift one from coarser tiles
+// would flicker, and take the time that the real one needs.
+const PATIENCE_MS = 100;
 
 /** @param {Context} context */
 export async function openTimeline(context) {
@@ -63,6 +68,7 @@ export class Timeline {
   /** @type {ReturnType<typeof marksInView>} */
   marks = [];
   mode = "";
+  #patience = 0;
 
   /**
    * @param {Context} context
@@ -91,10 +97,12 @@ export class Timeline {
       (pen) => this.#draw(pen),
       () => this.update(),
     );
+    // An opaque canvas is shown without blending.
+    this.surface.canvas.getContext("2d", { alpha: false });
     this.surface.takeKeys(() => false);
     this.strip = overviewStrip(this.viewport, strip);
     this.stage = h("div", { class: "stage", attrs: { "aria-busy": true } }, this.surface.canvas);
-    this.legend = h("div", { class: "legend", attrs: { role: "group", "aria-label": "Legend" } });
+    this.legend = new Legend();
     this.card = h("section", { class: "card", attrs: { "aria-label": "Timeline" } });
     this.controls = new Controls(address);
     this.colourMenu = menu("Colour by", (colour) => address.set({ colour }));
@@ -115,10 +123,10 @@ export class Timeline {
       this.#toolbar(),
       h("div", "chart strip", this.strip.canvas, zoom),
       this.stage,
-      this.legend,
+      this.legend.element,
     );
     this.element = h("div", "workspace timeline", this.card, this.panel.element);
-    this.pyramid.onChange = () => this.surface.redraw();
+    this.pyramid.onChange = () => this.#redraw();
   }
 
   /** @param {Switch} key */
@@ -191,7 +199,18 @@ export class Timeline {
     this.controls.refresh();
     this.panel.update();
     this.stage.ariaBusy = "true";
-    surface.redraw();
+    const dragged = this.card.matches(":active");
+    if (this.pyramid.busy && !dragged) {
+      this.#patience ||= setTimeout(() => this.#redraw(), PATIENCE_MS);
+    } else {
+      this.#redraw();
+    }
+  }
+
+  #redraw() {
+    clearTimeout(this.#patience);
+    this.#patience = 0;
+    this.surface.redraw();
     this.strip.redraw();
   }
 
@@ -228,6 +247,8 @@ export class Timeline {
   /** @param {Pen} pen */
   #draw(pen) {
     const { viewport, pyramid, run } = this;
+    pen.fillStyle = token("panel");
+    pen.fillRect(0, 0, this.surface.width, this.surface.height);
     pen.translate(0, RULER);
     this.labels.draw(pen, viewport);
     pen.translate(viewport.left, 0);
@@ -238,14 +259,11 @@ export class Timeline {
     pen.clip();
     this.bands.draw(pen);
     const notes = [...this.#drawOverlays(pen), ...this.#limits()];
-    fill(
-      this.legend,
-      ...legendOf(this.bands, this.surface.width, {
-        marks: this.marks.length > 0,
-        stops: run.stoppedLanes.length > 0,
-        notes,
-      }),
-    );
+    this.legend.show(this.bands, this.surface.width, {
+      marks: this.marks.length > 0,
+      stops: run.stoppedLanes.length > 0,
+      notes,
+    });
     this.stage.ariaBusy = pyramid.busy ? "true" : null;
     if (pyramid.error && !this.stage.querySelector(".failure")) {
       this.stage.append(

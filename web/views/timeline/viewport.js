@@ -1,7 +1,7 @@
 // The part of the run that is in view and what is selected in it, as the URL holds them.
 
 import { clamp } from "../../core/numbers.js";
-import { TILE_COLUMNS } from "../../data/tile.js";
+import { TILE_COLUMNS, TILE_ROWS } from "../../data/tile.js";
 import { Folding, Layout } from "./layout.js";
 
 /** @import { Address } from "../../core/address.js" */
@@ -13,6 +13,7 @@ const LEAST_SPAN_NS = 10;
 
 export class Viewport {
   #keys = { folding: "", layout: "" };
+  #idles = false;
   from = 0;
   to = 1;
   width = 1;
@@ -28,6 +29,7 @@ export class Viewport {
     this.pyramid = pyramid;
     this.run = run;
     this.left = left;
+    this.#idles = run.regions.some((region) => region.idles);
     this.begin = run.timeline?.begin_ns ?? 0;
     const length = Math.max(LEAST_SPAN_NS, (run.timeline?.end_ns ?? 0) - this.begin);
     /** A dead run has room after its end, for the words on how each rank stopped. */
@@ -178,13 +180,14 @@ export class Viewport {
 
   /** The tiles in view. */
   keys(/** @type {number | undefined} */ layer) {
+    /** @type {Map<string, import("./layout.js").Row>} one for each row of tiles */
     const found = new Map();
     for (const row of this.layout.rows) {
-      for (const key of this.pyramid.keys(row, this.shift, this.from, this.to, layer)) {
-        found.set(`${key.group} ${key.y} ${key.x}`, key);
-      }
+      found.set(`${row.group} ${Math.floor((row.item >> row.merge) / TILE_ROWS)}`, row);
     }
-    return /** @type {import("../../data/tile.js").TileKey[]} */ ([...found.values()]);
+    return [...found.values()].flatMap((row) =>
+      this.pyramid.keys(row, this.shift, this.from, this.to, layer),
+    );
   }
 
   /**
@@ -196,12 +199,16 @@ export class Viewport {
   cells(row, layer, see, from = this.from, to = this.to) {
     const span = TILE_COLUMNS * 2 ** this.shift;
     /** @type {typeof see} a thread that idles in OpenMP shows as one that waits in a call */
-    const show = (cell) => {
-      if (layer !== undefined || cell.work < 0 || !this.run.regionOf(cell.work).idles)
-        return see(cell);
-      const waiting = cell.waiting + cell.working;
-      see({ ...cell, work: -1, working: 0, waiting, call: cell.call < 0 ? cell.work : cell.call });
+    const showIdling = (cell) => {
+      if (cell.work >= 0 && this.run.regionOf(cell.work).idles) {
+        cell.waiting += cell.working;
+        cell.call = cell.call < 0 ? cell.work : cell.call;
+        cell.work = -1;
+        cell.working = 0;
+      }
+      see(cell);
     };
+    const show = layer === undefined && this.#idles ? showIdling : see;
     for (const key of this.pyramid.keys(row, this.shift, from, to, layer)) {
       this.pyramid
         .nearest(key)
