@@ -1,7 +1,47 @@
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/workers.h"
 #include "model/rtrace/reader.h"
+
+enum {
+    PROCESSES_PER_THREAD = 4096
+};
+
+/* Every process's definitions, which are decompressed side by side. */
+struct unpacking {
+    const struct inventory *inventory;
+    struct buffer *definitions;
+};
+
+/* False if a block is damaged; the others are unpacked all the same. */
+static bool unpack_share(struct worker *worker, void *context, struct error *error)
+{
+    const struct unpacking *unpacking = context;
+    size_t count = unpacking->inventory->processes.count;
+    size_t end = count * (worker->index + 1) / worker->count;
+    bool sound = true;
+    for (size_t i = count * worker->index / worker->count; i < end; i++) {
+        const struct stored_stream *stored = &unpacking->inventory->processes.items[i].definitions;
+        for (size_t j = 0; j < stored->blocks.count; j++)
+            sound &= inventory_unpack(&stored->blocks.items[j], &unpacking->definitions[i]);
+    }
+    return sound || FAIL(error, "damaged definitions");
+}
+
+static struct buffer *unpack_definitions(struct reader *reader)
+{
+    size_t count = reader->inventory.processes.count;
+    struct unpacking unpacking = {&reader->inventory, NEW(struct buffer, count)};
+    cpu_set_t allowed;
+    size_t cpus = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
+    struct error ignored;
+    if (!workers_run((uint32_t)MIN(count / PROCESSES_PER_THREAD, cpus), NULL, unpack_share,
+                     &unpacking, &ignored))
+        reader->trace->damaged = true;
+    return unpacking.definitions;
+}
 
 /* Fills in who the process is. False if it does not say. */
 static bool identify(struct reader *reader, struct process *process)
@@ -33,12 +73,10 @@ static bool identify(struct reader *reader, struct process *process)
 static void collect_processes(struct reader *reader)
 {
     size_t nameless = 0;
+    struct buffer *definitions = unpack_definitions(reader);
     for (size_t i = 0; i < reader->inventory.processes.count; i++) {
-        struct process process = {.stored = &reader->inventory.processes.items[i]};
-        const struct stored_stream *definitions = &process.stored->definitions;
-        for (size_t j = 0; j < definitions->blocks.count; j++)
-            reader->trace->damaged |=
-                !inventory_unpack(&definitions->blocks.items[j], &process.definitions);
+        struct process process = {.stored = &reader->inventory.processes.items[i],
+                                  .definitions = definitions[i]};
         if (identify(reader, &process)) {
             ARRAY_PUSH(reader->processes, process);
         } else {
@@ -46,6 +84,7 @@ static void collect_processes(struct reader *reader)
             nameless += process.stored->threads.count > 0;
         }
     }
+    free(definitions);
     if (nameless) {
         reader->trace->damaged = true;
         trace_warn(reader->trace,

@@ -131,11 +131,14 @@ size_t quick_foresee(struct fabric *fabric, const struct occurrence *event)
     size_t signals = 0;
     size_t rails = fabric->hardware->rails;
     for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&fabric->slots[events[i]->letter.from]);
+        __builtin_prefetch(&fabric->slots[events[i]->letter.to]);
+    }
+    for (size_t i = 0; i < count; i++) {
         const struct letter *letter = &events[i]->letter;
         bool arrives = key_type(events[i]->key) == AT_HEAD;
         uint32_t slot = arrives ? letter->to : letter->from;
         uint32_t node = fabric->slots[slot].node;
-        __builtin_prefetch(&fabric->slots[arrives ? letter->from : letter->to]);
         prefetch_bytes(&fabric->nodes[node], sizeof(struct node) + SLAB_LINE - 1);
         __builtin_prefetch(&(arrives ? fabric->receiver_free : fabric->sender_free)[node * rails]);
         prospects[signals] = (struct prospect){arrives ? SIGNAL_ARRIVED : SIGNAL_LEFT, slot,
