@@ -3,6 +3,7 @@
 import { css, inkOn, token } from "../../core/colours.js";
 import { upTo } from "../../core/numbers.js";
 import { labelStride } from "../../ui/axis.js";
+import { drawCallout } from "../../ui/callout.js";
 import { fitted, font, strokeWithHalo, write } from "../../ui/surface.js";
 
 /** @import { Rgb } from "../../core/colours.js" */
@@ -17,6 +18,7 @@ import { fitted, font, strokeWithHalo, write } from "../../ui/surface.js";
  * @property {(point: Point) => Rgb} colour
  * @property {(point: Point) => [string, string]} words its value and its owner
  * @property {Point} [selected]
+ * @property {Point} [peak] the one with the greatest value, if the values differ
  */
 
 /** @type {(plane: DOMMatrix, x: number, y: number, width: number, depth: number) => Path2D} */
@@ -30,11 +32,14 @@ function outline(plane, x, y, width, depth) {
 /**
  * @param {Pen} pen
  * @param {Scene} scene
+ * @param {number} room the width of the picture
  */
-export function drawPlanes(pen, scene) {
-  const { slice, planes, stack, selected } = scene;
+export function drawPlanes(pen, scene, room) {
+  const { slice, planes, stack, selected, peak } = scene;
   const cell = Math.hypot(planes[0].a, planes[0].c);
-  const gap = cell >= 9 ? Math.min(0.07, 2.5 / cell) : 0;
+  const rise = Math.hypot(planes[0].b, planes[0].d);
+  const worded = cell >= 52 && rise >= 26;
+  const gap = Math.min(cell, 2 * rise) >= 9 ? Math.min(0.07, 2.5 / cell) : 0;
   /** @type {Point[][]} */
   const points = planes.map(() => []);
   for (const point of slice.points) points[point.z]?.push(point);
@@ -51,11 +56,17 @@ export function drawPlanes(pen, scene) {
       pen.fillRect(point.x + gap / 2, point.y + gap / 2, 1 - gap, 1 - gap);
     }
     pen.restore();
-    if (cell >= 52 && Math.hypot(b, d) >= 26) drawWords(pen, scene, points[z], cell);
+    if (worded) drawWords(pen, scene, points[z], cell);
   }
   if (stack) drawStackAxes(pen, scene);
   else drawFlatAxes(pen, scene, cell);
   if (selected) strokeWithHalo(pen, outline(planes[selected.z], selected.x, selected.y, 1, 1), 2);
+  const named = selected ?? peak;
+  if (named && !worded) {
+    const [value, owner] = scene.words(named);
+    const place = planes[named.z].transformPoint({ x: named.x + 0.5, y: named.y + 0.5 });
+    drawCallout(pen, `${selected ? "" : "Most: "}${owner}, ${value}`, place, room);
+  }
 }
 
 /** @type {(pen: Pen, scene: Scene, points: Point[], cell: number) => void} */

@@ -76,7 +76,7 @@ class TopologyView {
     this.pickers = new Pickers(address, profile, topologies);
     this.surface = new Surface(
       "Topology; arrow keys move from cell to cell",
-      (pen) => this.#scene && drawPlanes(pen, this.#scene),
+      (pen) => this.#scene && drawPlanes(pen, this.#scene, this.surface.width),
       () => this.#arrange(),
     );
     this.stage = h("div", "stage", this.surface.canvas);
@@ -205,6 +205,7 @@ class TopologyView {
       slice,
       stack,
       selected,
+      peak: even ? undefined : slice.points.find((point) => point.value === most),
       planes: stack ? stacked(slice, surface, turn, tilt) : sideBySide(slice, surface),
       colour: ({ value }) => heat(even ? 0 : (value - least) / (most - least)),
       words: (point) => [quantity(point.value, this.#unit), this.#owner(point)],
