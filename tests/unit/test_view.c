@@ -9,6 +9,7 @@
 #include "model/synth/synth.h"
 #include "view/html/html.h"
 #include "view/index/build.h"
+#include "view/index/course.h"
 
 enum {
     RANKS = 70,
@@ -176,10 +177,34 @@ static void a_changed_byte_never_changes_an_answer_unnoticed(void **state)
     close(file);
 }
 
+static void a_course_spreads_stretches_over_its_columns(void **state)
+{
+    /* 4,000 ns from 100 make 1,000 columns of 4 ns. */
+    static struct course course, other;
+    course_init(&course, 100, 4100);
+    course_init(&other, 100, 4100);
+    assert_true(json_is_null(course_json(&course, 2)));
+    course_add(&course, 0, 101);
+    course_add(&course, 105, 107);
+    course_add(&other, 106, 117);
+    course_add(&other, 4096, 9000);
+    course_join(&course, &other);
+    json_t *answer = course_json(&course, 2);
+    json_t *shares = json_object_get(answer, "shares");
+    static const int times[1000] = {1, 4, 4, 4, 1, [999] = 4};
+    assert_int_equal(json_integer_value(json_object_get(answer, "column_ns")), 4);
+    assert_int_equal(json_array_size(shares), 1000);
+    for (size_t i = 0; i < 1000; i++)
+        assert_int_equal(lround(json_number_value(json_array_get(shares, i)) * 8), times[i]);
+    json_decref(answer);
+    (void)state;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(burst_classes_are_quarters_of_powers_of_two),
+        cmocka_unit_test(a_course_spreads_stretches_over_its_columns),
         cmocka_unit_test(a_page_zooms_less_far_rather_than_outgrow_its_limit),
         cmocka_unit_test(any_request_is_answered_or_refused),
         cmocka_unit_test(a_changed_byte_never_changes_an_answer_unnoticed),

@@ -215,8 +215,9 @@ bool index_builder_finish(struct index_builder *builder, const struct index_sour
     struct timeline timeline = {0};
     lanes_find(&lanes, profile->definitions, sources->picked);
     struct subject subject = {.sources = sources, .profile = profile, .lanes = &lanes};
-    bool fine = !builder->capture.workers || timeline_grow(&timeline, &builder->capture, profile,
-                                                           paths, sources->progress, error);
+    bool fine = !builder->capture.workers ||
+                timeline_grow(&timeline, &builder->capture, profile, paths, sources->begin,
+                              sources->end, sources->progress, error);
     if (fine && shows_anything(&timeline, profile->paths.count)) {
         subject.timeline = &timeline;
         put_timeline(builder, &subject);

@@ -28,6 +28,9 @@ static json_t *timeline_json(const struct subject *subject)
     json_put(object, "messages", json_boolean(subject->has_messages));
     json_put(object, "tasks", json_boolean(sources->graph->edges.count));
     json_put(object, "critical", json_boolean(critical->leaves));
+    json_put(object, "idle", course_json(&subject->timeline->idle, subject->lanes->list.count));
+    json_put(object, "in_tasks",
+             course_json(&subject->timeline->tasks, subject->lanes->list.count));
     return object;
 }
 

@@ -1,5 +1,7 @@
 #include "view/index/stops.h"
 
+#include <stdlib.h>
+
 #include "analysis/hangs.h"
 #include "formats/json.h"
 
@@ -9,7 +11,7 @@ enum {
 };
 
 static json_t *stop_json(const struct standstill *standstill, const struct location *location,
-                         nanoseconds cut)
+                         nanoseconds cut, bool in_deadlock)
 {
     static const char *const fates[] = {[RANK_EXITED] = "exited",
                                         [RANK_DIED] = "died",
@@ -34,6 +36,11 @@ static json_t *stop_json(const struct standstill *standstill, const struct locat
     json_put(stop, "site", json_text(site ? site_place(site).text : NULL));
     json_put(stop, "since_ns", json_integer(site ? last->since : time));
     json_put(stop, "lasted_ns", json_integer(site ? MAX(rank->news, time) - last->since : 0));
+    /* A deadlock is ended from outside, in no order that means anything. */
+    json_put(
+        stop, "first",
+        json_boolean(standstill->first_dead == location->rank && !standstill->deadlock.count));
+    json_put(stop, "deadlocked", json_boolean(awaited && in_deadlock));
     json_put(stop, "waits_for", json_ranks(stance->waits_for.items, awaited));
     return stop;
 }
@@ -43,8 +50,15 @@ json_t *stops_list(const struct trace *definitions, nanoseconds cut)
     struct standstill standstill;
     standstill_find(&standstill, definitions);
     json_t *list = json_array();
-    for (size_t i = 0; i < definitions->locations.count; i++)
-        json_array_append_new(list, stop_json(&standstill, &definitions->locations.items[i], cut));
+    bool *in_deadlock = NEW(bool, definitions->ranks.count);
+    for (size_t i = 0; i < standstill.deadlock.count; i++)
+        in_deadlock[standstill.deadlock.items[i]] = true;
+    for (size_t i = 0; i < definitions->locations.count; i++) {
+        const struct location *location = &definitions->locations.items[i];
+        json_array_append_new(list,
+                              stop_json(&standstill, location, cut, in_deadlock[location->rank]));
+    }
+    free(in_deadlock);
     standstill_free(&standstill);
     return list;
 }

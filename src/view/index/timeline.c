@@ -36,6 +36,7 @@ struct treatment {
     bool overhead;
     bool rare;
     nanoseconds long_from;
+    struct course *course; /* or NULL */
 };
 
 struct walk {
@@ -66,6 +67,17 @@ static bool is_setup(const struct job *job, uint32_t path)
     return role == ROLE_INIT || role == ROLE_FINALIZE || role == ROLE_COMM;
 }
 
+static struct course *course_of(const struct walk *walk, uint32_t path)
+{
+    const struct path *paths = walk->job->paths;
+    if (paths[path].use == USE_IDLE)
+        return &walk->part->idle;
+    for (uint32_t at = path; paths[path].use == USE_WORK && at != NONE; at = paths[at].parent)
+        if (walk->job->profile->definitions->regions.items[paths[at].region].role == ROLE_TASK)
+            return &walk->part->tasks;
+    return NULL;
+}
+
 static struct treatment treat(const struct walk *walk, const struct slot_use *use, uint64_t pieces)
 {
     const struct job *job = walk->job;
@@ -85,6 +97,7 @@ static struct treatment treat(const struct walk *walk, const struct slot_use *us
                               .state = path->use == USE_MPI ? STATE_MPI : STATE_WORK,
                               .useful = path->use == USE_WORK,
                               .overhead = path->use == USE_OVERHEAD,
+                              .course = course_of(walk, use->path),
                               .rare = pieces >= BUSY_LANE &&
                                       walk->region_pieces[path->region] <= RARE_PIECES &&
                                       job->profile->paths.items[use->path].kind == PATH_CALL &&
@@ -246,6 +259,8 @@ static ALWAYS_INLINE void add_piece(struct walk *walk, const struct treatment *t
         note_mark(walk, treatment, time, waited);
     if (piece.path != NONE && UNLIKELY(time > walk->part->longest[piece.path].duration))
         walk->part->longest[piece.path] = (struct instance_span){walk->now, time, walk->lane};
+    if (treatment->course)
+        course_add(treatment->course, walk->now, walk->now + time);
     walk->now += time;
 }
 
@@ -360,12 +375,22 @@ static void join_part(struct timeline *timeline, struct timeline *part, size_t p
         timeline->bursts[i].count += part->bursts[i].count;
         timeline->bursts[i].time += part->bursts[i].time;
     }
+    course_join(&timeline->idle, &part->idle);
+    course_join(&timeline->tasks, &part->tasks);
     timeline_free(part);
 }
 
+static void timeline_init(struct timeline *timeline, size_t paths, nanoseconds begin,
+                          nanoseconds end)
+{
+    *timeline = (struct timeline){.longest = NEW(struct instance_span, paths)};
+    course_init(&timeline->idle, begin, end);
+    course_init(&timeline->tasks, begin, end);
+}
+
 bool timeline_grow(struct timeline *timeline, struct capture *capture,
-                   const struct profile *profile, const struct path *paths, bool progress,
-                   struct error *error)
+                   const struct profile *profile, const struct path *paths, nanoseconds begin,
+                   nanoseconds end, bool progress, struct error *error)
 {
     size_t count = profile->paths.count;
     struct job job = {.capture = capture,
@@ -375,11 +400,11 @@ bool timeline_grow(struct timeline *timeline, struct capture *capture,
                       .region_pieces = NEW(uint64_t, profile->definitions->regions.count),
                       .parts = NEW(struct timeline, capture->workers),
                       .progress = progress};
-    *timeline = (struct timeline){.longest = NEW(struct instance_span, count)};
+    timeline_init(timeline, count, begin, end);
     capture_settle(capture);
     sum_uses(&job);
     for (uint32_t i = 0; i < capture->workers; i++)
-        job.parts[i].longest = NEW(struct instance_span, count);
+        timeline_init(&job.parts[i], count, begin, end);
     bool fine = workers_run(capture->workers, NULL, grow_share, &job, error);
     for (uint32_t i = 0; i < capture->workers; i++)
         join_part(timeline, &job.parts[i], count);

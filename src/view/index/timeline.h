@@ -2,6 +2,7 @@
 #pragma once
 
 #include "view/index/capture.h"
+#include "view/index/course.h"
 
 struct instance_span {
     nanoseconds begin;
@@ -17,11 +18,15 @@ struct timeline {
         uint64_t count;
         nanoseconds time;
     } bursts[BURST_CLASSES];
+    struct course idle;  /* in paths of USE_IDLE */
+    struct course tasks; /* at work within a task */
 };
 
-/* Works on as many threads as the analysis did. Free the timeline whatever this returns. */
+/* Works on as many threads as the analysis did. The run lasts from `begin` to `end`. Free the
+ * timeline whatever this returns. */
 MUST_CHECK bool timeline_grow(struct timeline *timeline, struct capture *capture,
                               const struct profile *profile, const struct path *paths,
-                              bool progress, struct error *error);
+                              nanoseconds begin, nanoseconds end, bool progress,
+                              struct error *error);
 
 void timeline_free(struct timeline *timeline);
