@@ -84,7 +84,7 @@ export function percent(share, digits = 1) {
 export function quantity(value, unit) {
   if (unit === "sec") return duration(value);
   if (unit === "bytes") return bytes(value);
-  return unit === "occ" || unit === "" ? brief(value) : `${brief(value)} ${unit}`;
+  return ["occ", "#", ""].includes(unit) ? brief(value) : `${brief(value)} ${unit}`;
 }
 
 /**

@@ -234,12 +234,13 @@ export class Matrix {
     }
     fill(
       this.legend,
-      rampLegend(
-        `${title}${log ? " (log scale)" : ""}`,
-        heat,
-        format(log ? least : 0),
-        format(most),
-      ),
+      most > 0 &&
+        rampLegend(
+          `${title}${log ? " (log scale)" : ""}`,
+          heat,
+          format(log ? least : 0),
+          format(most),
+        ),
       h(
         "span",
         "note remarks",
