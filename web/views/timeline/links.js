@@ -18,15 +18,15 @@ export function timeAround(begin, end, margin) {
 }
 
 /**
- * Few enough rows to tell apart, as the key `lanes` holds them.
+ * A few rows around a lane, as the key `lanes` holds them.
  * @param {Run} run
  * @param {number} lane
- * @param {number | null} [other] a second lane to keep in view, if it is near enough
+ * @param {number | null} [other] a second lane to keep in view
  */
 export function lanesAround(run, lane, other) {
-  const near = typeof other === "number" && other >= 0 && Math.abs(other - lane) < 5 * ROWS_AROUND;
-  const [low, high] = near ? [Math.min(lane, other), Math.max(lane, other)] : [lane, lane];
-  const rows = Math.max(ROWS_AROUND, high - low + 5);
+  const both = typeof other === "number" && other >= 0;
+  const [low, high] = both ? [Math.min(lane, other), Math.max(lane, other)] : [lane, lane];
+  const rows = Math.max(ROWS_AROUND, Math.ceil((high - low) * 1.15) + 5);
   if (rows >= run.lanes.length) return null;
   const first = clamp(Math.round((low + high + 1 - rows) / 2), 0, run.lanes.length - rows);
   return `${first},${first + rows}`;
