@@ -27,6 +27,8 @@ export class Run {
     this.waitKinds = answer.wait_kinds;
     this.matrixRanks = answer.matrix_ranks;
     this.usesMpi = this.paths.some(({ region }) => this.regions[region].kind === "mpi");
+    /** Without MPI or OpenMP's waiting, all that divides the time is whether a task runs. */
+    this.tasksOnly = !this.usesMpi && !this.timeline?.idle && Boolean(this.timeline?.in_tasks);
     this.threaded = this.lanes.length > this.ranks.length;
     /** How many paths each path is nested in. */
     this.depths = new Int32Array(this.paths.length);
@@ -113,10 +115,19 @@ export class Run {
 }
 
 /**
+ * When a lane's rank was last known to live, which may be long after its last event.
+ * @param {Stop} stop
+ */
+export function lastHeard(stop) {
+  return Math.max(stop.time_ns, stop.since_ns + stop.lasted_ns);
+}
+
+/**
  * "died in MPI_Recv at halo.c:24, waiting 2.00 s for rank 3".
  * @param {Stop} stop
  */
-export function stopText({ fate, inside, call, site, lasted_ns: lasted, waits_for: waitsFor }) {
+export function stopText(stop) {
+  const { fate, inside, call, site, lasted_ns: lasted, waits_for: waitsFor } = stop;
   const place = call
     ? ` ${inside ? "in" : "after"} ${call}${site ? ` at ${shortName(site)}` : ""}`
     : "";
@@ -125,5 +136,6 @@ export function stopText({ fate, inside, call, site, lasted_ns: lasted, waits_fo
   const waiting = waitsFor.length
     ? `, waiting${time} for ${others}`
     : time && `, there for${time}`;
-  return `${FATES[fate]}${place}${waiting}`;
+  const order = stop.first ? ` first${place && ","}` : "";
+  return `${FATES[fate]}${order}${place}${waiting}${stop.deadlocked ? " (deadlock)" : ""}`;
 }

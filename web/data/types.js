@@ -10,7 +10,10 @@
  * @property {boolean} inside
  * @property {string | null} call
  * @property {string | null} site
- * @property {number | null} lasted_ns how long the open call is known to have lasted
+ * @property {number} since_ns when it entered the open call, or left the last
+ * @property {number} lasted_ns from then until it was last heard of
+ * @property {boolean} first its rank was the first to die
+ * @property {boolean} deadlocked
  * @property {number[]} waits_for
  */
 
@@ -32,11 +35,13 @@
  * @property {number | null} line
  */
 
+/** @typedef {{column_ns: number, shares: number[]} | null} Course */
+
 /**
  * @typedef {object} RunAnswer
  * @property {string} input
  * @property {{begin_ns: number, end_ns: number, messages: boolean, tasks: boolean,
- *   critical: boolean} | null} timeline
+ *   critical: boolean, idle: Course, in_tasks: Course} | null} timeline
  * @property {(LaneRun & {name: string})[]} nodes
  * @property {(LaneRun & {rank: number, node: number})[]} ranks
  * @property {Lane[]} lanes
@@ -95,8 +100,21 @@
  * @property {{useful_s: number, barrier_wait_s: number, task_wait_s: number, lock_wait_s: number,
  *   idle_threads_s: number,
  *   hybrid_efficiency: {parallel: number, mpi: number, openmp: number} | null} | null} openmp
- * @property {{count: number, edges: number, worker_use: number,
- *   critical_path: {length_s: number, count: number, parallelism: number}} | null} tasks
+ * @property {Tasks | null} tasks
+ */
+
+/**
+ * @typedef {object} Tasks
+ * @property {number} count
+ * @property {number} edges
+ * @property {number} time_s
+ * @property {number} worker_use
+ * @property {number} idle_while_ready_s
+ * @property {{length_s: number, count: number, parallelism: number} | null} critical_path
+ * @property {{mean_s: number} | null} delay
+ * @property {{rank: number, time_s: number}[]} workers
+ * @property {{name: string, count: number, time_s: number, mean_s: number, max_s: number,
+ *   critical_s: number, delay: {mean_s: number} | null}[]} types
  */
 
 /**

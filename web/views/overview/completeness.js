@@ -1,8 +1,8 @@
 // Whether the run is complete, and if not, where each rank stopped.
 
 import { h } from "../../core/dom.js";
-import { capitalised, count, counted, duration } from "../../core/format.js";
-import { stopText } from "../../data/run.js";
+import { capitalised, count, counted, duration, rankList } from "../../core/format.js";
+import { lastHeard, stopText } from "../../data/run.js";
 import { card } from "../../ui/card.js";
 import { icon } from "../../ui/icons.js";
 import { Table } from "../../ui/table.js";
@@ -10,6 +10,20 @@ import { showing } from "../timeline/links.js";
 
 /** @import { Report } from "../../data/types.js" */
 /** @import { Context } from "../../shell/shell.js" */
+
+/**
+ * Where to look first in a dead run.
+ * @param {Context["run"]} run
+ */
+function verdict({ lanes }) {
+  const ranksWith = (/** @type {"first" | "deadlocked"} */ key) =>
+    [...new Set(lanes.filter(({ stop }) => stop?.[key]).map(({ rank }) => rank))].sort(
+      (a, b) => a - b,
+    );
+  const [cycle, first] = [ranksWith("deadlocked"), ranksWith("first")];
+  if (cycle.length) return `Deadlock of ${rankList(cycle)}. `;
+  return first.length ? `Rank ${first[0]} died first. ` : "";
+}
 
 /**
  * @param {Context} context
@@ -21,7 +35,7 @@ export function statusBanner({ run, source }, { complete, running, command, warn
   if (!complete) {
     title = running ? "Incomplete run: it was still going on" : "Incomplete run";
     text = stopped
-      ? `The record of ${count(stopped)} of ${counted(run.ranks.length, "rank")} ` +
+      ? `${verdict(run)}The record of ${count(stopped)} of ${counted(run.ranks.length, "rank")} ` +
         "ends early. All figures cover what was recorded."
       : "Some events are missing.";
   } else if (!run.timeline) {
@@ -42,6 +56,14 @@ export function statusBanner({ run, source }, { complete, running, command, warn
   );
 }
 
+/**
+ * The higher, the likelier it is that a stop caused the others.
+ * @param {import("../../data/types.js").Stop} stop
+ */
+function blame({ deadlocked, first, waits_for: waitsFor }) {
+  return 4 * Number(deadlocked) + 2 * Number(first) + Number(!waitsFor.length);
+}
+
 /** @param {Context} context */
 export function stopsCard({ address, run }) {
   const stops = run.stoppedLanes
@@ -49,7 +71,7 @@ export function stopsCard({ address, run }) {
       const { stop } = run.lanes[lane];
       return stop ? [{ lane, stop }] : [];
     })
-    .sort((a, b) => a.stop.time_ns - b.stop.time_ns);
+    .sort((a, b) => blame(b.stop) - blame(a.stop) || a.stop.time_ns - b.stop.time_ns);
   if (!stops.length) return null;
   /** @param {typeof stops[0]} row */
   const link = ({ lane, stop }) => {
@@ -63,7 +85,18 @@ export function stopsCard({ address, run }) {
     [
       { title: "Who", key: "who", value: (row) => run.laneName(row.lane) },
       { title: "Node", key: "node", value: (row) => run.nodeName(row.lane) },
-      { title: "At", key: "time_s", value: (row) => row.stop.time_ns / 1e9, format: duration },
+      {
+        title: "Last event",
+        key: "time_s",
+        value: (row) => row.stop.time_ns / 1e9,
+        format: duration,
+      },
+      {
+        title: "Last seen",
+        key: "seen_s",
+        value: (row) => lastHeard(row.stop) / 1e9,
+        format: duration,
+      },
       { title: "What happened", key: "fate", value: (row) => stopText(row.stop), cell: link },
     ],
     stops,
@@ -72,7 +105,7 @@ export function stopsCard({ address, run }) {
   return card(
     {
       title: "Where each rank stopped",
-      note: "the earliest first",
+      note: "the likely cause first",
       tools: [table.csv],
       class: "all stops",
     },

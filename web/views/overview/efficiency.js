@@ -1,8 +1,8 @@
-// POP's efficiencies, as the products that they are, and the figures of a run's tasks.
+// POP's efficiencies, as the products that they are.
 
 import { token } from "../../core/colours.js";
 import { h } from "../../core/dom.js";
-import { count, counted, duration, percent, rankList } from "../../core/format.js";
+import { duration, percent, rankList } from "../../core/format.js";
 import { bar, card } from "../../ui/card.js";
 import { Table } from "../../ui/table.js";
 
@@ -78,33 +78,5 @@ export function efficiencyCard({ efficiency, components, openmp, ranks }) {
     hybrid && product(HYBRID_FACTORS, hybrid),
     (!hybrid || ranks > 1) && product(FACTORS, efficiency),
     table && table.element,
-  );
-}
-
-/** @param {Report} report */
-export function tasksCard({ tasks }) {
-  if (!tasks?.count) return null;
-  const { critical_path: path } = tasks;
-  const figures = [
-    ["Tasks", count(tasks.count), counted(tasks.edges, "dependence")],
-    ["Worker use", percent(tasks.worker_use, 0), "of the workers' time is in tasks"],
-    ["Longest chain", duration(path.length_s), counted(path.count, "task")],
-    ["Parallelism", path.parallelism.toFixed(1), "task time over the longest chain"],
-  ];
-  return card(
-    { title: "Tasks", class: "all" },
-    h(
-      "div",
-      "tiles",
-      ...figures.map(([title, value, note]) =>
-        h(
-          "div",
-          "factor",
-          h("h3", "", title),
-          h("div", "figure", h("strong", "", value)),
-          h("p", "note", note),
-        ),
-      ),
-    ),
   );
 }

@@ -29,7 +29,7 @@ function findingItem({ address, run }, { title, text, advice, cost_s: cost, shar
       "div",
       "words",
       h("h3", "", title),
-      h("p", "", text),
+      h("p", "", text.replace(/(?<=\d) us\b/g, " µs")),
       advice && h("p", "advice", h("strong", "", "Try: "), advice),
       link,
     ),

@@ -2,16 +2,20 @@
 
 import { h } from "../../core/dom.js";
 import { sum } from "../../core/numbers.js";
-import { splitSummary } from "../../ui/activity.js";
+import { activitiesOf, splitSummary } from "../../ui/activity.js";
 import { card } from "../../ui/card.js";
 import { courseCard, ranksCard, splitOf } from "./charts.js";
 import { statusBanner, stopsCard } from "./completeness.js";
-import { efficiencyCard, tasksCard } from "./efficiency.js";
+import { efficiencyCard } from "./efficiency.js";
 import { findingsCard } from "./findings.js";
 import { criticalCard, sitesCard, waitsCard } from "./tables.js";
+import { tasksCard, taskTypesCard, workersCard } from "./tasks.js";
 
-/** @param {import("../../data/types.js").Report} report */
-function timeCard({ per_rank: ranks, openmp }) {
+/**
+ * @param {import("../../data/run.js").Run} run
+ * @param {import("../../data/types.js").Report} report
+ */
+function timeCard(run, { per_rank: ranks, openmp }) {
   const [work, mpi, waiting] = [0, 1, 2].map((part) =>
     sum(ranks.map((rank) => splitOf(rank)[part])),
   );
@@ -21,9 +25,10 @@ function timeCard({ per_rank: ranks, openmp }) {
   const note = openmp
     ? "all threads; idle ones count as waiting"
     : "the whole run, summed over ranks";
+  const split = [openmp?.useful_s ?? work, mpi, waiting + idle];
   return card(
     { title: "Where the time goes", note },
-    splitSummary([openmp?.useful_s ?? work, mpi, waiting + idle]),
+    splitSummary(split, activitiesOf(run, [split])),
   );
 }
 
@@ -34,25 +39,29 @@ export async function openOverview(context) {
     source.once("report"),
     run.timeline && source.once("strip"),
   ]);
-
+  const tasks = report.tasks?.count ? report.tasks : null;
+  // POP's efficiencies say nothing of a run without MPI or OpenMP.
+  const summary =
+    tasks && run.tasksOnly
+      ? [tasksCard(tasks, false), workersCard(tasks)]
+      : [efficiencyCard(report), timeCard(run, report), tasks && tasksCard(tasks, true)];
   return {
     element: h(
       "div",
       "overview",
       statusBanner(context, report),
       stopsCard(context),
-      efficiencyCard(report),
-      timeCard(report),
-      tasksCard(report),
+      ...summary,
       findingsCard(context, report),
       h(
         "div",
         "pair",
         strip && courseCard(context, strip),
-        run.ranks.length > 1 && ranksCard(context, report.per_rank),
+        run.ranks.length > 1 && ranksCard(context, report),
       ),
+      tasks && taskTypesCard(tasks),
       sitesCard(run, report),
-      h("div", "pair", waitsCard(run, report), criticalCard(report)),
+      h("div", "pair", waitsCard(run, report), !run.tasksOnly && criticalCard(report)),
     ),
   };
 }

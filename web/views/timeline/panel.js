@@ -5,7 +5,7 @@ import { fill, h } from "../../core/dom.js";
 import { bytes, count, counted, duration, instant, percent } from "../../core/format.js";
 import { Latest } from "../../core/latest.js";
 import { sum } from "../../core/numbers.js";
-import { splitSummary } from "../../ui/activity.js";
+import { activitiesOf, splitSummary } from "../../ui/activity.js";
 import { bar, card } from "../../ui/card.js";
 import { csvButton, iconButton } from "../../ui/controls.js";
 import { failure } from "../../ui/notices.js";
@@ -183,6 +183,8 @@ export class Panel {
       figures.mpi_ns,
       figures.waiting_ns + idle,
     ];
+    const inTasks = sum(paths.map((one) => (run.taskTypes[one.path] < 0 ? 0 : one.time_ns)));
+    const split = run.tasksOnly ? [work - inTasks, inTasks] : [work, mpi, waiting];
     const efficiency = run.usesMpi && figures.efficiency;
     const [begin, end] = [from, to].map((at) => instant(at / 1e9, (to - from) / 1e11, to / 1e9));
     const who = counted(layout.end - layout.first, run.threaded ? "thread" : "rank");
@@ -196,7 +198,10 @@ export class Panel {
     const more = paths.length - PLACES_SHOWN;
     return [
       heading,
-      splitSummary([work / 1e9, mpi / 1e9, waiting / 1e9]),
+      splitSummary(
+        split.map((time) => time / 1e9),
+        activitiesOf(run),
+      ),
       facts([
         ["Parallel efficiency", efficiency && percent(efficiency.parallel)],
         ["Load balance", efficiency && percent(efficiency.load_balance)],

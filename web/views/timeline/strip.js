@@ -2,7 +2,7 @@
 
 import { token } from "../../core/colours.js";
 import { pointIn } from "../../core/dom.js";
-import { averaged, drawSplits, stripColumns } from "../../ui/activity.js";
+import { activitiesOf, averaged, drawSplits, stripColumns } from "../../ui/activity.js";
 import { onDrag, Surface } from "../../ui/surface.js";
 
 /**
@@ -10,7 +10,7 @@ import { onDrag, Surface } from "../../ui/surface.js";
  * @param {import("../../data/types.js").Strip} strip
  */
 export function overviewStrip(viewport, strip) {
-  const columns = stripColumns(strip);
+  const columns = stripColumns(viewport.run, strip);
   const { begin, end, left, address } = viewport;
   const xOf = (/** @type {number} */ time) =>
     left + ((time - begin) / (end - begin)) * viewport.width;
@@ -23,7 +23,12 @@ export function overviewStrip(viewport, strip) {
     pen.save();
     pen.rect(left, y, viewport.width, height);
     pen.clip();
-    drawSplits(pen, averaged(columns, width / 2), { x, y, width, height });
+    drawSplits(pen, activitiesOf(viewport.run), averaged(columns, width / 2), {
+      x,
+      y,
+      width,
+      height,
+    });
     const [from, to] = [xOf(viewport.from), xOf(viewport.to)];
     Object.assign(pen, { fillStyle: token("panel"), globalAlpha: 0.62 });
     pen.fillRect(0, y, from, height);
