@@ -40,7 +40,8 @@ const MAKERS = {
   // which rank 21, at (1, 1, 1) of a 4 x 4 x 4 grid, computes for 200 us and the others for 100.
   "halo.rtrace": () =>
     ranktrace("synth halo3d --ranks 64 --steps 10 --slow-ranks 21 -o halo.rtrace"),
-  "wide.rtrace": () => ranktrace("synth allreduce --ranks 1024 --steps 2 -o wide.rtrace"),
+  "wide.rtrace": () =>
+    ranktrace("synth allreduce --ranks 1024 --steps 2 --slow-ranks 1023 -o wide.rtrace"),
   "grid.cubex": () =>
     ranktrace(
       `topology ${input("halo.rtrace")} --add four --dims 2x2x4x4 --dim-names a,b,c,d`,
@@ -56,6 +57,14 @@ const MAKERS = {
       "1=sleep_ms:300",
       "1=segfault",
     ),
+  "deadlock.rtrace": () =>
+    ranktrace(
+      "record --no-report --hang-timeout 1s --on-stop exit -o deadlock.rtrace -- " +
+        "mpirun.openmpi -n 2",
+      program("actor"),
+      "0=receive_from:1",
+      "1=receive_from:0",
+    ),
   "tasks.rtrace": () =>
     ranktrace(
       "record --no-report --libomp -o tasks.rtrace --",
@@ -63,6 +72,15 @@ const MAKERS = {
       "4",
       "48",
     ),
+  // As COMPSs writes it: one task from 200 to 600 ns, with no id and so with no dependences.
+  "compss.prv": () => {
+    writeFileSync(
+      join(cwd, "compss.prv"),
+      "#Paraver (01/01/2024 at 00:00):1000_ns:1(1):1:1(1:1)\n1:1:1:1:1:0:1000:1\n" +
+        "2:1:1:1:1:200:8000000:1\n2:1:1:1:1:600:8000000:0\n",
+    );
+    writeFileSync(join(cwd, "compss.pcf"), "EVENT_TYPE\n0 8000000 Task\nVALUES\n0 End\n1 solve\n");
+  },
   // One thread: a function from 0 to 1000 ns, and in it another from 400 to 600 ns.
   "odd.prv": () => {
     const events = [

@@ -32,12 +32,77 @@ scenario(
 
 scenario("a dead run shows where each rank stopped", "crash.rtrace", async (viewer) => {
   await viewer.open();
-  await shows(viewer.page.locator(".banner"), /Incomplete run.*2 of 2 ranks/);
+  await shows(viewer.page.locator(".banner"), /Incomplete run Rank 1 died first.*2 of 2 ranks/);
   const stops = viewer.card("Where each rank stopped");
-  await shows(stops, /rank 1 \S+ \S+ \S+ Died after MPI_Sendrecv at actor\.c:\d+/);
+  await shows(stops, /happened rank 1( \S+){5} Died first, after MPI_Sendrecv at actor\.c:\d+/);
   await stops.getByText(/Died in MPI_Recv at actor\.c:\d+, waiting.* for rank 1/).click();
   await shows(viewer.card("Selection"), /MPI_Recv.* Rank 0/);
   await viewer.press("0");
   // Each of the two ranks sent 20 round the ring.
+  await shows(viewer.legend, "Still in its last call");
   await shows(viewer.legend, "Stopped 40 messages");
 });
+
+scenario(
+  "a deadlock is named",
+  "deadlock.rtrace",
+  async (viewer) => {
+    await viewer.open();
+    await shows(viewer.page.locator(".banner"), "Deadlock of ranks 0–1.");
+    await shows(viewer.card("Where each rank stopped"), /rank 0 .* for rank 1 \(deadlock\)/);
+  },
+  ["server"],
+);
+
+scenario(
+  "one slow rank among many stays in the chart of ranks",
+  "wide.rtrace",
+  async (viewer) => {
+    await viewer.open();
+    const chart = viewer.card("By rank").locator(".chart");
+    const { width } = await chart.boundingBox();
+    // It computes twice as long as the others, in each of two steps. The axis takes 54 pixels.
+    await chart.hover({ position: { x: width - 1, y: 60 } });
+    await shows(
+      viewer.tooltip,
+      /Rank 1023, the least usual of ranks 10\d\d–1023 Computation 400 µs/,
+    );
+  },
+  ["server"],
+);
+
+scenario(
+  "the chart along the run has OpenMP's waiting",
+  "tasks.rtrace",
+  async (viewer) => {
+    await viewer.open();
+    const { regions } = await (
+      await viewer.page.request.get(`${viewer.address}api/report`)
+    ).json();
+    const rows = String(await viewer.saved("Save course as CSV"))
+      .trim()
+      .split("\r\n")
+      .slice(1)
+      .map((row) => row.split(",").map(Number));
+    const waiting = 2 * (rows[1][0] - rows[0][0]) * rows.reduce((sum, row) => sum + row[3], 0);
+    const expected = regions
+      .filter(({ name }) => /barrier|taskwait/.test(name))
+      .reduce((sum, region) => sum + region.exclusive_s, 0);
+    assert.ok(Math.abs(waiting / expected - 1) < 0.05, `${waiting} s is not ${expected} s`);
+  },
+  ["server"],
+);
+
+scenario(
+  "a run of tasks alone is divided by them, also without dependences",
+  "compss.prv",
+  async (viewer) => {
+    await viewer.open();
+    await shows(viewer.card("Tasks"), /Tasks 1 .*Worker use 100%.*Longest chain unknown/);
+    await shows(viewer.card("Task types"), /Most solve 1 400 ns 400 ns 400 ns\s*$/);
+    assert.equal(await viewer.card("Efficiency").count(), 0);
+    await viewer.press("2");
+    await shows(viewer.card("Statistics"), /In tasks \S+ 400 ns/);
+  },
+  ["server"],
+);

@@ -1,10 +1,9 @@
-// What is drawn over the rows: arrows, the critical path, marks, stops and the selection.
+// What is drawn over the rows: arrows, the critical path, marks and the selection.
 
 import { token } from "../../core/colours.js";
-import { capitalised } from "../../core/format.js";
 import { sum } from "../../core/numbers.js";
-import { stopText } from "../../data/run.js";
-import { fitted, font, strokeWithHalo, write } from "../../ui/surface.js";
+import { drawCallout } from "../../ui/callout.js";
+import { strokeWithHalo } from "../../ui/surface.js";
 
 /** @import { Arrow, Mark, Overlay, Visit } from "../../data/types.js" */
 /** @import { Pen } from "../../ui/surface.js" */
@@ -14,6 +13,8 @@ import { fitted, font, strokeWithHalo, write } from "../../ui/surface.js";
 const ALL_ARROWS = 400;
 const CHOSEN_ARROWS = 120;
 const VISIBLE_PIXELS = 14;
+const BUNDLE = 12; // pixels
+const LEAST_APART = 6; // pixels between arrows that join the same rows
 
 /**
  * @template {number[]} Entry
@@ -72,12 +73,15 @@ export function arrowsInView({ layout, from, to, scale }, overlays, kind) {
  * @param {boolean} dashed
  */
 export function drawArrow(pen, [x0, y0, x1, y1], dashed) {
-  const angle = Math.atan2(y1 - y0, x1 - x0);
+  // Within a row they arch, or else they would all lie on one line.
+  const arch = y0 === y1 ? Math.min(44, Math.abs(x1 - x0) / 4) : 0;
+  const [viaX, viaY] = [(x0 + x1) / 2, (y0 + y1) / 2 + arch];
+  const angle = Math.atan2(y1 - viaY, x1 - viaX);
   const head = 4.5 + 1.5 * pen.lineWidth;
   pen.setLineDash(dashed ? [4, 2.5] : []);
   pen.beginPath();
   pen.moveTo(x0, y0);
-  pen.lineTo(x1, y1);
+  pen.quadraticCurveTo(viaX, viaY, x1, y1);
   pen.stroke();
   pen.setLineDash([]);
   pen.beginPath();
@@ -109,27 +113,65 @@ function cut(width, [x0, y0, x1, y1]) {
  * @param {Pen} pen
  * @param {Viewport} viewport
  * @param {Arrow[]} arrows
- * @param {{dashed?: boolean, bold?: boolean}} style
+ * @param {{dashed?: boolean, bold?: boolean, faint?: boolean}} style
  */
-export function drawArrows(pen, viewport, arrows, { dashed = false, bold = false }) {
+export function drawArrows(
+  pen,
+  viewport,
+  arrows,
+  { dashed = false, bold = false, faint = false },
+) {
   const { layout } = viewport;
-  pen.strokeStyle = pen.fillStyle = token("text");
-  pen.lineWidth = bold ? 1.6 : 0.9;
-  pen.globalAlpha = bold ? 1 : Math.max(0.4, 0.85 - arrows.length / 700);
+  /** @type {Map<string, number[]>} one of those that would blot the same place */
+  const apart = new Map();
   for (const [sender, sent, receiver, received] of arrows) {
     if (sender < 0 || receiver < 0) continue;
-    drawArrow(
-      pen,
-      cut(viewport.width, [
-        viewport.xOf(sent),
-        layout.middle(sender),
-        viewport.xOf(received),
-        layout.middle(receiver),
-      ]),
-      dashed,
-    );
+    const [x0, x1] = [viewport.xOf(sent), viewport.xOf(received)];
+    const [y0, y1] = [layout.middle(sender), layout.middle(receiver)];
+    const place = [Math.floor(x0 / LEAST_APART), y0, Math.round((x1 - x0) / LEAST_APART), y1];
+    apart.set(place.join(), cut(viewport.width, [x0, y0, x1, y1]));
+  }
+  pen.strokeStyle = pen.fillStyle = token("text");
+  pen.lineWidth = bold ? 1.8 : 0.9;
+  const ink = faint ? 0.2 : Math.max(0.5, 0.85 - apart.size / 700);
+  // Upright arrows in one place share their ink, or else an exchange would be a black bar.
+  /** @type {Map<number | null, number[][]>} */
+  const bundles = new Map();
+  for (const ends of apart.values()) {
+    const bundle = Math.abs(ends[2] - ends[0]) < BUNDLE ? Math.round(ends[2] / BUNDLE) : null;
+    if (!bundles.has(bundle)) bundles.set(bundle, []);
+    bundles.get(bundle)?.push(ends);
+  }
+  for (const [bundle, members] of bundles) {
+    const share = bundle === null ? 1 : Math.min(1, (4 / members.length) ** 0.7);
+    pen.globalAlpha = bold ? 1 : ink * share;
+    for (const ends of members) drawArrow(pen, ends, dashed);
   }
   pen.globalAlpha = 1;
+}
+
+/**
+ * Only the last of a task's dependences holds it back, so the others are faint.
+ * @param {Pen} pen
+ * @param {Viewport} viewport
+ * @param {Arrow[]} arrows
+ * @param {boolean} critical whether those on the longest chain are heavy
+ */
+export function drawDependences(pen, viewport, arrows, critical) {
+  const inOrder = arrows.toSorted((a, b) => a[1] - b[1]);
+  const last = new Set(
+    new Map(inOrder.map((arrow) => [`${arrow[2]} ${arrow[3]}`, arrow])).values(),
+  );
+  const others = arrows.filter((arrow) => !last.has(arrow));
+  drawArrows(pen, viewport, others, { dashed: true, faint: true });
+  drawArrows(pen, viewport, [...last], { dashed: true });
+  if (critical)
+    drawArrows(
+      pen,
+      viewport,
+      arrows.filter((arrow) => arrow[5]),
+      { bold: true },
+    );
 }
 
 /**
@@ -156,6 +198,29 @@ export function drawCriticalPath(pen, viewport, overlays) {
   pen.stroke(hops);
   pen.globalAlpha = 1;
   strokeWithHalo(pen, stays, 3);
+  if (layout.unit < 10) nameCriticalLane(pen, viewport, parts);
+}
+
+/**
+ * Rows too thin for labels do not tell whose the path is, so the lane with much of it is named.
+ * @param {Pen} pen
+ * @param {Viewport} viewport
+ * @param {Overlay["critical"]} parts
+ */
+function nameCriticalLane(pen, viewport, parts) {
+  const { run, layout, from, to, width } = viewport;
+  /** @type {Map<number, {time: number, x: number}>} */
+  const lanes = new Map();
+  for (const [lane, begin, end] of parts) {
+    const [left, right] = [Math.max(from, begin), Math.min(to, end)];
+    if (right <= left || !layout.shows(lane)) continue;
+    const seen = lanes.get(lane) ?? { time: 0, x: viewport.xOf((left + right) / 2) };
+    lanes.set(lane, { ...seen, time: seen.time + right - left });
+  }
+  for (const [lane, { time, x }] of lanes) {
+    if (time < (to - from) / 3) continue;
+    drawCallout(pen, `Critical path: ${run.laneName(lane)}`, { x, y: layout.middle(lane) }, width);
+  }
 }
 
 /**
@@ -181,48 +246,6 @@ export function drawMark(pen, x, y) {
   Object.assign(pen, { fillStyle: token("panel"), strokeStyle: token("text"), lineWidth: 1.2 });
   pen.fill(diamond);
   pen.stroke(diamond);
-}
-
-/** @type {(pen: Pen, x: number, y: number, size: number) => void} */
-export function drawCross(pen, x, y, size) {
-  const cross =
-    `M${x - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}` +
-    `l${-2 * size} ${2 * size}`;
-  strokeWithHalo(pen, new Path2D(cross), size / 2);
-}
-
-/**
- * A cross where each lane's record ends, and words where there is room.
- * @param {Pen} pen
- * @param {Viewport} viewport
- */
-export function drawStops(pen, viewport) {
-  const { run, layout, width } = viewport;
-  let [crossed, written] = [{ x: -99, y: -99 }, -99];
-  pen.font = font(11, 500);
-  for (const lane of run.stoppedLanes) {
-    const { stop } = run.lanes[lane];
-    if (!stop || !layout.shows(lane)) continue;
-    const [x, y] = [viewport.xOf(stop.time_ns), layout.middle(lane)];
-    if (x < 0 || x > width || Math.hypot(x - crossed.x, y - crossed.y) < 9) continue;
-    crossed = { x, y };
-    drawCross(pen, x, y, layout.unit >= 14 ? 4.5 : 3);
-    if (y - written < 13) continue;
-    written = y;
-    const parts = capitalised(stopText(stop)).split(/(?= at |, waiting|, there)/);
-    const lines = layout.unit >= 15 * parts.length ? parts : [parts.join("")];
-    lines.forEach((line, index) =>
-      write(
-        pen,
-        fitted(pen, line.replace(/^,? /, ""), width - x - 12),
-        x + 12,
-        y + 14 * (index - (lines.length - 1) / 2),
-        "left",
-        index ? "muted" : "text",
-      ),
-    );
-  }
-  pen.font = font();
 }
 
 /**

@@ -4,7 +4,8 @@ import { css, rgb, token } from "../../core/colours.js";
 import { fill, h } from "../../core/dom.js";
 import { legendItem, rampLegend, sign } from "../../ui/legend.js";
 import { towardsWaiting, waitingColours } from "./bands.js";
-import { drawArrow, drawCross, drawMark } from "./overlays.js";
+import { drawArrow, drawMark } from "./overlays.js";
+import { drawCross } from "./stops.js";
 
 // Roughly, in pixels: a letter, what an item needs besides its letters, and the widest item.
 const [LETTER, AROUND, WIDEST] = [6.2, 32, 285];
@@ -34,7 +35,11 @@ function waitingSign(colouring) {
   });
 }
 
-/** @typedef {{marks: boolean, stops: boolean, notes: string[]}} Others what else is drawn */
+/**
+ * What else is drawn.
+ * @typedef {{marks: boolean, stops: boolean, waits: boolean,
+ *   tails: {label: string, colour: string}[]}} Others
+ */
 
 export class Legend {
   element = h("div", { class: "legend", attrs: { role: "group", "aria-label": "Legend" } });
@@ -46,19 +51,30 @@ export class Legend {
    * Names the colours that cover the most of the picture, as many as fit.
    * @param {import("./bands.js").Bands} bands
    * @param {number} width of the legend, which has two lines
-   * @param {Others} others
+   * @param {Others & {notes: string[]}} others
    */
-  show({ used, colouring, blended }, width, { marks, stops, notes }) {
+  show({ used, colouring, blended }, width, { marks, stops, waits, tails, notes }) {
     const paints = [...used].filter(([paint]) => paint.label).sort((a, b) => b[1] - a[1]);
-    const others = Number(marks) + Number(stops) + (colouring.ramp || blended ? 5 : 2);
+    const others =
+      Number(marks) + Number(stops) + 1.3 * tails.length + (colouring.ramp || blended ? 5 : 2);
     let room = 2 * width - WIDEST - 120 * others - LETTER * notes.join().length;
     const shown = paints
       .map(([paint]) => paint)
       .filter(({ label = "" }) => (room -= Math.min(WIDEST, AROUND + LETTER * label.length)) > 0);
     const more = paints.length - shown.length;
-    const inputs = [colouring, blended, marks, stops, more, shown.length, ...shown];
+    const inputs = [
+      colouring,
+      blended,
+      marks,
+      stops,
+      more,
+      shown.length,
+      ...shown,
+      tails.length,
+      ...tails,
+    ];
     if (inputs.some((input, index) => input !== this.#inputs[index])) {
-      const items = itemsOf(colouring, shown, { more, blended, marks, stops });
+      const items = itemsOf(colouring, shown, { more, blended, marks, stops, waits, tails });
       fill(this.element, ...items, this.#remarks);
     }
     this.#inputs = inputs;
@@ -70,12 +86,12 @@ export class Legend {
 /**
  * @param {import("./colouring.js").Colouring} colouring
  * @param {import("./colouring.js").Paint[]} paints
- * @param {{more: number, blended: boolean, marks: boolean, stops: boolean}} others
+ * @param {Others & {more: number, blended: boolean}} others
  */
-function itemsOf(colouring, paints, { more, blended, marks, stops }) {
+function itemsOf(colouring, paints, { more, blended, marks, stops, waits, tails }) {
   return [
     colouring.ramp?.(),
-    colouring.layer === undefined && legendItem(waitingSign(colouring), "Waiting"),
+    waits && colouring.layer === undefined && legendItem(waitingSign(colouring), "Waiting"),
     ...paints.map(({ colour, label }) => legendItem(css(colour), label ?? "")),
     more > 0 && h("span", "note", `and ${more} more`),
     blended &&
@@ -91,6 +107,7 @@ function itemsOf(colouring, paints, { more, blended, marks, stops }) {
         sign(12, (pen) => drawMark(pen, 6, 6)),
         "Short but notable",
       ),
+    ...tails.map(({ label, colour }) => legendItem(token(colour), label)),
     stops &&
       legendItem(
         sign(12, (pen) => drawCross(pen, 6, 6, 4)),

@@ -20,9 +20,9 @@ import {
   arrowsInView,
   drawArrows,
   drawCriticalPath,
+  drawDependences,
   drawMark,
   drawSelection,
-  drawStops,
   marksInView,
 } from "./overlays.js";
 import { Panel } from "./panel.js";
@@ -30,6 +30,7 @@ import { ParaverView } from "./paraver.js";
 import { Pointer } from "./pointer.js";
 import { Search } from "./search.js";
 import { arrowSign, criticalSign, Legend } from "./signs.js";
+import { drawStops, drawTails } from "./stops.js";
 import { overviewStrip } from "./strip.js";
 import { RULER, Viewport } from "./viewport.js";
 
@@ -132,7 +133,8 @@ export class Timeline {
   /** @param {Switch} key */
   #isOn(key) {
     // In merged rows, the critical path is what shows the one rank that holds up the others.
-    const usually = key !== "critical" || this.viewport.layout.merged > 1;
+    // Without MPI it is the longest chain of tasks, which leads the eye through their arrows.
+    const usually = key !== "critical" || this.viewport.layout.merged > 1 || !this.run.usesMpi;
     return this.address.number(key, Number(usually)) === 1;
   }
 
@@ -140,7 +142,8 @@ export class Timeline {
     const { controls, run } = this;
     /** @type {(label: string, key: Exclude<Switch, "panel">, sign: Node) => Node | false} */
     const overlay = (label, key, sign) =>
-      Boolean(run.timeline?.[key]) && controls.toggle(label, key, () => this.#isOn(key), sign);
+      Boolean(run.timeline?.[key === "critical" && !run.usesMpi ? "tasks" : key]) &&
+      controls.toggle(label, key, () => this.#isOn(key), sign);
     const panel = controls.toggle("", "panel", () => this.#isOn("panel"), icon("panel"));
     panel.title = panel.ariaLabel = "Side panel";
     panel.classList.add("square");
@@ -258,10 +261,13 @@ export class Timeline {
     pen.rect(0, -1, viewport.width, viewport.layout.height + 2);
     pen.clip();
     this.bands.draw(pen);
+    const tails = drawTails(pen, viewport);
     const notes = [...this.#drawOverlays(pen), ...this.#limits()];
     this.legend.show(this.bands, this.surface.width, {
       marks: this.marks.length > 0,
       stops: run.stoppedLanes.length > 0,
+      tails,
+      waits: run.usesMpi || Boolean(run.timeline?.idle),
       notes,
     });
     this.stage.ariaBusy = pyramid.busy ? "true" : null;
@@ -290,20 +296,14 @@ export class Timeline {
     ])) {
       if (!this.run.timeline?.[kind] || !this.#isOn(kind)) continue;
       const { arrows, shown } = arrowsInView(viewport, overlays, kind);
-      drawArrows(pen, viewport, arrows, { dashed: kind === "tasks" });
-      if (kind === "tasks" && this.#isOn("critical")) {
-        drawArrows(
-          pen,
-          viewport,
-          arrows.filter((arrow) => arrow[5]),
-          { bold: true },
-        );
-      }
+      if (kind === "tasks") drawDependences(pen, viewport, arrows, this.#isOn("critical"));
+      else drawArrows(pen, viewport, arrows, {});
       if (this.pyramid.busy) continue;
       const which = kind === "tasks" ? "longest" : "longest-awaited";
       if (shown === "all") notes.push(counted(arrows.length, noun));
       else if (shown === "some") notes.push(`${counted(arrows.length, noun)}; there may be more`);
       else if (!arrows.length) notes.push(`Zoom in for ${noun}s`);
+      else if (arrows.length === 1) notes.push(`Only the ${which} ${noun}`);
       else notes.push(`Only the ${counted(arrows.length, `${which} ${noun}`)}`);
     }
     // Without MPI, the path of the ranks would just follow the main thread.
