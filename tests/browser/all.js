@@ -1,5 +1,6 @@
 // All tests of the page in one process, so that they share one browser.
 
+import "./colours.test.js";
 import "./communication.test.js";
 import "./explorer.test.js";
 import "./overview.test.js";
