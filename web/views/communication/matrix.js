@@ -234,13 +234,14 @@ export class Matrix {
     }
     fill(
       this.legend,
-      most > 0 &&
-        rampLegend(
-          `${title}${log ? " (log scale)" : ""}`,
-          heat,
-          format(log ? least : 0),
-          format(most),
-        ),
+      most > 0
+        ? rampLegend(
+            `${title}${log ? " (log scale)" : ""}`,
+            heat,
+            format(log ? least : 0),
+            format(most),
+          )
+        : h("span", "note", `${title}: none in view`),
       h(
         "span",
         "note remarks",
