@@ -116,7 +116,7 @@ export const COLOURINGS = {
     make: (facts) =>
       tabled(
         facts.run,
-        regionPaints(facts, (kind) => kind === "mpi"),
+        regionPaints(facts, (kind) => kind === "mpi", "warm"),
         plain("MPI", "mpi"),
         plain("Outside MPI", "other"),
       ),
