@@ -24,7 +24,7 @@ function timeCard(run, { per_rank: ranks, openmp }) {
     : 0;
   const note = openmp
     ? "all threads; idle ones count as waiting"
-    : "the whole run, summed over ranks";
+    : "all ranks; MPI includes start-up and shutdown";
   const split = [openmp?.useful_s ?? work, mpi, waiting + idle];
   return card(
     { title: "Where the time goes", note },
