@@ -31,7 +31,7 @@ function verdict({ lanes }) {
  */
 export function statusBanner({ run, source }, { complete, running, command, warnings }) {
   const stopped = new Set(run.stoppedLanes.map((lane) => run.lanes[lane].rank)).size;
-  let [title, text] = ["Complete run", "Every rank finished, and all its events are here."];
+  let [title, text] = ["Complete run", "Every rank finished, and no events were lost."];
   if (!complete) {
     title = running ? "Incomplete run: it was still going on" : "Incomplete run";
     text = stopped

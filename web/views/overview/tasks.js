@@ -28,7 +28,7 @@ export function tasksCard(tasks, wide) {
           ["Longest chain", duration(path.length_s), counted(path.count, "task")],
           ["Parallelism", path.parallelism.toFixed(1), "task time over the longest chain"],
         ]
-      : [["Longest chain", "unknown", "the trace has no dependences"]]),
+      : [["Longest chain", "unknown", "no dependence is known"]]),
   ];
   return card(
     { title: "Tasks", class: wide ? "all" : "" },
