@@ -46,9 +46,9 @@ MEASURES = {"lammps": lammps, "messages": messages, "functions": functions}
 
 def compare(tool: Path, folder: Path, case: Case) -> Row:
     label, flags, job = case
-    for name, more in (("profile", ["--profile"]), ("trace", [])):
-        measure([tool, "record", "--force", "--no-report", "-o", name, *flags, *more, "--", *job],
-                folder)
+    record = [tool, "record", "--force", "--no-report", *flags]
+    measure([*record, "-o", "profile", "--profile", "--", *job], folder)
+    measure([*record, "-o", "trace", "--", *job], folder)
     score = json.loads(subprocess.check_output([tool, "score", "--json", folder / "profile"]))
     estimate = score["every_visit_bytes" if "--no-throttle" in flags else "estimated_bytes"]
     real = sum(path.stat().st_size for path in (folder / "trace").iterdir())

@@ -37,3 +37,6 @@ add_test(NAME browser.viewer COMMAND node tests/browser/all.js
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(browser.viewer PROPERTIES LABELS browser TIMEOUT 600
                      ENVIRONMENT RANKTRACE_BUILD=${PROJECT_BINARY_DIR})
+
+# The longest start first, so that none runs alone at the end.
+set_tests_properties(browser.viewer system.test_nodes system.test_endings PROPERTIES COST 100)

@@ -73,7 +73,8 @@ bool filtering_prepare(const char *trace, const struct buffer *text, char *const
         (access(path, F_OK) != 0 && !host_publish(path, text)))
         return FAIL_SYSTEM(error, "cannot copy the filter into %s", trace);
     /* The symbolizer clears this, and the job is to get the environment as it was. */
-    char *servers = getenv("DEBUGINFOD_URLS") ? strdup(getenv("DEBUGINFOD_URLS")) : NULL;
+    const char *given = getenv("DEBUGINFOD_URLS");
+    char *servers = given ? strdup(given) : NULL;
     struct filter *filter = functions_load_filter(trace);
     for (; filter && *command; command++)
         prepare_program(trace, filter, *command);

@@ -53,6 +53,25 @@ static WITH_VECTORS ALWAYS_INLINE void split_eight(const uint32_t *intervals, ui
     _mm256_storeu_si256((void *)masks, _mm256_xor_si256(_mm256_sllv_epi32(ones, shifts), ones));
 }
 
+/* The intervals of the shortest functions are their own classes. False if one of these 32 is not.
+ */
+static WITH_VECTORS ALWAYS_INLINE bool narrow_short(const uint32_t *intervals, uint8_t *classes)
+{
+    const __m256i *from = (const void *)intervals;
+    __m256i parts[4] = {_mm256_loadu_si256(from), _mm256_loadu_si256(from + 1),
+                        _mm256_loadu_si256(from + 2), _mm256_loadu_si256(from + 3)};
+    __m256i all =
+        _mm256_or_si256(_mm256_or_si256(parts[0], parts[1]), _mm256_or_si256(parts[2], parts[3]));
+    if (!_mm256_testz_si256(all, _mm256_set1_epi32(~7)))
+        return false;
+    /* Packing works within each half of a vector. */
+    __m256i bytes = _mm256_packus_epi16(_mm256_packus_epi32(parts[0], parts[1]),
+                                        _mm256_packus_epi32(parts[2], parts[3]));
+    _mm256_storeu_si256((void *)classes, _mm256_permutevar8x32_epi32(
+                                             bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    return true;
+}
+
 /* Returns how many it has done. Two intervals at a time nearly always fit one write. */
 static WITH_VECTORS size_t split_by_eights(const uint32_t *intervals, size_t count,
                                            uint8_t *classes, struct bit_writer *result)
@@ -60,6 +79,9 @@ static WITH_VECTORS size_t split_by_eights(const uint32_t *intervals, size_t cou
     struct bit_writer writer = *result;
     size_t done = 0;
     for (; done + 8 <= count; done += 8) {
+        while (done % 32 == 0 && done + 40 <= count &&
+               narrow_short(intervals + done, classes + done))
+            done += 32;
         uint64_t masks[4];
         split_eight(intervals + done, classes + done, masks);
 #pragma GCC unroll 4

@@ -171,7 +171,7 @@ def test_optimize_reports_its_gain_and_writes_a_rank_file(halo, tmp_path):
 @pytest.mark.parametrize("name, ranks", [("collectives", 3), ("messages", 2),
                                          ("communicators", 4)])
 def test_real_recordings_replay_without_a_stall(tmp_path, name, ranks):
-    record(tmp_path / "t", *mpirun(ranks), program(name))
+    record(tmp_path / "t", *mpirun(ranks), program(name), cwd=tmp_path)
     result = replay(tmp_path / "t", "--network", "fattree", "-o", tmp_path / "new")
     assert result["jobs"][0]["complete"] and result["packets"]
     unmodelled = " ".join(entry["name"] for entry in result["jobs"][0]["not_modelled"]

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "store/decoder.h"
+#include "store/intervals.h"
 #include "store/stencil.h"
 #include "unit.h"
 
@@ -272,10 +273,31 @@ static void a_scrambled_payload_never_leads_the_decoder_astray(void **state)
     assert_true(refused > 0);
 }
 
+static void runs_of_short_intervals_come_back_among_long_ones(void **state)
+{
+    (void)state;
+    uint64_t random = 1;
+    uint32_t intervals[1000];
+    for (size_t i = 0; i < COUNT_OF(intervals); i++)
+        intervals[i] = (uint32_t)(i == 300 ? 8 : next_random(&random) % (i % 131 ? 8 : 1 << 20));
+    struct packer packer = {0};
+    struct buffer classes = {0};
+    intervals_pack(&packer, intervals, COUNT_OF(intervals));
+    buffer_put(&packer.out, (char[INTERVAL_SLACK]){0}, INTERVAL_SLACK);
+    struct scanner in = scanner_over(packer.out.data, packer.out.size);
+    assert_true(section_unpack(&in, COUNT_OF(intervals), &classes));
+    const uint8_t *bits = scanner_take(&in, scanner_varint(&in));
+    for (size_t i = 0, position = 0; i < COUNT_OF(intervals); i++)
+        assert_int_equal(interval_unpack(classes.data[i], bits, &position), intervals[i]);
+    buffer_free(&classes);
+    packer_free(&packer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_events_come_back_as_they_were_put),
+        cmocka_unit_test(runs_of_short_intervals_come_back_among_long_ones),
         cmocka_unit_test(a_block_read_alone_tells_what_came_before_it),
         cmocka_unit_test(a_stencil_writes_the_bytes_of_the_long_way),
         cmocka_unit_test(the_sites_of_a_run_of_polls_span_it_exactly),

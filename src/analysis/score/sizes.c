@@ -48,10 +48,11 @@ unsigned sizes_otf2_visit(const struct region *region, size_t region_count)
 #define NOISY_SHARE 0.85
 #define MESSAGE_BITS 1.5
 
-#define TRACE_BYTES 1500.0
-#define NODE_BYTES 1500.0
+/* Each node lists the program's libraries and settings once. */
+#define PROPERTY_BYTES 65.0
+#define USUAL_PROPERTIES 50
 #define RANK_BYTES 1500.0
-#define THREAD_BYTES 300.0
+#define THREAD_BYTES 200.0
 #define REGION_BYTES 60.0
 #define REGION_BYTES_A_RANK 20.0
 
@@ -69,7 +70,9 @@ double sizes_own_visit(const struct region *region, double inside, double before
 double sizes_own_overhead(const struct trace *definitions, size_t visited_regions)
 {
     double regions = (double)visited_regions;
-    return TRACE_BYTES + NODE_BYTES * (double)definitions->nodes.count + REGION_BYTES * regions +
+    uint32_t known = definitions->ranks.count ? definitions->ranks.items[0].property_count : 0;
+    double node = PROPERTY_BYTES * (known > 1 ? known : USUAL_PROPERTIES);
+    return node * (double)definitions->nodes.count + REGION_BYTES * regions +
            (RANK_BYTES + REGION_BYTES_A_RANK * regions) * (double)definitions->ranks.count +
            THREAD_BYTES * (double)definitions->locations.count;
 }

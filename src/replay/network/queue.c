@@ -261,6 +261,7 @@ bool queue_take(struct queue *queue, picoseconds limit, struct occurrence *event
         open_bucket(queue, index);
         first = queue->sorted;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a bucket that is listed has events */
     *event = queue->present.items[(uint32_t)*first];
     if (event->time >= limit)
         return false;
