@@ -131,7 +131,7 @@ static double decode(struct table *table, const uint8_t *bytes)
     if (table->type->encoding == UNSIGNED)
         return (double)bits;
     if (table->type->encoding == SIGNED) {
-        uint64_t sign = (uint64_t)1 << (8 * table->type->bytes - 1);
+        uint64_t sign = (uint64_t)1 << (8 * MAX(table->type->bytes, 1) - 1);
         return (double)(int64_t)((bits ^ sign) - sign);
     }
     double value;
