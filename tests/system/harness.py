@@ -75,3 +75,11 @@ def synth(trace, pattern, ranks, steps, *flags):
     """Writes a synthetic trace, and returns its path."""
     ranktrace("synth", pattern, "--ranks", ranks, "--steps", steps, *flags, "-o", trace)
     return trace
+
+
+def refused_within_memory(*arguments, status=1, **options):
+    """The message with which a command refuses its input, given 512 MiB and 2 s of CPU time."""
+    message = run("sh", "-c", 'ulimit -v 524288 && ulimit -t 2 && exec "$@"', "sh", RANKTRACE,
+                  *arguments, status=status, **options).stderr
+    assert "out of memory" not in message.lower(), message
+    return message
