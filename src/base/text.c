@@ -4,80 +4,109 @@
 #include <errno.h>
 #include <iconv.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/units.h"
 
 #define BLANKS " \t"
+#define UTF8_MARK "\xef\xbb\xbf"
 
 enum {
     LONGEST_COMPARED = 63
 };
 
-/* Leaves the bytes as they are if they are not valid, so that they are refused as binary. */
-static void put_utf16(struct buffer *out, const uint8_t *data, size_t size)
+static bool starts_with(const struct buffer *bytes, const char *mark, size_t size)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    bool opened = (intptr_t)converter != -1;
-    char *from = (char *)data;
-    char *to = (char *)buffer_reserve(out, 2 * size);
-    size_t left = size;
-    size_t room = 2 * size;
-    if (opened && to && iconv(converter, &from, &left, &to, &room) == 0)
-        out->size = 2 * size - room;
-    else
-        buffer_put(out, data, size);
-    if (opened)
-        iconv_close(converter);
+    return bytes->size >= size && memcmp(bytes->data, mark, size) == 0;
 }
 
-static bool starts_with(const void *data, size_t size, const char *mark)
+/* The encoding that a byte-order mark announces, or NULL for UTF-8. */
+static const char *wide_encoding(const struct buffer *bytes)
 {
-    return size >= strlen(mark) && memcmp(data, mark, strlen(mark)) == 0;
+    if (starts_with(bytes, "\xff\xfe\0\0", 4) || starts_with(bytes, "\0\0\xfe\xff", 4))
+        return "UTF-32";
+    if (starts_with(bytes, "\xff\xfe", 2) || starts_with(bytes, "\xfe\xff", 2))
+        return "UTF-16";
+    return NULL;
+}
+
+static bool convert_to_utf8(struct buffer *bytes, const char *encoding, struct error *error)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return FAIL(error, "it is in %s, which this system cannot convert; save it as UTF-8",
+                    encoding);
+    struct buffer wide = *bytes;
+    *bytes = (struct buffer){0};
+    size_t left = wide.size;
+    size_t room = 2 * wide.size;
+    char *from = (char *)wide.data;
+    char *to = (char *)buffer_reserve(bytes, room);
+    bool valid = !to || iconv(converter, &from, &left, &to, &room) != (size_t)-1;
+    bytes->size = 2 * wide.size - room;
+    if (!valid)
+        error_set(error, "it starts as %s, but is damaged or cut at byte %zu; save it as UTF-8",
+                  encoding, wide.size - left);
+    iconv_close(converter);
+    buffer_free(&wide);
+    return valid;
+}
+
+/* Ends the bytes with a zero, which must be their only one. */
+static bool terminate(struct buffer *bytes, struct error *error)
+{
+    buffer_put(bytes, "", 1);
+    if (bytes->failed)
+        return FAIL(error, "out of memory");
+    size_t length = strlen((char *)bytes->data);
+    return length + 1 == bytes->size ||
+           FAIL(error, "it is not a text file: byte %zu is zero%s", length,
+                length < 2 ? "; if it is UTF-16, save it as UTF-8" : "");
+}
+
+/* Takes the bytes over, also when it fails. */
+static bool adopt(struct text *text, struct buffer bytes, struct error *error)
+{
+    const char *encoding = wide_encoding(&bytes);
+    if ((encoding && !convert_to_utf8(&bytes, encoding, error)) || !terminate(&bytes, error)) {
+        buffer_free(&bytes);
+        return false;
+    }
+    *text = (struct text){.bytes = bytes, .rest = (char *)bytes.data};
+    return true;
 }
 
 bool text_copy(struct text *text, const void *data, size_t size, struct error *error)
 {
-    const uint8_t *start = data;
     struct buffer bytes = {0};
-    if (starts_with(start, size, "\xff\xfe") || starts_with(start, size, "\xfe\xff"))
-        put_utf16(&bytes, start, size);
-    else if (starts_with(start, size, "\xef\xbb\xbf"))
-        buffer_put(&bytes, start + 3, size - 3);
-    else if (size)
-        buffer_put(&bytes, start, size);
-    buffer_put(&bytes, "", 1);
-    size_t length = bytes.failed ? 0 : strlen((char *)bytes.data);
-    if (!bytes.failed && length + 1 == bytes.size) {
-        *text = (struct text){.bytes = bytes, .rest = (char *)bytes.data};
-        return true;
-    }
-    if (bytes.failed)
-        error_set(error, "out of memory");
-    else
-        error_set(error, "it is not a text file: byte %zu is zero", length);
-    buffer_free(&bytes);
-    return false;
+    buffer_put(&bytes, data, size);
+    return adopt(text, bytes, error);
 }
 
 bool text_load(struct text *text, const char *path, size_t limit, struct error *error)
 {
-    struct buffer contents = {0};
-    bool loaded = file_load(path, limit, &contents);
-    if (!loaded && errno == EFBIG)
+    struct stat status;
+    struct buffer bytes = {0};
+    bool too_large =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) && (uint64_t)status.st_size > limit;
+    if (!too_large && file_load(path, limit, &bytes))
+        return adopt(text, bytes, error) || FAIL_BECAUSE(error, "cannot read %s", path);
+    if (too_large || errno == EFBIG)
         error_set(error, "cannot read %s: it is larger than the limit of %s", path,
                   units_size(limit).text);
-    else if (!loaded)
+    else
         error_set_system(error, "cannot read %s", path);
-    else if (!text_copy(text, contents.data, contents.size, error))
-        loaded = FAIL_BECAUSE(error, "cannot read %s", path);
-    buffer_free(&contents);
-    return loaded;
+    buffer_free(&bytes);
+    return false;
 }
 
 char *text_line(struct text *text)
 {
     char *line = text->rest;
+    /* Files that were joined with cat have a mark on any line. */
+    while (strncmp(line, UTF8_MARK, strlen(UTF8_MARK)) == 0)
+        line += strlen(UTF8_MARK);
     if (!*line)
         return NULL;
     char *end = line + strcspn(line, "\r\n");

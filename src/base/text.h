@@ -1,5 +1,5 @@
 /* A text file that a person wrote, read the same however it was saved: lines may end in LF, CRLF
- * or CR, the last in nothing, and a byte-order mark may announce UTF-8 or UTF-16. Nothing here
+ * or CR, the last in nothing, and a byte-order mark may announce UTF-8, -16 or -32. Nothing here
  * ends the process, which lets the preloaded library use it. */
 #pragma once
 

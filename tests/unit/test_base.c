@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/map.h"
 #include "base/rank_set.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "unit.h"
 
@@ -94,6 +95,70 @@ static void a_list_of_ranks_is_read_and_written_in_runs(void **state)
     buffer_free(&text);
 }
 
+struct bytes {
+    const char *data;
+    size_t size;
+};
+
+#define BYTES(literal) ((struct bytes){literal, sizeof(literal) - 1})
+
+static void a_text_has_the_same_lines_however_it_was_saved(void **state)
+{
+    (void)state;
+    const struct bytes forms[] = {
+        BYTES("x\n\n\xc3\xa9\n"),
+        BYTES("x\n\n\xc3\xa9"),
+        BYTES("x\r\n\r\n\xc3\xa9\r\n"),
+        BYTES("x\r\r\xc3\xa9\r"),
+        BYTES("\xef\xbb\xbfx\n\n\xef\xbb\xbf\xc3\xa9\n"),
+        BYTES("\xff\xfex\0\r\0\n\0\n\0\xe9\0"),
+        BYTES("\xfe\xff\0x\0\n\0\n\0\xe9"),
+        BYTES("\xff\xfe\0\0x\0\0\0\n\0\0\0\n\0\0\0\xe9\0\0\0"),
+    };
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct text text;
+        struct error error;
+        assert_true(text_copy(&text, forms[i].data, forms[i].size, &error));
+        assert_string_equal(text_line(&text), "x");
+        assert_string_equal(text_line(&text), "");
+        assert_string_equal(text_line(&text), "\xc3\xa9");
+        assert_int_equal(text.line, 3);
+        assert_null(text_line(&text));
+        text_free(&text);
+    }
+}
+
+static void what_is_not_text_is_refused_with_the_cause(void **state)
+{
+    (void)state;
+    const struct {
+        struct bytes bytes;
+        const char *cause;
+    } cases[] = {
+        {BYTES("one\n\0two"), "byte 4 is zero"},
+        {BYTES("x\0y\0"), "if it is UTF-16"},
+        {BYTES("\xff\xfe\x2d\x4e\x2d"), "UTF-16, but is damaged or cut at byte 4"},
+    };
+    struct text text;
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_false(text_copy(&text, cases[i].bytes.data, cases[i].bytes.size, &error));
+        assert_non_null(strstr(error.message, cases[i].cause));
+    }
+    assert_false(text_load(&text, "/dev/zero", 1024, &error));
+    assert_non_null(strstr(error.message, "larger than the limit of 1.00 KiB"));
+}
+
+static void an_error_about_an_endless_word_keeps_its_place_and_its_cause(void **state)
+{
+    (void)state;
+    struct error error;
+    error_set(&error, "'%9000s' is unknown", "x");
+    error_prefix(&error, "line %d", 7);
+    assert_memory_equal(error.message, "line 7: ' ", strlen("line 7: ' "));
+    assert_string_equal(strchr(error.message, 'x'), "x' is unknown");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +167,9 @@ int main(void)
         cmocka_unit_test(sizes_and_times_take_units),
         cmocka_unit_test(amounts_are_shown_with_three_digits),
         cmocka_unit_test(a_list_of_ranks_is_read_and_written_in_runs),
+        cmocka_unit_test(a_text_has_the_same_lines_however_it_was_saved),
+        cmocka_unit_test(what_is_not_text_is_refused_with_the_cause),
+        cmocka_unit_test(an_error_about_an_endless_word_keeps_its_place_and_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
