@@ -4,11 +4,12 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/environment.h"
 
 bool file_write_at(int file, const void *data, size_t size, uint64_t offset)
 {
@@ -115,7 +116,7 @@ bool path_format(char path[PATH_MAX], const char *format, ...)
 
 bool path_absolute(char absolute[PATH_MAX], const char *path)
 {
-    const char *home = getenv("HOME");
+    const char *home = environment_value("HOME");
     if (home && path[0] == '~' && (path[1] == '/' || !path[1]))
         return path_format(absolute, "%s%s", home, path + 1);
     if (path[0] == '/')

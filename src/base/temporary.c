@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 
 const char *temporary_folder(void)
 {
-    const char *folder = getenv("TMPDIR");
-    return folder && folder[0] ? folder : "/tmp";
+    const char *folder = environment_value("TMPDIR");
+    return folder ? folder : "/tmp";
 }
 
 int temporary_open(const char *folder)

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/temporary.h"
@@ -16,21 +17,16 @@
 /* A page that leads on to the address, or "". */
 static char signpost[PATH_MAX];
 
-static const char *setting(const char *name)
-{
-    const char *value = getenv(name);
-    return value && value[0] ? value : NULL;
-}
-
 bool browser_is_remote(void)
 {
-    return setting("SSH_CONNECTION") || setting("SSH_CLIENT") || setting("SSH_TTY");
+    return environment_value("SSH_CONNECTION") || environment_value("SSH_CLIENT") ||
+           environment_value("SSH_TTY");
 }
 
 void browser_print_tunnel(uint16_t port)
 {
     const struct passwd *account = getpwuid(getuid());
-    const char *name = account ? account->pw_name : setting("USER");
+    const char *name = account ? account->pw_name : environment_value("USER");
     char *user = memory_format("%s%s", name ? name : "", name ? "@" : "");
     char own_name[HOST_NAME_MAX + 1] = "";
     gethostname(own_name, sizeof own_name - 1);
@@ -38,11 +34,11 @@ void browser_print_tunnel(uint16_t port)
      * nodes, and this machine's own name may be unknown outside. */
     char address[64 + 1];
     char ssh_port[8] = "22";
-    const char *connection = setting("SSH_CONNECTION");
+    const char *connection = environment_value("SSH_CONNECTION");
     bool known = connection && sscanf(connection, "%*s %*s %64s %7[0-9]", address, ssh_port) > 0;
     bool is_usual = strcmp(ssh_port, "22") == 0;
     /* A job inherits the variable from the login node, through which its own is reached. */
-    const char *node = known ? setting("SLURMD_NODENAME") : NULL;
+    const char *node = known ? environment_value("SLURMD_NODENAME") : NULL;
     printf("This is %s. Run this on your own computer, and then open the address there:\n"
            "ssh -L %u:127.0.0.1:%u -N ",
            own_name, port, port);
@@ -78,8 +74,9 @@ static bool write_signpost(const char *url)
 
 void browser_open(const char *url)
 {
-    const char *program = setting("BROWSER");
-    if ((!program && !setting("DISPLAY") && !setting("WAYLAND_DISPLAY")) || !write_signpost(url))
+    const char *program = environment_value("BROWSER");
+    if ((!program && !environment_value("DISPLAY") && !environment_value("WAYLAND_DISPLAY")) ||
+        !write_signpost(url))
         return;
     char *words[] = {(char *)(program ? program : "xdg-open"), signpost, NULL};
     posix_spawn_file_actions_t actions;

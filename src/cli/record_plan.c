@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "cli/record_scorep.h"
 #include "keeper/stop.h"
@@ -33,12 +34,6 @@ struct flags {
     bool no_throttle;
     bool moves_aside;
 };
-
-static const char *setting(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && value[0] ? value : NULL;
-}
 
 static void parse_flags(struct record_plan *plan, struct flags *flags,
                         const struct command *command, char **arguments)
@@ -105,23 +100,23 @@ static const char *job_id(void)
     static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
                                             "FLUX_JOB_ID"};
     for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (setting(variables[i]))
-            return setting(variables[i]);
+        if (environment_value(variables[i]))
+            return environment_value(variables[i]);
     return NULL;
 }
 
 static void print_default_name(struct buffer *name)
 {
-    const char *chosen = setting("VT_LOGFILE_NAME");
-    if (setting("VT_LOGFILE_PREFIX") && !(chosen && chosen[0] == '/'))
-        buffer_print(name, "%s/", setting("VT_LOGFILE_PREFIX"));
+    const char *chosen = environment_value("VT_LOGFILE_NAME");
+    if (environment_value("VT_LOGFILE_PREFIX") && !(chosen && chosen[0] == '/'))
+        buffer_print(name, "%s/", environment_value("VT_LOGFILE_PREFIX"));
     if (chosen)
         buffer_print(name, "%s", chosen);
     else if (job_id() && launcher_is_slurm_step())
-        buffer_print(name, "run-%s.%s" EXTENSION, job_id(), setting("SLURM_STEP_ID"));
+        buffer_print(name, "run-%s.%s" EXTENSION, job_id(), environment_value("SLURM_STEP_ID"));
     else if (job_id())
         buffer_print(name, "run-%s%s" EXTENSION, job_id(),
-                     setting("SLURM_JOB_ID") ? ".batch" : "");
+                     environment_value("SLURM_JOB_ID") ? ".batch" : "");
     else
         buffer_print(name, "run" EXTENSION);
 }
@@ -150,13 +145,13 @@ static bool choose_trace(struct record_plan *plan, const struct flags *flags, st
         print_default_name(&name);
     while (name.size > 1 && name.data[name.size - 1] == '/')
         name.data[--name.size] = 0;
-    const char *restarts = setting("SLURM_RESTART_COUNT");
+    const char *restarts = environment_value("SLURM_RESTART_COUNT");
     if (restarts && strcmp(restarts, "0") != 0) {
         bool has_extension = text_ends_with(buffer_text(&name), EXTENSION);
         name.size -= has_extension ? strlen(EXTENSION) : 0;
         buffer_print(&name, "-restart%s%s", restarts, has_extension ? EXTENSION : "");
     }
-    bool named = flags->output || setting("VT_LOGFILE_NAME");
+    bool named = flags->output || environment_value("VT_LOGFILE_NAME");
     plan->rule = flags->force         ? FOLDER_MAY_REPLACE
                  : flags->moves_aside ? FOLDER_MOVE_ASIDE
                  : named              ? FOLDER_MUST_BE_NEW
@@ -170,7 +165,7 @@ static bool choose_trace(struct record_plan *plan, const struct flags *flags, st
 static bool choose_stop_file(struct settings *settings, const struct flags *flags,
                              struct error *error)
 {
-    const char *path = flags->stop_file ? flags->stop_file : setting("VT_STOPFILE_NAME");
+    const char *path = flags->stop_file ? flags->stop_file : environment_value("VT_STOPFILE_NAME");
     settings->exit_on_stop = flags->on_stop == UNSET ? path && !flags->stop_file : flags->on_stop;
     if (!path)
         return true;
@@ -182,7 +177,7 @@ static bool choose_stop_file(struct settings *settings, const struct flags *flag
 
 static bool choose_spool(struct settings *settings, const struct flags *flags, struct error *error)
 {
-    const char *path = flags->spool ? flags->spool : setting("VT_FLUSH_PREFIX");
+    const char *path = flags->spool ? flags->spool : environment_value("VT_FLUSH_PREFIX");
     return !path ||
            (path_absolute(settings->spool, path) && folder_make(settings->spool) &&
             access(settings->spool, W_OK | X_OK) == 0) ||
@@ -226,9 +221,10 @@ bool record_plan_make(struct record_plan *plan, const struct command *command, c
     plan->command = arguments;
     plan->placement = launcher_placement();
     /* The only task of a step, such as an interactive shell, has nobody to share a trace with. */
-    if (launch_is_launcher(arguments[0]) || plan->placement.size == 1 || setting("SLURM_PTY_PORT"))
+    if (launch_is_launcher(arguments[0]) || plan->placement.size == 1 ||
+        environment_value("SLURM_PTY_PORT"))
         plan->placement = (struct placement){-1, -1};
-    const char *format = setting("VT_LOGFILE_FORMAT");
+    const char *format = environment_value("VT_LOGFILE_FORMAT");
     settings->single_file =
         format && (!strcasecmp(format, "stfsingle") || !strcasecmp(format, "singlestf"));
     settings->started = clock_wall();

@@ -3,22 +3,18 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/environment.h"
+
 enum answer {
     ANSWER_NONE,
     ANSWER_NO,
     ANSWER_YES
 };
 
-static const char *text_of(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && value[0] ? value : NULL;
-}
-
 static bool read_answer(const char *variable, enum answer *answer, struct error *error)
 {
     static const char *const words[][2] = {{"false", "true"}, {"no", "yes"}, {"off", "on"}};
-    const char *text = text_of(variable);
+    const char *text = environment_value(variable);
     char *end = NULL;
     *answer = !text ? ANSWER_NONE : strtol(text, &end, 10) ? ANSWER_YES : ANSWER_NO;
     if (!text || !*end)
@@ -39,8 +35,8 @@ bool scorep_wishes_read(struct scorep_wishes *wishes, struct error *error)
         !read_answer("SCOREP_ENABLE_PROFILING", &profiling, error))
         return false;
     *wishes =
-        (struct scorep_wishes){.filter = text_of("SCOREP_FILTERING_FILE"),
-                               .directory = text_of("SCOREP_EXPERIMENT_DIRECTORY"),
+        (struct scorep_wishes){.filter = environment_value("SCOREP_FILTERING_FILE"),
+                               .directory = environment_value("SCOREP_EXPERIMENT_DIRECTORY"),
                                .profile_only = tracing == ANSWER_NO ||
                                                (tracing == ANSWER_NONE && profiling == ANSWER_YES),
                                .nothing = tracing == ANSWER_NO && profiling == ANSWER_NO};

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "model/trace.h"
-
-enum {
-    MOST_DIMENSIONS = 64
-};
+#include "store/limits.h"
 
 /* The name and the dimensions live as long as the trace. Release `places.items` with free(). */
 struct topology_plan {

@@ -8,10 +8,7 @@
 #include "record/regions/handles.h"
 #include "record/regions/levels.h"
 #include "record/tasks.h"
-
-enum {
-    MOST_DIMENSIONS = 64
-};
+#include "store/limits.h"
 
 _Static_assert(RANKTRACE_INT64 == (int)COUNTER_INT64 && RANKTRACE_UINT64 == (int)COUNTER_UINT64 &&
                    RANKTRACE_DOUBLE == (int)COUNTER_DOUBLE,

@@ -4,11 +4,11 @@
 
 #include "record/mpi/abi/semantics.h"
 #include "record/recorder.h"
+#include "store/limits.h"
 
 enum {
     /* A digest of a group looks at this many members. */
     SAMPLED_MEMBERS = 256,
-    MAX_DIMENSIONS = 64,
     LONGEST_NAME = 1024,
     /* As the index of the communicator that leads to the processes that spawned this one. */
     PARENTS_INDEX = -2
@@ -103,12 +103,12 @@ static void define_grid(MPI_Comm comm, uint32_t id)
 {
     int topology = MPI_UNDEFINED;
     int count = 0;
-    int sizes[MAX_DIMENSIONS];
-    int periodic[MAX_DIMENSIONS];
-    int coordinates[MAX_DIMENSIONS];
+    int sizes[MOST_DIMENSIONS];
+    int periodic[MOST_DIMENSIONS];
+    int coordinates[MOST_DIMENSIONS];
     mpi.Topo_test(comm, &topology);
     if (topology != MPI_CART || mpi.Cartdim_get(comm, &count) != MPI_SUCCESS || count < 1 ||
-        count > MAX_DIMENSIONS || here.thread->encoder.journal->state.limit == LIMITED_COUNTS)
+        count > MOST_DIMENSIONS || here.thread->encoder.journal->state.limit == LIMITED_COUNTS)
         return;
     mpi.Cart_get(comm, count, sizes, periodic, coordinates);
     struct guard guard = recorder_lock();
