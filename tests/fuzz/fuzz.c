@@ -2,16 +2,18 @@
  * so that what a parser lets through reaches the code behind it too. targets.py sets it up:
  *
  *   FUZZ_FILE      where the input goes
- *   FUZZ_COMMANDS  one a line, as the words after "ranktrace"
+ *   FUZZ_COMMANDS  one a line, as the words after "ranktrace"; an input's size picks one
  *   FUZZ_FORM      how an input becomes the file; see `forms` */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/cube/tar.h"
 #include "store/block.h"
 
 /* NOLINTBEGIN(readability-identifier-naming): libFuzzer's names */
@@ -82,6 +84,35 @@ static void make_patches(struct buffer *file, struct scanner in)
         file->data[places.items[(size_t)(patch[0] | patch[1] << 8) % places.count]] = patch[2];
 }
 
+/* A tar file of the input's parts, each "\n@@", a name, a new line and the contents. An input that
+ * does not begin with a part is the file itself. */
+static void make_archive(struct buffer *file, struct scanner in)
+{
+    static const char mark[] = {'\n', '@', '@'};
+    if (scanner_left(&in) < sizeof mark || memcmp(in.at, mark, sizeof mark) != 0) {
+        buffer_put(file, in.at, scanner_left(&in));
+        return;
+    }
+    struct tar tar;
+    struct error error = {0};
+    unlink("archive");
+    if (!tar_create(&tar, "archive", &error))
+        abort();
+    while (scanner_take(&in, sizeof mark)) {
+        const uint8_t *next = memmem(in.at, scanner_left(&in), mark, sizeof mark);
+        size_t size = next ? (size_t)(next - in.at) : scanner_left(&in);
+        const uint8_t *part = scanner_take(&in, size);
+        const uint8_t *line_end = memchr(part, '\n', size);
+        size_t head = line_end ? (size_t)(line_end - part) + 1 : size;
+        char *name = memory_format("%.*s", (int)(head - (line_end != NULL)), (const char *)part);
+        tar_begin(&tar, name, size - head);
+        tar_put(&tar, part + head, size - head);
+        free(name);
+    }
+    if (!tar_close(&tar, &error) || !file_load("archive", GIB, file))
+        abort();
+}
+
 static void make_plain(struct buffer *file, struct scanner in)
 {
     buffer_put(file, in.at, scanner_left(&in));
@@ -90,7 +121,10 @@ static void make_plain(struct buffer *file, struct scanner in)
 static const struct form {
     const char *name;
     void (*make)(struct buffer *file, struct scanner in);
-} forms[] = {{"plain", make_plain}, {"blocks", make_blocks}, {"patches", make_patches}};
+} forms[] = {{"plain", make_plain},
+             {"blocks", make_blocks},
+             {"patches", make_patches},
+             {"archive", make_archive}};
 
 static const struct form *chosen_form(void)
 {
@@ -131,9 +165,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!file || (contents.size && !fwrite(contents.data, contents.size, 1, file)) || fclose(file))
         abort();
     buffer_free(&contents);
-    char *commands = memory_format("%s", setting("FUZZ_COMMANDS"));
-    for (char *rest = commands; rest;)
-        run_command(strsep(&rest, "\n"));
-    free(commands);
+    char *text = memory_format("%s", setting("FUZZ_COMMANDS"));
+    ARRAY(char *) commands = {0};
+    char *rest = text;
+    do
+        ARRAY_PUSH(commands, strsep(&rest, "\n"));
+    while (rest);
+    run_command(commands.items[size % commands.count]);
+    free(commands.items);
+    free(text);
     return 0;
 }

@@ -5,12 +5,17 @@ Example: python3 tests/fuzz/targets.py --build build-sanitize --seconds 600 filt
 
 import argparse
 import array
+import gzip
+import io
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,14 +40,21 @@ def reading(path):
             f"dump {path}"]
 
 
+def converting(path):
+    return [f"score -r {path}", f"replay {path} --network ideal", f"topology {path}",
+            *(f"export {path} --force --format {name} -o out.{name}"
+              for name in ("cubex", "perfetto", "rtrace"))]
+
+
 TARGETS = {
-    "rtrace": Target("input", "*.one", reading("input"), "blocks", 32768),
+    "rtrace": Target("input", "*.one", reading("input") + converting("input"), "blocks", 32768),
     "journal": Target("lost/node1.live", "", reading("lost"), "patches", 96),
     "filter": Target("input", "*.filter", ["score -r -f input ring.one"]),
-    "cube": Target("input", "*.cubex", ["report input", "score -r input",
-                                        "topology input --metric time"], largest=131072),
+    "cube": Target("input", "small.cubex *.parts", [
+        "report input", "report --json input", "score -r input", "topology input --metric time",
+        "export input --force --format cubex -o out.cubex"], "archive", 16384),
     "prv": Target("hand.prv", "*.prv", ["report hand.prv", "table hand.prv composed.cfg",
-                                        "replay hand.prv --network ideal"]),
+                                        "dump hand.prv", *converting("hand.prv")]),
     "pcf": Target("hand.pcf", "*.pcf", ["dump hand.prv", "table hand.prv ring.mpi_profile.cfg"]),
     "row": Target("hand.row", "*.row", ["dump hand.prv", "table hand.prv ring.messages.cfg"]),
     "view": Target("input", "*.cfg", ["table hand.prv input"]),
@@ -98,6 +110,32 @@ def write_networks(folder):
         (folder / name).write_bytes(array.array("i", numbers).tobytes())
 
 
+def write_cubes(folder):
+    """Reports of 3 call paths and 2 locations, with each form of index and of data."""
+    def index(order, *rows):
+        sparse = struct.pack(f"{order}{len(rows) + 1}I", len(rows), *rows) if rows else b""
+        return b"CUBEX.INDEX" + struct.pack(f"{order}IHB", 1, 0, 1 if rows else 3) + sparse
+
+    row = zlib.compress(struct.pack("<2d", 1, 2))
+    members = {
+        "anchor.xml": (folder / "small.anchor").read_bytes(),
+        "0.index": index("<"), "0.data": b"CUBEX.DATA" + struct.pack("<6d", 9, 8, 2, 3, 1, 0),
+        "1.index": index("<", 1),
+        "1.data": b"ZCUBEX.DATA" + struct.pack("<4Q", 1, 0, 0, len(row)) + row,
+        "2.index": index(">", 0, 2), "2.data": b"CUBEX.DATA" + struct.pack(">4Q", 1, 1, 5, 7),
+        "3.index": index("<", 1), "3.data": b"CUBEX.DATA" + struct.pack("<2h", 64, -1)}
+    with tarfile.open(folder / "small.cubex", "w", format=tarfile.USTAR_FORMAT) as archive:
+        for name, contents in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(contents)
+            archive.addfile(member, io.BytesIO(contents))
+    for seed, anchor in ("plain", members["anchor.xml"]), ("gzip", gzip.compress(
+            members["anchor.xml"], mtime=0)):
+        (folder / f"{seed}.parts").write_bytes(b"".join(
+            f"\n@@{name}\n".encode() + contents
+            for name, contents in {**members, "anchor.xml": anchor}.items()))
+
+
 def prepare(folder, tool):
     def ranktrace(line):
         done = subprocess.run([tool, *line.split()], cwd=folder, capture_output=True, text=True)
@@ -113,9 +151,11 @@ def prepare(folder, tool):
     ranktrace("export ring --format cubex -o ring.cubex")
     ranktrace("export ring --format paraver -o ring.prv")
     write_networks(folder)
+    write_cubes(folder)
     for name in NETWORKS:
         ranktrace(f"replay ring --network {name}.conf")
-    for line in ("replay -- torus.conf two.jobs", "table hand.prv composed.cfg"):
+    for line in ("replay -- torus.conf two.jobs", "table hand.prv composed.cfg",
+                 "report small.cubex", *converting("hand.prv")):
         ranktrace(line)
 
 
@@ -160,7 +200,7 @@ def main():
     parser.add_argument("--build", type=path, default="build-sanitize")
     parser.add_argument("--tool", type=path, default="build/bin/ranktrace", help="makes the seeds")
     parser.add_argument("--seconds", type=int, help="for each; else a short run with a fixed seed")
-    parser.add_argument("--runs", type=int, default=100, help="of that short run")
+    parser.add_argument("--runs", type=int, default=200, help="of that short run")
     parser.add_argument("--keep", type=path, help="a folder in which the corpora grow")
     parser.add_argument("--again", type=path, help="run just this input, which a failure left")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
