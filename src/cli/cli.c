@@ -1,13 +1,17 @@
 #include "cli/cli.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
-    HELP_COLUMN = 28
+    HELP_COLUMN = 28,
+    LETTERS_A_SLIP = 4 /* one wrong letter is forgiven in so many */
 };
 
 void cli_say(const char *format, ...)
@@ -17,6 +21,9 @@ void cli_say(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    for (char *at = text; *at; at++)
+        if ((unsigned char)*at < ' ' && *at != '\n' && *at != '\t')
+            *at = '?';
     fprintf(stderr, "ranktrace: %s\n", text);
 }
 
@@ -24,6 +31,25 @@ int cli_fail(const struct error *error)
 {
     cli_say("%s", error->message);
     return STATUS_FAILED;
+}
+
+int cli_finish(int status)
+{
+    /* The cause of an earlier failure is long gone from errno, so the failure is repeated. */
+    if (ferror(stdout))
+        putchar('\n');
+    if (fflush(stdout) != 0)
+        cli_say("cannot write to standard output: %s", strerror(errno));
+    else if (ferror(stdout))
+        cli_say("cannot write to standard output: a part of the result is lost");
+    return ferror(stdout) && status == STATUS_DONE ? STATUS_FAILED : status;
+}
+
+bool cli_resembles(const char *typed, const char *meant)
+{
+    typed += strspn(typed, "-");
+    meant += strspn(meant, "-");
+    return text_distance(typed, meant) <= strlen(meant) / LETTERS_A_SLIP;
 }
 
 void cli_usage_error(const struct command *command, const char *format, ...)
@@ -71,7 +97,7 @@ static _Noreturn void print_help(const struct command *command, const struct cli
     for (; options->name; options++)
         print_option(options);
     print_indented("Example", command->example);
-    exit(STATUS_DONE);
+    exit(cli_finish(STATUS_DONE));
 }
 
 bool cli_parse_choice(const char *choices, const char *word, int *choice, struct error *error)
@@ -88,6 +114,15 @@ bool cli_parse_choice(const char *choices, const char *word, int *choice, struct
     return FAIL(error, "'%s' is not one of %s", word, choices);
 }
 
+static bool parse_jobs(const char *text, uint32_t *jobs, struct error *error)
+{
+    uint64_t count;
+    if (!units_parse_count(text, 1, INT32_MAX, &count, error))
+        return false;
+    *jobs = (uint32_t)MIN(count, MOST_JOBS);
+    return true;
+}
+
 static bool store_value(const struct cli_option *option, const char *text, struct error *error)
 {
     switch (option->type) {
@@ -97,6 +132,8 @@ static bool store_value(const struct cli_option *option, const char *text, struc
         return units_parse_time(text, option->value, error);
     case OPTION_COUNT:
         return units_parse_count(text, 1, INT32_MAX, option->value, error);
+    case OPTION_JOBS:
+        return parse_jobs(text, option->value, error);
     case OPTION_CHOICE:
         return cli_parse_choice(option->value_name, text, option->value, error);
     case OPTION_LIST:
@@ -110,22 +147,42 @@ static bool store_value(const struct cli_option *option, const char *text, struc
     }
 }
 
-/* Also finds a value that is part of the word: "--output=x" or "-ox". */
+static bool has_name(const struct cli_option *option, size_t dashes_left_out, const char *word)
+{
+    const char *name = option->name + dashes_left_out;
+    return strlen(name) == strcspn(word, "=") && strncmp(name, word, strlen(name)) == 0;
+}
+
+/* Also finds a value that is part of the word: "--output=x" or "-ox". But "-output" is a slip, and
+ * does not ask for a file "utput". */
 static const struct cli_option *find_option(const struct cli_option *options, const char *word,
                                             const char **value)
 {
-    size_t length = strcspn(word, "=");
+    const struct cli_option *by_letter = NULL;
     for (; options->name; options++) {
-        if (strlen(options->name) == length && strncmp(options->name, word, length) == 0) {
-            *value = word[length] ? word + length + 1 : NULL;
+        if (has_name(options, 0, word)) {
+            *value = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
             return options;
         }
-        if (options->letter && word[1] == options->letter) {
-            *value = word[2] ? word + 2 : NULL;
-            return options;
-        }
+        if (has_name(options, 1, word))
+            return NULL;
+        if (options->letter && word[1] == options->letter)
+            by_letter = options;
     }
-    return NULL;
+    *value = word[2] ? word + 2 : NULL;
+    return by_letter;
+}
+
+static _Noreturn void refuse_option(const struct command *command,
+                                    const struct cli_option *options, const char *word)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    for (; options->name; options++)
+        if (cli_resembles(name, options->name))
+            cli_usage_error(command, "%s has no option %s, but it has %s", command->name, name,
+                            options->name);
+    cli_usage_error(command, "%s has no option %s", command->name, name);
 }
 
 /* Returns the number of words that the option took. */
@@ -137,12 +194,12 @@ static int parse_option(const struct command *command, const struct cli_option *
     const char *value;
     const struct cli_option *option = find_option(options, words[0], &value);
     if (!option)
-        cli_usage_error(command, "%s has no option %s", command->name, words[0]);
+        refuse_option(command, options, words[0]);
     if (option->type == OPTION_FLAG && !value) {
         *(bool *)option->value = true;
         return 1;
     }
-    if (!value && (!words[1] || strcmp(words[1], "--") == 0))
+    if (!value && (!words[1] || strncmp(words[1], "--", 2) == 0))
         cli_usage_error(command, "%s needs a value: %s", words[0], option->value_name);
     struct error error;
     if (!store_value(option, value ? value : words[1], &error))

@@ -18,6 +18,7 @@ enum exit_status {
 enum command_group {
     GROUP_RECORD,
     GROUP_ANALYSE,
+    GROUP_PREDICT,
     GROUP_CONVERT,
     GROUP_INTERNAL /* started by ranktrace itself, and not listed */
 };
@@ -39,8 +40,13 @@ enum option_type {
     OPTION_SIZE,   /* uint64_t */
     OPTION_TIME,   /* nanoseconds */
     OPTION_COUNT,  /* uint64_t, from 1 to 2^31 - 1 */
+    OPTION_JOBS,   /* uint32_t: such a count, but more than MOST_JOBS counts as that */
     OPTION_CHOICE, /* int: the position of the word in `value_name`, which reads "a|b|c" */
     OPTION_LIST,   /* struct cli_list; the option may be repeated */
+};
+
+enum {
+    MOST_JOBS = 256 /* each thread keeps a buffer for each other one */
 };
 
 /* Release `words.items` with free(). */
@@ -57,6 +63,11 @@ struct cli_option {
     const char *value_name;
     const char *help;
 };
+
+/* A row of a command's list of options. `flag` is a bool. */
+/* clang-format off */
+#define JSON_OPTION(flag) {"--json", 0, OPTION_FLAG, &(flag), NULL, "print one JSON document"}
+/* clang-format on */
 
 enum {
     /* As `most`: the first operand ends the options, and the operands are another command. */
@@ -77,8 +88,15 @@ MUST_CHECK bool cli_parse_choice(const char *choices, const char *word, int *cho
 _Noreturn void cli_usage_error(const struct command *command, const char *format, ...)
     PRINTF_LIKE(2, 3);
 
-/* Prints "ranktrace: TEXT" on standard error. */
+/* Prints "ranktrace: TEXT" on standard error, with '?' for the codes that steer a terminal. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Prints the error and returns STATUS_FAILED. */
 int cli_fail(const struct error *error);
+
+/* Flushes standard output, and returns the status to exit with: `status`, unless that says done
+ * and some of the output was lost. */
+int cli_finish(int status);
+
+/* Whether `typed` is most likely a slip of the hand for `meant`. */
+bool cli_resembles(const char *typed, const char *meant);

@@ -41,8 +41,10 @@ void input_check_part(const struct command *command, const struct input_part *pa
 struct trace *input_select(const struct command *command, struct trace *trace,
                            const struct input_part *part);
 
-/* A row of a command's list of options. `tmp` is a const char *. */
+/* Rows of a command's list of options. `raw` is a bool, and `tmp` a const char *. */
 /* clang-format off */
+#define INPUT_RAW_CLOCKS_OPTION(raw)                                                              \
+    {"--raw-clocks", 0, OPTION_FLAG, &(raw), NULL, "leave the times as they were recorded"}
 #define INPUT_TMP_OPTION(tmp)                                                                     \
     {"--tmp", 0, OPTION_TEXT, &(tmp), "DIR",                                                      \
      "where temporary data goes (default $TMPDIR, or /tmp)"}

@@ -1,7 +1,9 @@
-#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "cli/cli.h"
@@ -20,14 +22,15 @@ static const struct command *const commands[] = {
 
 static void print_overview(FILE *out)
 {
-    static const char *const headings[GROUP_INTERNAL] = {"Record", "Analyse", "Convert"};
+    static const char *const headings[GROUP_INTERNAL] = {"Record", "Analyse", "Predict",
+                                                         "Convert"};
     fprintf(out, "ranktrace records an unmodified MPI job and says where its time went.\n\n"
-                 "Usage:\n  ranktrace COMMAND [ARGUMENTS]\n");
+                 "Usage:\n  ranktrace COMMAND [ARGUMENTS]\n  ranktrace --version\n");
     for (unsigned group = 0; group < GROUP_INTERNAL; group++) {
         fprintf(out, "\n%s:\n", headings[group]);
         for (const struct command *const *command = commands; *command; command++)
             if ((*command)->group == group)
-                fprintf(out, "  %-10s%s\n", (*command)->name, (*command)->summary);
+                fprintf(out, "  %-9s  %s\n", (*command)->name, (*command)->summary);
     }
     fprintf(out, "\nExample:\n  ranktrace record -o run.rtrace -- mpirun -n 4 ./app\n"
                  "  ranktrace report run.rtrace\n\n"
@@ -40,12 +43,36 @@ static void out_of_memory(size_t bytes)
     exit(STATUS_FAILED);
 }
 
+/* Left to itself, jansson would drop what it has no memory for, and the rest would be printed. */
+static void *json_memory(size_t bytes)
+{
+    return memory_resize(NULL, bytes, 1);
+}
+
+/* A file that got the number of a closed stream would have our messages written into it. What
+ * holds the place cannot be written to, and is closed again for the programs that we start. */
+static void hold_closed_streams(void)
+{
+    int file;
+    do
+        file = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    while (file >= 0 && file <= STDERR_FILENO);
+    if (file >= 0)
+        close(file);
+}
+
 static int run_command(const char *name, char **arguments)
 {
     for (const struct command *const *command = commands; *command; command++)
         if (strcmp((*command)->name, name) == 0)
             return (*command)->run(*command, arguments);
-    cli_say("there is no command '%s'; see 'ranktrace --help'", name);
+    const struct command *const *meant = commands;
+    while (*meant && ((*meant)->group == GROUP_INTERNAL || !cli_resembles(name, (*meant)->name)))
+        meant++;
+    if (*meant)
+        cli_say("there is no command '%s', but there is '%s'", name, (*meant)->name);
+    else
+        cli_say("there is no command '%s'; see 'ranktrace --help'", name);
     return STATUS_USAGE;
 }
 
@@ -73,10 +100,7 @@ static int dispatch(char **words)
 int main(int count, char **words)
 {
     memory_on_exhaustion(out_of_memory);
-    int status = dispatch(words + (count > 0));
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == STATUS_DONE) {
-        cli_say("cannot write to standard output: %s", strerror(errno));
-        return STATUS_FAILED;
-    }
-    return status;
+    json_set_alloc_funcs(json_memory, free);
+    hold_closed_streams();
+    return cli_finish(dispatch(words + (count > 0)));
 }

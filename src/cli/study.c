@@ -10,6 +10,12 @@ enum {
     VISITS_PER_RANK = 100 /* what starting a rank costs a replay */
 };
 
+struct study_options study_defaults(const struct command *command)
+{
+    return (struct study_options){
+        .command = command, .part = INPUT_WHOLE, .analysis = {.jobs = 1, .progress = true}};
+}
+
 static void pick_ranks(struct study *study, const struct trace *trace,
                        const struct study_options *options)
 {

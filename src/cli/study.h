@@ -18,12 +18,15 @@ struct study_options {
     struct analysis_options analysis;
 };
 
-/* Three rows of a command's list of options. `jobs` is a uint64_t. */
+/* Of the whole input, on one thread, with progress shown. */
+struct study_options study_defaults(const struct command *command);
+
+/* One row, and three rows, of a command's list of options. */
 /* clang-format off */
-#define STUDY_OPTIONS(options, jobs)                                                              \
-    {"--raw-clocks", 0, OPTION_FLAG, &(options).raw_clocks, NULL,                                 \
-     "leave the times as they were recorded"},                                                    \
-    {"--jobs", 'j', OPTION_COUNT, &(jobs), "N", "analyse on N threads (default 1)"},              \
+#define STUDY_JOBS_OPTION(options)                                                                \
+    {"--jobs", 'j', OPTION_JOBS, &(options).analysis.jobs, "N", "analyse on N threads (default 1)"}
+#define STUDY_OPTIONS(options)                                                                    \
+    INPUT_RAW_CLOCKS_OPTION((options).raw_clocks), STUDY_JOBS_OPTION(options),                    \
     INPUT_TMP_OPTION((options).analysis.tmp)
 /* clang-format on */
 

@@ -132,7 +132,7 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_calibrate = {
     .name = "calibrate",
-    .group = GROUP_ANALYSE,
+    .group = GROUP_PREDICT,
     .summary = "measure this machine into a network file for replay",
     .usage = "ranktrace calibrate -o FILE [OPTIONS] [-- LAUNCHER...]",
     .details = "Times messages of 0 to 4 MiB between rank 0 and the first rank on another node,\n"

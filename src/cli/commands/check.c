@@ -96,8 +96,7 @@ static int run(const struct command *command, char **arguments)
 {
     static const struct rtrace_health no_blocks;
     bool as_json = false;
-    const struct cli_option options[] = {
-        {"--json", 0, OPTION_FLAG, &as_json, NULL, "print one JSON document"}, {0}};
+    const struct cli_option options[] = {JSON_OPTION(as_json), {0}};
     cli_parse(command, options, arguments, 1, 1);
     struct error error;
     bool ours = rtrace_recognises(arguments[0]);

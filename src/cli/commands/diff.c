@@ -42,21 +42,18 @@ static void comparison_free(struct comparison *comparison)
 
 static int run(const struct command *command, char **arguments)
 {
-    struct study_options study = {.command = command, .part = INPUT_WHOLE};
+    struct study_options study = study_defaults(command);
     bool json = false, all = false;
     int mode = SCALING_GUESS;
-    uint64_t jobs = 1;
     const struct cli_option options[] = {
-        {"--json", 0, OPTION_FLAG, &json, NULL, "print one JSON document"},
+        JSON_OPTION(json),
         {"--all", 'a', OPTION_FLAG, &all, NULL, "print every difference and change"},
         {"--scaling", 0, OPTION_CHOICE, &mode, "auto|strong|weak",
          "whether the problem grew with the ranks (default: guess from the work a rank)"},
-        STUDY_OPTIONS(study, jobs),
+        STUDY_OPTIONS(study),
         {0},
     };
     size_t count = (size_t)cli_parse(command, options, arguments, 2, OPERANDS_ANY);
-    study.analysis.jobs = (uint32_t)jobs;
-    study.analysis.progress = true;
     struct comparison comparison = {.count = count,
                                     .studies = NEW(struct study, count),
                                     .teams = NEW(struct thread_use, count),

@@ -69,12 +69,11 @@ static void parse(const struct command *command, char **arguments, struct reques
     struct command described = *command;
     described.details = buffer_text(&details);
     int format = -1;
-    uint64_t jobs = 1;
     const struct cli_option options[] = {
         {"--format", 0, OPTION_CHOICE, &format, buffer_text(&names), "what to write"},
         {"--output", 'o', OPTION_TEXT, &request->output.path, "OUT", "where to write it"},
         INPUT_PART_OPTIONS(request->options.part),
-        STUDY_OPTIONS(request->options, jobs),
+        STUDY_OPTIONS(request->options),
         {"--force", 0, OPTION_FLAG, &request->output.force, NULL, "replace an earlier OUT"},
         {0},
     };
@@ -86,13 +85,11 @@ static void parse(const struct command *command, char **arguments, struct reques
     buffer_free(&names);
     buffer_free(&details);
     request->format = &export_formats[format];
-    request->options.analysis.jobs = (uint32_t)jobs;
 }
 
 static int run(const struct command *command, char **arguments)
 {
-    struct request request = {
-        .options = {.command = command, .part = INPUT_WHOLE, .analysis.progress = true}};
+    struct request request = {.options = study_defaults(command)};
     parse(command, arguments, &request);
     const struct export_format *format = request.format;
     if (format->ending && !text_ends_with(request.output.path, format->ending))

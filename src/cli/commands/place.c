@@ -222,7 +222,7 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_place = {
     .name = "place",
-    .group = GROUP_CONVERT,
+    .group = GROUP_PREDICT,
     .summary = "place ranks on a network, and write TraceR's maps or a launcher's rank file",
     .usage = "ranktrace place TRACE... --network FILE|PRESET [OPTIONS]\n"
              "ranktrace place --ranks N[,N...] --network FILE|PRESET [OPTIONS]",

@@ -32,22 +32,19 @@ static int report(const char *path, const struct request *request)
 
 static int run(const struct command *command, char **arguments)
 {
-    struct request request = {.study = {.command = command, .part = INPUT_WHOLE}};
+    struct request request = {.study = study_defaults(command)};
     struct analysis_options *analysis = &request.study.analysis;
-    uint64_t jobs = 1;
     bool pop = false;
     const struct cli_option options[] = {
-        {"--json", 0, OPTION_FLAG, &request.json, NULL, "print one JSON document"},
+        JSON_OPTION(request.json),
         {"--all", 'a', OPTION_FLAG, &request.all, NULL, "print every row, not just a screenful"},
         {"--pop", 0, OPTION_FLAG, &pop, NULL,
          "find the serialisation and transfer efficiencies of a long trace too"},
         INPUT_PART_OPTIONS(request.study.part),
-        STUDY_OPTIONS(request.study, jobs),
+        STUDY_OPTIONS(request.study),
         {0},
     };
     cli_parse(command, options, arguments, 1, 1);
-    analysis->jobs = (uint32_t)jobs;
-    analysis->progress = true;
     request.study.most_replayed = pop ? UINT64_MAX : REPLAYED;
 
     struct error error;

@@ -84,8 +84,7 @@ static bool score(const char *path, struct request *request, struct error *error
 
 static int run(const struct command *command, char **arguments)
 {
-    struct request request = {.study = {.command = command, .part = INPUT_WHOLE}};
-    uint64_t jobs = 1;
+    struct request request = {.study = study_defaults(command)};
     const struct cli_option options[] = {
         {"--regions", 'r', OPTION_FLAG, &request.listing.regions, NULL, "list every region"},
         {"--filter", 'f', OPTION_TEXT, &request.filter, "FILTER", "show what this filter saves"},
@@ -94,15 +93,14 @@ static int run(const struct command *command, char **arguments)
         {"--force", 0, OPTION_FLAG, &request.generated.force, NULL, "replace an earlier FILE"},
         {"--mangled", 'm', OPTION_FLAG, &request.listing.mangled, NULL, "list the linker's names"},
         {"--sort", 's', OPTION_CHOICE, &sort_key, SORT_KEYS, "the order of the regions"},
-        {"--json", 0, OPTION_FLAG, &request.json, NULL, "print one JSON document"},
-        {"--jobs", 'j', OPTION_COUNT, &jobs, "N", "analyse a trace on N threads (default 1)"},
+        JSON_OPTION(request.json),
+        STUDY_JOBS_OPTION(request.study),
         INPUT_TMP_OPTION(request.study.analysis.tmp),
         {0},
     };
     cli_parse(command, options, arguments, 1, 1);
     request.listing.filtered = request.filter != NULL;
-    request.study.raw_clocks = request.study.analysis.progress = true;
-    request.study.analysis.jobs = (uint32_t)jobs;
+    request.study.raw_clocks = true;
     struct error error;
     return score(arguments[0], &request, &error) ? STATUS_DONE : cli_fail(&error);
 }

@@ -126,8 +126,7 @@ static struct trace *open_states(const char *path, struct error *error)
 static int run(const struct command *command, char **arguments)
 {
     bool as_json = false;
-    const struct cli_option options[] = {
-        {"--json", 0, OPTION_FLAG, &as_json, NULL, "print one JSON document"}, {0}};
+    const struct cli_option options[] = {JSON_OPTION(as_json), {0}};
     cli_parse(command, options, arguments, 1, 1);
     struct error error;
     struct trace *trace = open_states(arguments[0], &error);

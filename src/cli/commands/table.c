@@ -143,8 +143,7 @@ static int run(const struct command *command, char **arguments)
     const struct cli_option options[] = {
         {"--csv", 0, OPTION_FLAG, &request.csv, NULL, "print CSV, with all digits"},
         INPUT_PART_OPTIONS(request.part),
-        {"--raw-clocks", 0, OPTION_FLAG, &request.raw_clocks, NULL,
-         "keep the recorded times, without correcting the nodes' clocks"},
+        INPUT_RAW_CLOCKS_OPTION(request.raw_clocks),
         INPUT_TMP_OPTION(request.tmp),
         {0},
     };

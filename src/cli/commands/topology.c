@@ -147,12 +147,10 @@ static void check_usage(const struct command *command, const struct request *req
 
 static int run(const struct command *command, char **arguments)
 {
-    struct request request = {
-        .options = {.command = command, .part = INPUT_WHOLE, .analysis.progress = true}};
+    struct request request = {.options = study_defaults(command)};
     struct addition *addition = &request.addition;
-    uint64_t jobs = 1;
     const struct cli_option options[] = {
-        {"--json", 0, OPTION_FLAG, &request.json, NULL, "print one JSON document"},
+        JSON_OPTION(request.json),
         {"--metric", 0, OPTION_TEXT, &request.metric, "NAME",
          "draw it: comp, mpi, mpi_latesender, ..."},
         {"--region", 0, OPTION_TEXT, &request.region, "NAME",
@@ -172,12 +170,11 @@ static int run(const struct command *command, char **arguments)
          "the report with the new topology"},
         {"--force", 0, OPTION_FLAG, &request.output.force, NULL, "replace an earlier OUT"},
         INPUT_PART_OPTIONS(request.options.part),
-        STUDY_OPTIONS(request.options, jobs),
+        STUDY_OPTIONS(request.options),
         {0},
     };
     cli_parse(command, options, arguments, 1, 1);
     check_usage(command, &request);
-    request.options.analysis.jobs = (uint32_t)jobs;
     request.output.input = arguments[0];
     struct error error;
     struct study study = {0};

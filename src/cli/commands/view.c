@@ -48,19 +48,16 @@ static bool serve(struct server *server, struct viewer *viewer, bool opens_brows
 
 static int run(const struct command *command, char **arguments)
 {
-    struct study_options study = {
-        .command = command, .part = INPUT_WHOLE, .analysis.progress = true};
+    struct study_options study = study_defaults(command);
     const char *port_text = "0";
     bool no_browser = false;
-    uint64_t jobs = 1;
     const struct cli_option options[] = {
         {"--port", 'p', OPTION_TEXT, &port_text, "N", "listen on this port (default: a free one)"},
         {"--no-browser", 0, OPTION_FLAG, &no_browser, NULL, "only print the address"},
-        STUDY_OPTIONS(study, jobs),
+        STUDY_OPTIONS(study),
         {0},
     };
     cli_parse(command, options, arguments, 1, 1);
-    study.analysis.jobs = (uint32_t)jobs;
     struct error error;
     uint64_t port;
     if (!units_parse_count(port_text, 0, UINT16_MAX, &port, &error))
