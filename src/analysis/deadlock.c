@@ -4,7 +4,10 @@
 #include <string.h>
 
 enum {
-    LONGEST_LIST = 4096
+    /* Half of the ranks may wait for the other half, so a larger job has shorter lists. */
+    LONGEST_LIST = 4096,
+    SHORTEST_LIST = 64,
+    ALL_LISTS = 1 << 25
 };
 
 /* Ranks are not seen at one instant, so a wait counts towards a deadlock only after a while; after
@@ -23,6 +26,7 @@ struct search {
     struct standstill *standstill;
     const struct trace *trace;
     struct needs *needs;
+    size_t longest_list;
     struct dictionary gathering_ids;
     bool *stuck;
     bool messages_under_way; /* sent, and not yet seen to be received */
@@ -108,8 +112,7 @@ static bool is_being_served(const struct search *search, uint32_t rank,
                             const struct event *awaited)
 {
     const struct stance *partner = &search->standstill->ranks[awaited->partner];
-    for (uint32_t i = 0; stance_waits(partner) && !partner->dead && i < partner->last->await_count;
-         i++) {
+    for (uint32_t i = 0; stance_waits(partner) && i < partner->last->await_count; i++) {
         const struct event *other = &partner->last->awaits[i];
         const struct event *recv = awaited->kind == EVENT_SEND ? other : awaited;
         const struct event *send = awaited->kind == EVENT_SEND ? awaited : other;
@@ -121,24 +124,46 @@ static bool is_being_served(const struct search *search, uint32_t rank,
     return false;
 }
 
-static void need(struct needs *needs, uint32_t rank, bool as_choice)
+/* False if the list is full. */
+static bool need(struct search *search, uint32_t rank, uint32_t other, bool as_choice)
 {
-    if (as_choice && needs->one_of.count < LONGEST_LIST)
-        ARRAY_PUSH(needs->one_of, rank);
-    else if (!as_choice && needs->all.count < LONGEST_LIST)
-        ARRAY_PUSH(needs->all, rank);
-    else
-        needs->has_way_out |= as_choice;
+    struct needs *needs = &search->needs[rank];
+    bool has_room = (as_choice ? needs->one_of.count : needs->all.count) < search->longest_list;
+    if (has_room && as_choice)
+        ARRAY_PUSH(needs->one_of, other);
+    else if (has_room)
+        ARRAY_PUSH(needs->all, other);
+    needs->has_way_out |= as_choice && !has_room;
+    return has_room;
+}
+
+static void need_each(struct search *search, uint32_t rank, const uint32_t *others, size_t count,
+                      bool as_choice)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!need(search, rank, others[i], as_choice))
+            return;
+}
+
+/* Two ranks that are in the two ends of one message are in no deadlock, even if one died there. */
+static void need_partner(struct search *search, uint32_t rank, const struct event *awaited,
+                         bool as_choice)
+{
+    struct stance *stances = search->standstill->ranks;
+    if (!is_being_served(search, rank, awaited))
+        need(search, rank, awaited->partner, as_choice);
+    else if (stances[awaited->partner].dead)
+        ARRAY_PUSH(stances[rank].waits_for, awaited->partner);
 }
 
 static void need_any_source(struct search *search, uint32_t rank, const struct comm *comm)
 {
-    for (int32_t peer = 0;
-         peer <= LONGEST_LIST + 1 && (uint32_t)peer < MAX(comm->size, comm->second_size); peer++) {
-        uint32_t source = comm_partner(comm, rank, peer);
+    for (uint32_t peer = 0; peer < MAX(comm->size, comm->second_size); peer++) {
+        uint32_t source = comm_partner(comm, rank, (int32_t)peer);
         if (source != NONE && source != rank &&
-            search->standstill->ranks[source].activity != ACTIVITY_FINALIZED)
-            need(&search->needs[rank], source, true);
+            search->standstill->ranks[source].activity != STANCE_FINALIZED &&
+            !need(search, rank, source, true))
+            return;
     }
 }
 
@@ -157,15 +182,16 @@ static void find_needs(struct search *search, uint32_t rank)
         size_t before = needs->all.count + needs->one_of.count;
         if (awaited->kind == EVENT_COLLECTIVE || awaited->kind == EVENT_COLLECTIVE_START) {
             const struct gathering *gathering = join_gathering(search, rank, awaited);
-            for (size_t j = 0; gathering && j < MIN(gathering->missing.count, LONGEST_LIST); j++)
-                need(needs, gathering->missing.items[j], any_will_do);
-            for (size_t j = 0; gathering && j < MIN(gathering->elsewhere.count, LONGEST_LIST); j++)
-                need(needs, gathering->elsewhere.items[j], any_will_do);
+            if (gathering) {
+                need_each(search, rank, gathering->missing.items, gathering->missing.count,
+                          any_will_do);
+                need_each(search, rank, gathering->elsewhere.items, gathering->elsewhere.count,
+                          any_will_do);
+            }
         } else if (awaited->kind == EVENT_RECV_POST && awaited->peer == PEER_ANY) {
             need_any_source(search, rank, &search->trace->comms.items[awaited->comm]);
-        } else if (awaited->kind != EVENT_NULL_PEER && awaited->partner != NONE &&
-                   !is_being_served(search, rank, awaited)) {
-            need(needs, awaited->partner, any_will_do || unsure);
+        } else if (awaited->kind != EVENT_NULL_PEER && awaited->partner != NONE) {
+            need_partner(search, rank, awaited, any_will_do || unsure);
         }
         needs->has_way_out |= any_will_do && before == needs->all.count + needs->one_of.count;
     }
@@ -250,6 +276,7 @@ void deadlock_find(struct standstill *standstill)
     size_t count = standstill->trace->ranks.count;
     struct search search = {standstill, standstill->trace, NEW(struct needs, count),
                             .stuck = NEW(bool, count)};
+    search.longest_list = MAX(SHORTEST_LIST, MIN(ALL_LISTS / MAX(count, 1), LONGEST_LIST));
     search.messages_under_way = has_messages_under_way(standstill->trace);
     for (uint32_t i = 0; i < count; i++) {
         if (stance_waits(&standstill->ranks[i]) && standstill->ranks[i].site != NONE)

@@ -27,22 +27,23 @@ static bool sleeps(const struct rank *rank)
 
 static bool polls_in_vain(const struct rank *rank, const struct last_state *last)
 {
-    if (last->polls < 2 ||
-        (last->open_site == NONE && rank->news - last->last_poll > LONGEST_POLL_GAP))
+    bool has_gone_on = last->last_site == NONE || rank->news - last->last_poll > LONGEST_POLL_GAP;
+    if (last->polls < 2 || (last->open_site == NONE && has_gone_on))
         return false;
-    nanoseconds span = last->last_poll - last->since;
-    nanoseconds between = span - last->poll_inside;
-    nanoseconds worked = last->cpu_percent > 0 ? between / 100 * last->cpu_percent : between;
+    nanoseconds span = MAX(0, last->last_poll - last->since);
+    nanoseconds between = span - MIN(MAX(0, last->poll_inside), span);
+    nanoseconds worked =
+        last->cpu_percent > 0 ? between / 100 * MIN(last->cpu_percent, 100) : between;
     return sleeps(rank) || between <= span / POLLING_PART ||
            (last->poll_inside >= span / POLLING_PART &&
             (uint64_t)worked / last->polls < LOOP_NANOSECONDS);
 }
 
-static enum activity activity_of(const struct rank *rank, const struct last_state *last)
+static enum stance_activity activity_of(const struct rank *rank, const struct last_state *last)
 {
     if (polls_in_vain(rank, last))
-        return ACTIVITY_POLLING;
-    return last->open_site != NONE && last->polls < 2 ? ACTIVITY_IN_CALL : ACTIVITY_COMPUTING;
+        return STANCE_POLLING;
+    return last->open_site != NONE && last->polls < 2 ? STANCE_IN_CALL : STANCE_COMPUTING;
 }
 
 /* Threads that never call MPI are not in the trace, but their use of the CPU is the rank's. */
@@ -52,7 +53,7 @@ static bool works_aside(const struct trace *trace, const struct rank *rank)
     bool some_outside = false;
     for (uint32_t i = 0; i < rank->location_count; i++) {
         const struct last_state *last = &trace->locations.items[rank->first_location + i].last;
-        if (activity_of(rank, last) == ACTIVITY_COMPUTING)
+        if (activity_of(rank, last) == STANCE_COMPUTING)
             some_outside = true;
         else
             unexplained -= last->cpu_percent < 0 ? 100 : last->cpu_percent;
@@ -63,30 +64,33 @@ static bool works_aside(const struct trace *trace, const struct rank *rank)
 
 static struct stance stance_of(const struct trace *trace, const struct rank *rank)
 {
-    struct stance stance = {.activity = ACTIVITY_UNKNOWN,
+    struct stance stance = {.activity = STANCE_UNKNOWN,
                             .last = &trace->locations.items[rank->first_location].last};
     nanoseconds latest = 0;
     for (uint32_t i = 0; i < rank->location_count; i++) {
         const struct last_state *last = &trace->locations.items[rank->first_location + i].last;
-        enum activity activity = activity_of(rank, last);
+        enum stance_activity activity = activity_of(rank, last);
         if (activity < stance.activity ||
             (activity == stance.activity && last->since > stance.last->since)) {
             stance.activity = activity;
             stance.last = last;
         }
         /* Progress in any thread is progress. */
-        latest = MAX(latest, activity == ACTIVITY_COMPUTING && last->polls ? last->last_poll
-                                                                           : last->since);
+        latest = MAX(latest,
+                     activity == STANCE_COMPUTING && last->polls ? last->last_poll : last->since);
     }
     stance.site = stance.last->open_site != NONE ? stance.last->open_site : stance.last->last_site;
     stance.lasted = MAX(rank->news - latest, 0);
     stance.works_aside = works_aside(trace, rank);
-    stance.dead = !rank->finalized && (rank->fate == RANK_DIED || rank->fate == RANK_EXITED);
+    /* Other formats say nothing of how a rank ended once its recording was switched off. */
+    stance.dead =
+        !rank->finalized &&
+        (rank->fate == RANK_DIED || (rank->fate == RANK_EXITED && rank->limit != LIMIT_STOPPED));
     if (rank->finalized)
-        stance.activity = ACTIVITY_FINALIZED;
+        stance.activity = STANCE_FINALIZED;
     else if (rank->fate == RANK_MISSING || rank->unselected ||
              (rank->limit == LIMIT_STOPPED && stance.last->open_site == NONE))
-        stance.activity = ACTIVITY_UNKNOWN;
+        stance.activity = STANCE_UNKNOWN;
     return stance;
 }
 
@@ -121,7 +125,7 @@ static bool may_have_failed_first(const struct standstill *standstill, uint32_t 
     const struct stance *early = &standstill->ranks[first];
     const struct stance *other = &standstill->ranks[id];
     nanoseconds death = standstill->trace->ranks.items[first].news;
-    return other->dead && other->activity == ACTIVITY_IN_CALL && stance_waits(early) &&
+    return other->dead && other->activity == STANCE_IN_CALL && stance_waits(early) &&
            !is_aborting(standstill, first) && early->lasted > moment &&
            other->last->since < death && death - other->last->since < moment;
 }
@@ -203,7 +207,7 @@ static bool *find_partakers(const struct standstill *standstill)
         some_start |= stance_waits(stance) && role_of_call(trace, stance) == ROLE_INIT;
     }
     for (size_t i = 0; i < trace->ranks.count; i++)
-        partakes[i] = some_start || standstill->ranks[i].activity != ACTIVITY_COMPUTING;
+        partakes[i] = some_start || standstill->ranks[i].activity != STANCE_COMPUTING;
     for (size_t i = 0; i < trace->comms.count; i++) {
         const struct comm *comm = &trace->comms.items[i];
         for (uint32_t k = 0; k < comm->size + comm->second_size; k++)

@@ -4,16 +4,16 @@
 
 #include "model/trace.h"
 
-enum activity {
-    ACTIVITY_IN_CALL,
-    ACTIVITY_POLLING,   /* without success, and with no work in between */
-    ACTIVITY_COMPUTING, /* anything outside MPI */
-    ACTIVITY_FINALIZED,
-    ACTIVITY_UNKNOWN /* missing from the trace, or no longer recorded */
+enum stance_activity {
+    STANCE_IN_CALL,
+    STANCE_POLLING,   /* without success, and with no work in between */
+    STANCE_COMPUTING, /* anything outside MPI */
+    STANCE_FINALIZED,
+    STANCE_UNKNOWN /* missing from the trace, or no longer recorded */
 };
 
 struct stance {
-    enum activity activity;
+    enum stance_activity activity;
     bool dead;                     /* it ended without MPI_Finalize */
     bool works_aside;              /* while that thread waits, another computes or does I/O */
     const struct last_state *last; /* of the thread that says most */
@@ -24,7 +24,7 @@ struct stance {
 
 static inline bool stance_waits(const struct stance *stance)
 {
-    return stance->activity == ACTIVITY_IN_CALL || stance->activity == ACTIVITY_POLLING;
+    return stance->activity == STANCE_IN_CALL || stance->activity == STANCE_POLLING;
 }
 
 /* A collective that some ranks are in. Members that have already left it are in no list. */

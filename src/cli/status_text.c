@@ -138,20 +138,20 @@ static void print_activity(struct buffer *text, const struct standstill *standst
     const struct trace *trace = standstill->trace;
     const struct stance *stance = &standstill->ranks[ranks[0]];
     const struct rank *rank = &trace->ranks.items[ranks[0]];
-    if (stance->activity == ACTIVITY_FINALIZED) {
+    if (stance->activity == STANCE_FINALIZED) {
         buffer_print(text, rank->fate == RANK_RUNNING ? " past MPI_Finalize, and still running"
                                                       : " finished");
         return;
     }
     if (stance->dead)
         buffer_print(text, rank->fate == RANK_EXITED ? " exited without MPI_Finalize," : " died,");
-    if (stance->activity == ACTIVITY_UNKNOWN) {
+    if (stance->activity == STANCE_UNKNOWN) {
         buffer_print(text, rank->fate == RANK_MISSING || rank->unselected ? " not in the trace"
                                                                           : " no longer recorded");
         return;
     }
     if (stance_waits(stance)) {
-        buffer_print(text, " %s %s", stance->activity == ACTIVITY_POLLING ? "polling with" : "in",
+        buffer_print(text, " %s %s", stance->activity == STANCE_POLLING ? "polling with" : "in",
                      status_call(trace, stance->site));
         if (count == 1)
             print_messages(text, stance->last);
@@ -211,7 +211,7 @@ static void say_groups(struct page *page, const struct standstill *standstill)
     for (uint32_t i = 0; i < standstill->trace->ranks.count; i++) {
         const struct stance *stance = &standstill->ranks[i];
         uint32_t key[] = {stance->activity, standstill->trace->ranks.items[i].fate,
-                          stance->activity < ACTIVITY_FINALIZED ? stance->site : NONE};
+                          stance->activity < STANCE_FINALIZED ? stance->site : NONE};
         uint32_t *id = dictionary_at(&ids, key, sizeof key);
         if (*id >= groups.count) {
             *id = (uint32_t)groups.count;

@@ -95,6 +95,42 @@ static void a_message_on_its_way_is_no_deadlock(void **state)
     trace_close(trace);
 }
 
+static void ranks_that_were_killed_in_one_message_were_in_no_deadlock(void **state)
+{
+    (void)state;
+    struct trace *trace = new_job(2);
+    receive(trace, 0, 1);
+    enter(trace, 1, "MPI_Send", &(struct event){.kind = EVENT_SEND}, 1);
+    trace->ranks.items[0].fate = trace->ranks.items[1].fate = RANK_DIED;
+    struct standstill standstill;
+    standstill_find(&standstill, trace);
+    assert_int_equal(standstill.deadlock.count, 0);
+    assert_int_equal(standstill.ranks[0].waits_for.count, 1);
+    assert_int_equal(standstill.ranks[0].waits_for.items[0], 1);
+    standstill_free(&standstill);
+    receive(trace, 1, 0);
+    expect(trace, "01", VERDICT_MOVING);
+    trace_close(trace);
+}
+
+/* All before the last have finalized, so its message is the only one that could come. */
+static void a_wildcard_sees_a_sender_far_down_a_large_job(void **state)
+{
+    (void)state;
+    enum {
+        RANKS = 5000
+    };
+    struct trace *trace = new_job(RANKS);
+    receive(trace, 0, PEER_ANY);
+    receive(trace, 1, 0);
+    for (uint32_t rank = 2; rank < RANKS - 1; rank++)
+        trace->ranks.items[rank].finalized = true;
+    expect(trace, "", VERDICT_SOME_WAIT);
+    trace->ranks.items[RANKS - 1].finalized = true;
+    expect(trace, "01", VERDICT_SOME_WAIT);
+    trace_close(trace);
+}
+
 static void a_rank_that_has_left_a_collective_is_not_missing_from_it(void **state)
 {
     (void)state;
@@ -160,6 +196,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waiting_for_all_needs_one_stuck_partner_and_for_any_needs_all),
         cmocka_unit_test(a_message_on_its_way_is_no_deadlock),
+        cmocka_unit_test(ranks_that_were_killed_in_one_message_were_in_no_deadlock),
+        cmocka_unit_test(a_wildcard_sees_a_sender_far_down_a_large_job),
         cmocka_unit_test(a_rank_that_has_left_a_collective_is_not_missing_from_it),
         cmocka_unit_test(polling_is_waiting_unless_there_is_work_in_between),
         cmocka_unit_test(a_long_write_is_work_and_a_dead_partner_is_not),

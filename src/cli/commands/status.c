@@ -9,11 +9,11 @@
 
 static const char *state_name(const struct stance *stance, const struct rank *rank)
 {
-    static const char *const names[] = {[ACTIVITY_IN_CALL] = "in_call",
-                                        [ACTIVITY_POLLING] = "polling",
-                                        [ACTIVITY_COMPUTING] = "computing",
-                                        [ACTIVITY_FINALIZED] = "finalized",
-                                        [ACTIVITY_UNKNOWN] = "untraced"};
+    static const char *const names[] = {[STANCE_IN_CALL] = "in_call",
+                                        [STANCE_POLLING] = "polling",
+                                        [STANCE_COMPUTING] = "computing",
+                                        [STANCE_FINALIZED] = "finalized",
+                                        [STANCE_UNKNOWN] = "untraced"};
     return stance->dead                 ? "died"
            : rank->fate == RANK_MISSING ? "missing"
                                         : names[stance->activity];
