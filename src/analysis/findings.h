@@ -10,7 +10,6 @@
 #define SHARE_IF_GOOD 0.10
 #define SHARE_IF_POOR 0.03
 
-/* Those up to FINDING_JITTER explain the waiting within a component. */
 enum finding_kind {
     FINDING_IMBALANCE,
     FINDING_SLOW_NODE,
@@ -34,6 +33,13 @@ enum finding_kind {
     FINDING_IDLE_WORKERS,
     FINDING_KINDS
 };
+
+/* Whether a kind explains the waiting within a component. */
+static inline bool finding_explains_waiting(enum finding_kind kind)
+{
+    return kind == FINDING_IMBALANCE || kind == FINDING_SLOW_NODE || kind == FINDING_CHAIN ||
+           kind == FINDING_JITTER;
+}
 
 struct finding_name {
     const char *key; /* in JSON */
@@ -64,12 +70,10 @@ enum {
 struct findings {
     ARRAY(struct finding) list; /* the costliest first */
     bool *serves; /* by component: it only waits to be sent work, so its idling is no loss */
+    struct buffer crowding; /* a sentence, if a node has more ranks than its ranks have CPUs */
 };
 
 void findings_make(struct findings *findings, const struct breakdown *breakdown,
                    const struct components *components);
 
 void findings_free(struct findings *findings);
-
-/* If a node has more ranks than its ranks have CPUs, says so in a sentence and returns true. */
-bool findings_note_crowding(const struct trace *definitions, struct buffer *text);

@@ -69,6 +69,16 @@ def test_the_change_is_split_by_kind(tmp_path, flags, expected_us):
     assert result["scaling"] is None and comparison["changes"] == []
 
 
+def test_the_cause_of_waiting_is_named_whichever_run_has_it(tmp_path):
+    """One of 8 ranks works for 180 us and the others for 100, so the balance is 110 / 180."""
+    even = synth(tmp_path / "a", "allreduce", 8, 10)
+    uneven = synth(tmp_path / "b", "allreduce", 8, 10, "--slow-ranks", 1, "--slow-by", "80us")
+    assert "Why it waits: Load imbalance. Rank 1 " in ranktrace("diff", even, uneven).stdout
+    cured = ranktrace("diff", uneven, even).stdout
+    assert "Why the first waits: Load imbalance. Rank 1 " in cured
+    assert [row.split()[-1] for row in cured.splitlines()[:3]] == ["balance", "61%", "100%"]
+
+
 def test_the_scaling_table(tmp_path):
     """A step is its work, and 1 us for each round of the reduction."""
     runs = [synth(tmp_path / f"n{ranks}", "allreduce", ranks, 10, "--bytes", 8, "--work", work)

@@ -29,7 +29,7 @@ def check_counts_are_exact(trace, progress):
     assert report["messages"]["bytes"] == sum(step % ROOM for rank in progress
                                               for step in range(rank.steps))
     assert all(rank["finalized"] for rank in report["per_rank"])
-    assert re.search(r"ran out for ranks? [\d-]+ at [\d.]+ m?s.* missing",
+    assert re.search(r"(more|further) for ranks? [\d-]+ at [\d.]+ m?s.* missing",
                      " ".join(report_text(trace).split()))
 
 

@@ -2,9 +2,10 @@
 
 import re
 
+import _otf2 as lib
 import pytest
 
-from archives import Archive
+from archives import UNDEFINED, Archive
 from harness import ranktrace, ranktrace_json, sample, synth
 
 MS = 10**6
@@ -39,6 +40,12 @@ class Play(Archive):
                    first=("MpiSend", receiver, 0, 0, size))
         self.spend(receiver, calls[1], end - self.now[receiver],
                    last=("MpiRecv", sender, 0, 0, size))
+
+    def barrier(self):
+        end = max(self.now) + 10
+        for rank, now in enumerate(self.now):
+            self.spend(rank, "MPI_Barrier", end - now, first=("MpiCollectiveBegin",),
+                       last=("MpiCollectiveEnd", lib.COLLECTIVE_OP_BARRIER, 0, UNDEFINED, 0, 0))
 
     def finish(self):
         for rank in range(len(self.now)):
@@ -94,6 +101,27 @@ def test_a_chain_of_blocked_senders_gets_its_own_advice(tmp_path):
     first = ranktrace_json("report", play.finish())["findings"][0]
     assert (first["kind"], first["region"]) == ("serialisation", "work")
     assert "its message to be received" in first["text"] and "MPI_Isend" in first["advice"]
+
+
+@pytest.mark.parametrize("last_turn", ["turn", "last_turn"])
+def test_a_chain_leaves_separate_imbalances_their_cost(tmp_path, last_turn):
+    """Each rank has a turn of 30 ms in the chain, and is alone in one phase of 10 to 13 ms."""
+    play = Play(tmp_path, 4)
+    for rank in range(3):
+        play.spend(rank, "turn", 30 * MS)
+        play.message(rank, rank + 1)
+    play.spend(3, last_turn, 30 * MS)
+    for rank in range(4):
+        play.barrier()
+        play.spend(rank, f"phase_{rank}", (13 - rank) * MS)
+    play.barrier()
+    chain, *others = ranktrace_json("report", play.finish())["findings"]
+    assert (chain["kind"], chain["region"]) == ("serialisation", "turn")
+    assert chain["cost_s"] == pytest.approx(4 * 3 * 0.030, rel=1e-3)
+    assert "That takes 120 ms, though no rank computes for more than 30.0 ms" in chain["text"]
+    assert [(other["kind"], other["ranks"], other["cost_s"]) for other in others] == [
+        ("imbalance", [rank], pytest.approx(3 * (13 - rank) / 1000, rel=1e-3))
+        for rank in range(4)]
 
 
 def test_transfer_is_not_blamed_on_the_tiny_messages_again(tmp_path):

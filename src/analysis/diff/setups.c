@@ -1,4 +1,3 @@
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,16 +37,14 @@ struct subject {
 
 struct setup {
     ARRAY(struct subject) subjects;
-    struct dictionary by_name;
+    struct dictionary by_name[CHANGE_KINDS];
     struct arena *texts;
 };
 
 static void note(struct setup *setup, enum change_kind kind, const char *name, const char *value,
                  uint32_t rank)
 {
-    char key[512];
-    int length = snprintf(key, sizeof key, "%d%.500s", (int)kind, name);
-    uint32_t *id = dictionary_at(&setup->by_name, key, (size_t)length);
+    uint32_t *id = dictionary_at(&setup->by_name[kind], name, strlen(name));
     if (*id == NONE) {
         *id = (uint32_t)setup->subjects.count;
         ARRAY_PUSH(setup->subjects,
@@ -149,7 +146,8 @@ static void list_setup(struct changes *changes, const struct trace *trace, unsig
         dictionary_free(&subject->by_value);
     }
     free(setup.subjects.items);
-    dictionary_free(&setup.by_name);
+    for (unsigned kind = 0; kind < CHANGE_KINDS; kind++)
+        dictionary_free(&setup.by_name[kind]);
 }
 
 static bool has_properties(const struct trace *trace)

@@ -4,6 +4,9 @@
 
 #include "analysis/diff.h"
 
+/* So small that lines decide only between spots that behave alike. */
+#define LINE_WEIGHT 1e-3
+
 /* Groups with more pairings than this are matched by position alone. */
 enum {
     MOST_PAIRINGS = 1 << 20
@@ -174,10 +177,9 @@ static void compare_spots(struct differences *differences, const struct spot *be
     }
 }
 
-/* Lines decide only between spots that behave alike. */
 static double unlikeness(const struct spot *a, const struct spot *b)
 {
-    double sum = 1e-3 * log1p(fabs((double)a->site->line - (double)b->site->line));
+    double sum = LINE_WEIGHT * log1p(fabs((double)a->site->line - (double)b->site->line));
     for (unsigned i = 0; i < 2; i++)
         sum += fabs(log1p(fabs(a->traits[i])) - log1p(fabs(b->traits[i])));
     return sum;

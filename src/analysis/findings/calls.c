@@ -10,6 +10,13 @@
 #define MANY_MESSAGES 500.0
 /* With less computation than this between tiny messages, waiting for them is their own cost. */
 #define DENSE_SECONDS 20e-6
+/* On common networks, this many bytes take about as long as a message's latency. */
+#define LATENCY_BYTES 8192.0
+
+/* A rank is named if it has this part of what the leading one has. */
+#define NAMED_PART 0.25
+/* Figures that make up this much of a cost need no word on the rest. */
+#define NEARLY_ALL 0.8
 
 /* No network takes longer than this for a call, and this for each byte. */
 #define SLOWEST_CALL_SECONDS 100e-6
@@ -112,9 +119,8 @@ static struct tiny_sends count_tiny_sends(const struct inquiry *inquiry)
             tiny.top_count = count;
         }
     }
-    /* On common networks, 8 KiB take about as long as a message's latency. */
-    double weight = all + all_bytes / (double)(8 * KIB);
-    tiny.part = weight > 0 ? MIN((tiny.count + tiny.bytes / (double)(8 * KIB)) / weight, 1) : 0;
+    double weight = all + all_bytes / LATENCY_BYTES;
+    tiny.part = weight > 0 ? MIN((tiny.count + tiny.bytes / LATENCY_BYTES) / weight, 1) : 0;
     return tiny;
 }
 
@@ -126,7 +132,7 @@ static double find_tiny_messages(struct inquiry *inquiry, double message_time)
     if (tiny.top == NONE)
         return 0;
     double *sends = inquiry_values(inquiry, tiny.top, QUANTITY_SENDS);
-    struct component senders = inquiry_leaders(inquiry, sends, 0.25);
+    struct component senders = inquiry_leaders(inquiry, sends, NAMED_PART);
     double useful = breakdown_efficiency(breakdown, inquiry->component).parallel * inquiry->budget;
     bool dense = useful < tiny.count * DENSE_SECONDS && tiny.part > 0.5;
     double cost = message_time * tiny.part;
@@ -176,7 +182,7 @@ static void describe(const struct inquiry *inquiry, struct finding *finding,
 {
     const struct breakdown *breakdown = inquiry->breakdown;
     double *times = inquiry_busy_times(inquiry, effort->top);
-    struct component ranks = inquiry_leaders(inquiry, times, 0.25);
+    struct component ranks = inquiry_leaders(inquiry, times, NAMED_PART);
     double calls = MAX(breakdown_sum(breakdown, effort->top, QUANTITY_CALLS, &ranks), 1);
     double time = spread_over(times, &ranks).total;
     double bytes =
@@ -195,10 +201,10 @@ static void describe(const struct inquiry *inquiry, struct finding *finding,
     if (bytes >= calls && rule->kind != FINDING_COLLECTIVES)
         buffer_print(&finding->what, " and %s", units_size((uint64_t)(bytes / calls)).text);
     buffer_print(&finding->what, ".");
-    if (effort->top_time < 0.8 * effort->time)
+    if (effort->top_time < NEARLY_ALL * effort->time)
         buffer_print(&finding->what, " Other calls of this kind make up %.0f%% of the cost.",
                      100 * (1 - effort->top_time / effort->time));
-    if (finding->cost < 0.8 * effort->time)
+    if (finding->cost < NEARLY_ALL * effort->time)
         buffer_print(&finding->what,
                      " Only %.0f%% of this counts here, as the rest has other causes.",
                      100 * finding->cost / effort->time);

@@ -1,23 +1,38 @@
 /* Findings about the waiting within a component. Its cost is traced to places and ranks, and then
- * claimed by the first explanation that fits: a slow node, one place's imbalance, and for all the
- * rest a chain, an imbalance that is spread out, or chance. */
+ * claimed by the first explanation that fits: a slow node, one place's imbalance, a chain, and for
+ * all the rest an imbalance that is spread out, or chance. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/findings/blame.h"
 
 /* A chain's critical path is this much longer than any one rank's work. */
 #define CHAIN_FACTOR 1.4
-/* And at least this part of its waiting is for messages. */
+/* At least this part of the waiting in a chain, and for each of its links, is for messages. */
 #define CHAIN_MESSAGES 0.25
 /* The least part of a cost that an explanation has to account for. */
 #define EXPLAINED 0.4
+/* A rank is late if it causes this part of what the latest causes, or has this part of the lead
+ * of those that do. */
+#define LATE_COST 0.4
+#define LATE_LEAD 0.75
+/* A rank is in a chain if it has this part of the most that any has of the critical path. */
+#define CHAIN_MEMBER 0.1
 
-/* The cost that no finding has claimed. */
+/* The cost of several places, for one finding to claim. */
 struct rest {
     double *costs; /* by rank */
-    bool is_chain; /* the ranks work one after another */
     uint32_t top;  /* the costliest place */
     double top_cost;
+};
+
+/* Ranks that work one after another. Its links are the computations that hold up messages. */
+struct chain {
+    struct rest rest;
+    double *links; /* the time in those; by rank, like the next two */
+    /* The computation that is no imbalance, and its part on the critical path. */
+    double *work;
+    double *critical;
 };
 
 /* The ranks that bear most of `costs`. Only the very last to arrive is charged for a wait, so this
@@ -25,7 +40,7 @@ struct rest {
 static struct component find_late_ranks(const struct blame *blame, const double *costs,
                                         const double *times)
 {
-    struct component charged = inquiry_leaders(blame->inquiry, costs, 0.4);
+    struct component charged = inquiry_leaders(blame->inquiry, costs, LATE_COST);
     double theirs = spread_over(times, &charged).mean;
     double lead = theirs - blame_mean_of_others(blame, times, &charged);
     struct component late = {0};
@@ -33,7 +48,7 @@ static struct component find_late_ranks(const struct blame *blame, const double 
         uint32_t rank = member(blame, i);
         bool is_charged = next < charged.ranks.count && charged.ranks.items[next] == rank;
         next += is_charged;
-        if (is_charged || (lead > 0 && times[rank] > theirs - lead / 4))
+        if (is_charged || (lead > 0 && times[rank] > theirs - (1 - LATE_LEAD) * lead))
             ARRAY_PUSH(late.ranks, rank);
     }
     free(charged.ranks.items);
@@ -50,13 +65,13 @@ static double lead_cost(const struct blame *blame, const struct component *late,
 
 /* Ranks with equal work may do it at different places. A lead at one place is therefore a cause
  * only if it is a lead overall too, or if the others did wait for most of it. */
-static bool is_imbalance(const struct blame *blame, const struct rest *rest,
-                         const struct component *late, const double *times, double cost)
+static bool is_imbalance(const struct blame *blame, const struct component *late,
+                         const double *times, double cost, bool in_chain)
 {
     double here = lead_cost(blame, late, times);
     return here >= EXPLAINED * cost &&
            (lead_cost(blame, late, blame->useful) >= EXPLAINED * cost ||
-            (!rest->is_chain && cost >= here / 2));
+            (!in_chain && cost >= here / 2));
 }
 
 static void describe_imbalance(const struct blame *blame, struct finding *finding,
@@ -87,53 +102,77 @@ static void describe_imbalance(const struct blame *blame, struct finding *findin
     blame_name_waiting(blame, finding, "They wait");
 }
 
-/* Reports one place's imbalance, or leaves its cost to the rest. */
-static void examine_place(const struct blame *blame, uint32_t place, struct rest *rest)
+static bool is_computation(const struct blame *blame, uint32_t place)
+{
+    return blame->breakdown->places.items[place].activity == ACTIVITY_COMPUTATION;
+}
+
+static bool holds_up_messages(const struct blame *blame, uint32_t place)
+{
+    return breakdown_sum(blame->breakdown, place, QUANTITY_MESSAGE_DELAY, blame->component) >
+           CHAIN_MESSAGES *
+               breakdown_sum(blame->breakdown, place, QUANTITY_DELAY, blame->component);
+}
+
+/* The last rank of a chain sends nothing, so its turn is a place of its own, at which it seems to
+ * lead. It is known by being about what that rank lacks in the links. */
+static bool ends_chain(const struct blame *blame, const struct chain *chain,
+                       const struct component *late, const double *times)
+{
+    double here = lead_cost(blame, late, times);
+    double lack = -lead_cost(blame, late, chain->links);
+    return lack > 0 && fabs(here - lack) < EXPLAINED * MAX(here, lack);
+}
+
+static void add_to_rest(const struct blame *blame, struct rest *rest, uint32_t place,
+                        const double *costs)
+{
+    double cost = spread_over(costs, blame->component).total;
+    for (size_t i = 0; cost > 0 && i < member_count(blame); i++)
+        rest->costs[member(blame, i)] += costs[member(blame, i)];
+    if (cost > rest->top_cost) {
+        rest->top = place;
+        rest->top_cost = cost;
+    }
+}
+
+/* Reports one place's imbalance, or leaves its cost to the chain, if any, or to the rest. */
+static void examine_place(const struct blame *blame, uint32_t place, struct chain *chain,
+                          struct rest *rest)
 {
     enum activity activity = blame->breakdown->places.items[place].activity;
     double *costs = blame_costs(blame, place);
     double cost = spread_over(costs, blame->component).total;
     double *times = inquiry_busy_times(blame->inquiry, place);
     struct component late = find_late_ranks(blame, costs, times);
+    bool in_chain =
+        chain && (holds_up_messages(blame, place) || ends_chain(blame, chain, &late, times));
     struct finding *finding = NULL;
     if ((activity == ACTIVITY_COMPUTATION || activity == ACTIVITY_FILES) &&
-        is_imbalance(blame, rest, &late, times, cost))
+        is_imbalance(blame, &late, times, cost, in_chain))
         finding = inquiry_add(blame->inquiry, FINDING_IMBALANCE, cost, place);
-    if (finding) {
+    if (finding)
         describe_imbalance(blame, finding, &late, times, true);
-    } else if (cost > 0) {
-        for (size_t i = 0; i < member_count(blame); i++)
-            rest->costs[member(blame, i)] += costs[member(blame, i)];
-        if (cost > rest->top_cost) {
-            rest->top = place;
-            rest->top_cost = cost;
-        }
+    else
+        add_to_rest(blame, in_chain ? &chain->rest : rest, place, costs);
+    if (chain && !finding && activity == ACTIVITY_COMPUTATION) {
+        breakdown_add(blame->breakdown, place, QUANTITY_TIME, chain->work);
+        breakdown_add(blame->breakdown, place, QUANTITY_CRITICAL, chain->critical);
     }
     free(late.ranks.items);
     free(times);
     free(costs);
 }
 
-/* The computation on the critical path, on the component's ranks. */
-static double *critical_computation(const struct blame *blame)
-{
-    double *times = NEW(double, blame->breakdown->ranks);
-    for (uint32_t place = 0; place < blame->breakdown->places.count; place++)
-        if (blame->breakdown->places.items[place].activity == ACTIVITY_COMPUTATION)
-            breakdown_add(blame->breakdown, place, QUANTITY_CRITICAL, times);
-    return times;
-}
-
 /* The computation that holds up messages the most. A chain always has some. */
 static uint32_t top_link(const struct blame *blame)
 {
     uint32_t top = NONE;
-    double most = -1;
+    double most = 0;
     for (uint32_t place = 0; place < blame->breakdown->places.count; place++) {
         double time =
             breakdown_sum(blame->breakdown, place, QUANTITY_MESSAGE_DELAY, blame->component);
-        if (blame->breakdown->places.items[place].activity == ACTIVITY_COMPUTATION &&
-            time > most) {
+        if (is_computation(blame, place) && (top == NONE || time > most)) {
             most = time;
             top = place;
         }
@@ -144,42 +183,44 @@ static uint32_t top_link(const struct blame *blame)
 static bool is_chain(const struct blame *blame)
 {
     const struct inquiry *inquiry = blame->inquiry;
-    double *critical = critical_computation(blame);
     double *delays = inquiry_values(inquiry, NONE, QUANTITY_MESSAGE_DELAY);
-    double path = spread_over(critical, blame->component).total;
+    double path = 0;
+    for (uint32_t place = 0; place < blame->breakdown->places.count; place++)
+        if (is_computation(blame, place))
+            path += breakdown_sum(blame->breakdown, place, QUANTITY_CRITICAL, blame->component);
     double busiest = spread_over(blame->useful, blame->component).most;
     double by_message = 0;
     for (size_t i = 0; i < member_count(blame); i++)
         by_message += delays[member(blame, i)] * blame->weight[member(blame, i)];
     free(delays);
-    free(critical);
     return path > CHAIN_FACTOR * busiest && by_message > CHAIN_MESSAGES * inquiry->waiting &&
            !inquiry->message_waits_counted;
 }
 
-static void describe_chain(const struct blame *blame, struct finding *finding)
+static void explain_chain(const struct blame *blame, const struct chain *chain)
 {
-    double *critical = critical_computation(blame);
-    struct component links = inquiry_leaders(blame->inquiry, critical, 0.1);
+    double cost = spread_over(chain->rest.costs, blame->component).total;
+    struct finding *finding = inquiry_add(blame->inquiry, FINDING_CHAIN, cost, top_link(blame));
+    if (!finding)
+        return;
+    struct component ranks = inquiry_leaders(blame->inquiry, chain->critical, CHAIN_MEMBER);
     bool by_senders =
         breakdown_sum(blame->breakdown, NONE, QUANTITY_LATE_RECEIVER, blame->component) >
         breakdown_sum(blame->breakdown, NONE, QUANTITY_LATE_SENDER, blame->component);
-    finding->place = top_link(blame);
-    finding_blame(finding, &links);
+    finding_blame(finding, &ranks);
     buffer_print(&finding->what,
                  " work one after another in %s, each waiting for %s. That takes %s, "
                  "though no rank computes for more than %s.",
                  place_title(blame->breakdown, finding->place),
                  by_senders ? "its message to be received" : "a message",
-                 seconds_label(spread_over(critical, blame->component).total).text,
-                 seconds_label(spread_over(blame->useful, blame->component).most).text);
+                 seconds_label(spread_over(chain->critical, blame->component).total).text,
+                 seconds_label(spread_over(chain->work, blame->component).most).text);
     buffer_print(&finding->advice, "%s",
                  by_senders ? "post the receives before computing, or send with MPI_Isend."
                             : "send before computing, pipeline the work in smaller pieces, or "
                               "use a collective such as MPI_Scan.");
     blame_name_waiting(blame, finding, "They wait");
-    free(links.ranks.items);
-    free(critical);
+    free(ranks.ranks.items);
 }
 
 static void describe_jitter(const struct blame *blame, struct finding *finding,
@@ -205,10 +246,7 @@ static void explain_rest(const struct blame *blame, const struct rest *rest)
     if (!finding)
         return;
     struct component late = find_late_ranks(blame, rest->costs, blame->useful);
-    if (rest->is_chain) {
-        finding->kind = FINDING_CHAIN;
-        describe_chain(blame, finding);
-    } else if (lead_cost(blame, &late, blame->useful) >= EXPLAINED * cost) {
+    if (lead_cost(blame, &late, blame->useful) >= EXPLAINED * cost) {
         finding->kind = FINDING_IMBALANCE;
         describe_imbalance(blame, finding, &late, blame->useful, false);
     } else {
@@ -217,16 +255,45 @@ static void explain_rest(const struct blame *blame, const struct rest *rest)
     free(late.ranks.items);
 }
 
+/* NULL if the ranks do not work one after another. */
+static struct chain *chain_new(const struct blame *blame)
+{
+    if (!is_chain(blame))
+        return NULL;
+    size_t ranks = blame->breakdown->ranks;
+    struct chain *chain = NEW(struct chain, 1);
+    *chain = (struct chain){.rest = {.costs = NEW(double, ranks), .top = NONE},
+                            .links = NEW(double, ranks),
+                            .work = NEW(double, ranks),
+                            .critical = NEW(double, ranks)};
+    for (uint32_t place = 0; place < blame->breakdown->places.count; place++)
+        if (is_computation(blame, place) && holds_up_messages(blame, place))
+            breakdown_add(blame->breakdown, place, QUANTITY_TIME, chain->links);
+    return chain;
+}
+
+static void chain_free(struct chain *chain)
+{
+    free(chain->rest.costs);
+    free(chain->links);
+    free(chain->work);
+    free(chain->critical);
+    free(chain);
+}
+
 void find_delays(const struct inquiry *inquiry)
 {
     struct blame blame;
     if (blame_init(&blame, inquiry)) {
-        struct rest rest = {.costs = NEW(double, inquiry->breakdown->ranks),
-                            .is_chain = is_chain(&blame),
-                            .top = NONE};
+        struct rest rest = {.costs = NEW(double, inquiry->breakdown->ranks), .top = NONE};
+        struct chain *chain = chain_new(&blame);
         find_slow_nodes(&blame);
         for (uint32_t place = 0; place < inquiry->breakdown->places.count; place++)
-            examine_place(&blame, place, &rest);
+            examine_place(&blame, place, chain, &rest);
+        if (chain) {
+            explain_chain(&blame, chain);
+            chain_free(chain);
+        }
         explain_rest(&blame, &rest);
         free(rest.costs);
     }

@@ -5,6 +5,10 @@
 
 #define CROWDED_ADVICE "give each rank a CPU of its own, and record again."
 
+enum {
+    LISTED_RUNS = 4 /* of ranks, in a finding's text */
+};
+
 struct inquiry {
     const struct breakdown *breakdown;
     const struct components *components;
@@ -21,6 +25,9 @@ struct inquiry {
     bool message_waits_counted;
     struct findings *findings;
 };
+
+/* Sets the time that findings are shares of, and by the efficiency in it their least cost. */
+void inquiry_set_budget(struct inquiry *inquiry, double budget, double efficiency);
 
 /* Adds a finding, to be filled in before the next; or returns NULL if it costs too little. */
 struct finding *inquiry_add(const struct inquiry *inquiry, enum finding_kind kind, double cost,
@@ -54,7 +61,12 @@ static inline struct label seconds_label(double seconds)
     return units_time(units_from_seconds(seconds));
 }
 
+/* Whether the component only waits to be sent work. */
+bool inquiry_is_of_server(const struct inquiry *inquiry, double efficiency);
+
 /* The rules, in the order in which they run. */
+void find_crowding(const struct trace *definitions, struct buffer *text);
 void find_costly_calls(struct inquiry *inquiry, bool files_only);
 void find_delays(const struct inquiry *inquiry);
+void find_coupling(const struct inquiry *inquiry);
 void find_threads_and_tasks(const struct inquiry *inquiry);

@@ -5,14 +5,16 @@
 
 /* How much longer than usual is slow. */
 #define SLOW_FACTOR 1.1
+/* A place is major if it takes this part of the computation. */
+#define MAJOR_PLACE 0.1
 
 static int ascending(const void *left, const void *right)
 {
     return COMPARE(*(const double *)left, *(const double *)right);
 }
 
-/* Whether `ranks` are slow at each place that takes a tenth of the computation, and at no fewer
- * than `least` of those. Sets `top` to the place where they lose the most. */
+/* Whether `ranks` are slow at each major place, and at no fewer than `least` of those.
+ * Sets `top` to the place where they lose the most. */
 static bool is_slow_everywhere(const struct blame *blame, const struct component *ranks,
                                size_t least, uint32_t *top)
 {
@@ -27,7 +29,7 @@ static bool is_slow_everywhere(const struct blame *blame, const struct component
         double usual = blame_mean_of_others(blame, times, ranks);
         double theirs = spread_over(times, ranks).mean;
         free(times);
-        if (MAX(usual, theirs) < useful / 10)
+        if (MAX(usual, theirs) < MAJOR_PLACE * useful)
             continue;
         major++;
         slow += usual > 0 && theirs > usual * (1 + SLOW_FACTOR) / 2;

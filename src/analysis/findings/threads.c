@@ -21,10 +21,8 @@ static struct finding *add(const struct crew *crew, enum finding_kind kind, doub
                            uint32_t place)
 {
     struct inquiry inquiry = *crew->inquiry;
-    inquiry.budget = crew->budget;
-    inquiry.least_cost =
-        crew->budget * (crew->efficiency < GOOD_EFFICIENCY ? SHARE_IF_POOR : SHARE_IF_GOOD);
-    struct finding *finding = crew->budget > 0 ? inquiry_add(&inquiry, kind, cost, place) : NULL;
+    inquiry_set_budget(&inquiry, crew->budget, crew->efficiency);
+    struct finding *finding = inquiry_add(&inquiry, kind, cost, place);
     if (finding) {
         finding->weight = cost / crew->size * inquiry.size;
         finding->bearers = crew->size;
@@ -128,7 +126,7 @@ static void explain_task_loss(const struct crew *crew, double loss)
 {
     const struct task_use *use = crew->inquiry->breakdown->tasks;
     nanoseconds mean = use->all.time / (nanoseconds)MAX(use->all.count, 1);
-    if (mean < TINY_TASK && !(2 * use->all.critical > use->end - use->begin)) {
+    if (mean < TINY_TASK && 2 * use->all.critical <= use->end - use->begin) {
         struct finding *finding = add(crew, FINDING_TINY_TASKS, loss, NONE);
         if (!finding)
             return;

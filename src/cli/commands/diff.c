@@ -80,8 +80,10 @@ const struct command command_diff = {
     .group = GROUP_ANALYSE,
     .summary = "say why one run is slower than another, and how a program scales",
     .usage = "ranktrace diff INPUT INPUT... [OPTIONS]",
-    .details = "Each INPUT, a trace or a .cubex profile, is compared with the first. Runs with\n"
-               "different numbers of ranks also get a table of their scaling.",
+    .details =
+        "Each INPUT is compared with the first, and is a recording, an OTF2 archive, a Paraver\n"
+        "trace or a .cubex profile. Runs with different numbers of ranks also get a table of\n"
+        "their scaling.",
     .example = "ranktrace diff before.rtrace after.rtrace\n"
                "ranktrace diff n16.rtrace n64.rtrace n256.rtrace",
     .run = run,

@@ -65,8 +65,10 @@ const struct command command_report = {
     .summary = "say where a run's time went, and what to try",
     .usage = "ranktrace report INPUT [OPTIONS]\n"
              "mpirun -n N ranktrace report INPUT [OPTIONS]",
-    .details = "INPUT is a trace, also of a job that died or is still running, or a .cubex\n"
-               "profile. Under mpirun or srun the processes share the work, with the same result.",
+    .details =
+        "INPUT is a recording, also of a job that died or is still running, an OTF2 archive,\n"
+        "a Paraver trace or a .cubex profile. Under mpirun or srun the processes share the\n"
+        "work, with the same result.",
     .example = "ranktrace report run.rtrace\n"
                "ranktrace report run.rtrace --from 10s --to 20s --ranks 0-63 --json",
     .run = run,

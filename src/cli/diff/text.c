@@ -2,8 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "cli/diff/comparison.h"
 #include "cli/page.h"
+
+/* The least changes that are mentioned: two as shares of the first run's time, one of calls. */
+#define NOTABLE_RUN_TIME 0.005
+#define NOTABLE_CATEGORY 0.001
+#define NOTABLE_CALLS 0.05
 
 enum {
     ROWS = 10,
@@ -30,19 +36,18 @@ static struct label label_change(const double times[2])
 
 static void tabulate_runs(struct page *page, const struct comparison *comparison)
 {
-    struct text_table table = {.layout = "Lrrrrl"};
-    table_cells(&table, "Run\tRanks\tNodes\tTime\tParallel efficiency\t");
+    struct text_table table = {.layout = "Lrrrrrl"};
+    table_cells(&table, "Run\tRanks\tNodes\tTime\tParallel efficiency\tLoad balance\t");
     for (size_t run = 0; run < comparison->count; run++) {
         const struct study *study = &comparison->studies[run];
         const struct thread_use *teams = &comparison->teams[run];
-        double efficiency =
-            teams->threads
-                ? teams->parallel
-                : breakdown_efficiency(&study->breakdown, &study->components.shown).parallel;
+        struct efficiency ranks =
+            breakdown_efficiency(&study->breakdown, &study->components.shown);
         table_text(&table, study->path);
-        table_cells(&table, "%zu\t%zu\t%s\t%.0f%%\t%s", study->definitions->ranks.count,
-                    study_node_count(study), units_time(study->duration).text, 100 * efficiency,
-                    study->complete ? "" : "INCOMPLETE");
+        table_cells(&table, "%zu\t%zu\t%s\t%.0f%%\t%.0f%%\t%s", study->definitions->ranks.count,
+                    study_node_count(study), units_time(study->duration).text,
+                    100 * (teams->threads ? teams->parallel : ranks.parallel),
+                    100 * ranks.load_balance, study->complete ? "" : "INCOMPLETE");
     }
     page_add_table(page, &table);
 }
@@ -72,7 +77,7 @@ static void say_verdict(struct page *page, const struct comparison *comparison, 
     const struct differences *differences = &comparison->differences[run];
     double change = (double)(study->duration - first->duration) / (double)MAX(first->duration, 1);
     struct buffer text = {0};
-    if (fabs(change) < 0.005)
+    if (fabs(change) < NOTABLE_RUN_TIME)
         buffer_print(&text, "%s takes as long as %s.", study->path, first->path);
     else
         buffer_print(&text, "%s takes %.0f%% %s time than %s.", study->path, 100 * fabs(change),
@@ -83,7 +88,7 @@ static void say_verdict(struct page *page, const struct comparison *comparison, 
                                                          : " A rank's time changed by ";
     for (unsigned category = 0; category < CATEGORIES; category++) {
         const double *totals = differences->totals[category];
-        if (fabs(totals[1] - totals[0]) <= 0.001 * units_seconds(first->duration))
+        if (fabs(totals[1] - totals[0]) <= NOTABLE_CATEGORY * units_seconds(first->duration))
             continue;
         buffer_print(&text, "%s%s of %s", separator, label_change(totals).text,
                      categories[category]);
@@ -97,18 +102,19 @@ static void say_verdict(struct page *page, const struct comparison *comparison, 
     buffer_free(&text);
 }
 
-/* More waiting is a symptom, and the run's own findings know the cause. */
-static void say_cause(struct page *page, const struct study *study,
-                      const struct differences *differences)
+/* More waiting is a symptom, and the findings of the run that has it know the cause. */
+static void say_cause(struct page *page, const struct comparison *comparison, size_t run)
 {
-    const double *waiting = differences->totals[CATEGORY_WAITING];
-    if (waiting[1] - waiting[0] < SHARE_IF_POOR * units_seconds(study->duration))
+    const double *waiting = comparison->differences[run].totals[CATEGORY_WAITING];
+    bool grew = waiting[1] > waiting[0];
+    const struct study *study = &comparison->studies[grew ? run : 0];
+    if (fabs(waiting[1] - waiting[0]) < SHARE_IF_POOR * units_seconds(study->duration))
         return;
     for (size_t i = 0; i < study->findings.list.count; i++) {
         const struct finding *finding = &study->findings.list.items[i];
-        if (finding->kind <= FINDING_JITTER) {
-            page_say(page, "Why it waits: ", "%s. %s", finding_names[finding->kind].title,
-                     buffer_text(&finding->what));
+        if (finding_explains_waiting(finding->kind)) {
+            page_say(page, grew ? "Why it waits: " : "Why the first waits: ", "%s. %s",
+                     finding_names[finding->kind].title, buffer_text(&finding->what));
             return;
         }
     }
@@ -129,7 +135,7 @@ static void add_difference(struct text_table *table, const struct study *first,
         if (strcmp(was.text, place_source(&study->breakdown, places[1]).text) != 0)
             buffer_print(&text, " (was %s)", was.text);
         double factor = difference->calls[0] > 0 ? difference->calls[1] / difference->calls[0] : 1;
-        if (fabs(factor - 1) > 0.05)
+        if (fabs(factor - 1) > NOTABLE_CALLS)
             buffer_print(&text, " (calls x%.3g)", factor);
     }
     table_cells(table, "%s\t%s\t%s\t%s", label_change(difference->times).text,
@@ -170,7 +176,8 @@ static void say_change(struct page *page, const struct change *change, bool whol
     for (unsigned run = 0; run < 2; run++)
         put_value(&values[run], change->values[run], change->values[!run], whole);
     const char *lead = change_leads[change->kind];
-    if (strlen(lead) + strlen(change->name) + values[0].size + values[1].size + 6 <= PAGE_WIDTH) {
+    size_t frame = strlen(lead) + strlen(change->name) + strlen(":  -> ");
+    if (frame + values[0].size + values[1].size <= PAGE_WIDTH) {
         page_say(page, lead, "%s: %s -> %s", change->name, buffer_text(&values[0]),
                  buffer_text(&values[1]));
     } else {
@@ -181,11 +188,33 @@ static void say_change(struct page *page, const struct change *change, bool whol
         buffer_free(&values[run]);
 }
 
+static bool ends_both(const struct change *whole, const struct change *end)
+{
+    for (unsigned run = 0; run < 2; run++)
+        if (!whole->values[run] || !end->values[run] ||
+            !text_ends_with(whole->values[run], end->values[run]))
+            return false;
+    return true;
+}
+
+/* The ranks' command is usually the end of the launcher's. */
+static bool repeats_launch(const struct changes *changes, const struct change *change)
+{
+    if (change->kind != CHANGE_RUN || strcmp(change->name, "command") != 0)
+        return false;
+    for (size_t i = 0; i < changes->list.count; i++)
+        if (strcmp(changes->list.items[i].name, "launch") == 0)
+            return ends_both(&changes->list.items[i], change);
+    return false;
+}
+
 static void say_changes(struct page *page, const struct changes *changes, bool all_rows)
 {
     size_t shown[CHANGE_KINDS] = {0};
     size_t left_out = 0;
     for (size_t i = 0; i < changes->list.count; i++) {
+        if (repeats_launch(changes, &changes->list.items[i]))
+            continue;
         if (shown[changes->list.items[i].kind]++ < CHANGES_OF_A_KIND || all_rows)
             say_change(page, &changes->list.items[i], all_rows);
         else
@@ -207,7 +236,7 @@ static void say_run_differences(struct page *page, const struct comparison *comp
     size_t rows = all_rows ? SIZE_MAX : comparison->count > 2 ? FEWER_ROWS : ROWS;
     page_skip_line(page);
     say_verdict(page, comparison, run);
-    say_cause(page, &comparison->studies[run], differences);
+    say_cause(page, comparison, run);
     page_skip_line(page);
     if (differences->list.count) {
         struct text_table table = {.layout = "rlrrL"};

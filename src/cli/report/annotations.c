@@ -1,4 +1,5 @@
 /* What a report says of throttled functions, pauses and the program's own counters. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -120,15 +121,13 @@ bool tabulate_counters(struct page *page, const struct study *study, size_t rows
         if (count == 1)
             table_cells(&table, "Counter\tValues\tLeast\tMean\tGreatest\tUnit");
         table_text(&table, counter->name);
-        int digits = counter->type == COUNTER_DOUBLE ? 6 : 15;
+        int digits = counter->type == COUNTER_DOUBLE ? FLT_DIG : DBL_DIG;
         table_cells(&table, "%s\t%.*g\t%.6g\t%.*g", units_count(total->samples).text, digits,
                     total->least, total->sum / (double)total->samples, digits, total->most);
         table_text(&table, counter->unit);
     }
-    if (table.cells.count) {
-        page_skip_line(page);
-        page_add_table(page, &table);
-    }
+    if (table.cells.count)
+        set_table_apart(page, &table);
     return count > rows;
 }
 

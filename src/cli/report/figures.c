@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SORTING_SLACK = 4 /* a list is sorted and cut when it is this many times too long */
+};
+
 static int longest_first(const void *left, const void *right)
 {
     const struct row *a = left;
@@ -148,7 +152,8 @@ static void collect_causes(struct figures *figures, double *costs, size_t most)
                 ARRAY_PUSH(figures->causes, (struct cause){rank, place, costs[rank]});
         }
         memset(costs, 0, study->breakdown.ranks * sizeof *costs);
-        if (figures->causes.count / 4 > most || place + 1 == study->breakdown.places.count) {
+        if (figures->causes.count / SORTING_SLACK > most ||
+            place + 1 == study->breakdown.places.count) {
             ARRAY_SORT(figures->causes, costliest_first);
             figures->causes.count = MIN(figures->causes.count, most);
         }
@@ -163,7 +168,7 @@ static void collect_pairs(struct figures *figures, size_t most)
         if (rank_set_has(&study->picked, pair->sender) ||
             rank_set_has(&study->picked, pair->receiver))
             ARRAY_PUSH(figures->pairs, *pair);
-        if (figures->pairs.count / 4 > most || i + 1 == study->analysis->pairs.count) {
+        if (figures->pairs.count / SORTING_SLACK > most || i + 1 == study->analysis->pairs.count) {
             ARRAY_SORT(figures->pairs, heaviest_first);
             figures->pairs.count = MIN(figures->pairs.count, most);
         }

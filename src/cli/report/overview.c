@@ -1,10 +1,13 @@
 /* The sentences of a report: its findings, and where the time went. */
-#include <stdlib.h>
+#include <ctype.h>
 #include <string.h>
 
 #include "cli/report/report.h"
 
+/* The least shares that are mentioned: two of all time, and one of all waiting. */
 #define NOTABLE_START_UP 0.05
+#define NOTABLE_TIME 0.005
+#define NOTABLE_WAIT 0.01
 
 enum {
     LISTED_RUNS = 3,
@@ -30,7 +33,7 @@ static void say_no_findings(struct page *page, const struct figures *figures)
             efficiency =
                 MIN(efficiency,
                     breakdown_efficiency(breakdown, &study->components.list.items[id]).parallel);
-    bool uses_mpi = false;
+    bool uses_mpi = false; /* on the ranks that are shown, unlike that of the figures */
     for (size_t i = 0; i < figures->places.count; i++)
         uses_mpi |= activity_is_mpi(figures->places.items[i].activity);
     if (!study->components.shown.ranks.count)
@@ -79,10 +82,8 @@ void say_findings(struct page *page, const struct figures *figures, size_t in_fu
         page_say(page, "   ", "%s", buffer_text(&finding->what));
         page_say(page, "   Try: ", "%s", buffer_text(&finding->advice));
     }
-    struct buffer note = {0};
-    if (findings_note_crowding(study->definitions, &note))
-        page_say(page, "Note: ", "%s", buffer_text(&note));
-    buffer_free(&note);
+    if (study->findings.crowding.size)
+        page_say(page, "Note: ", "%s", buffer_text(&study->findings.crowding));
 }
 
 static const char *interval_words(const struct study *study, const struct efficiency *efficiency)
@@ -138,7 +139,7 @@ void say_time(struct page *page, const struct figures *figures)
     say_threads(page, figures);
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i].time > 0.005 * figures->time)
+        if (parts[i].time > NOTABLE_TIME * figures->time)
             buffer_print(&text, "%s%s %s", text.size ? ", " : "", parts[i].name,
                          label_share(parts[i].time, figures->time).text);
     if (text.size)
@@ -155,11 +156,11 @@ static void say_wait_kinds(struct page *page, const struct figures *figures)
         for (unsigned kind = 0; kind < WAIT_KINDS; kind++)
             if (!told[kind] && (top == WAIT_KINDS || figures->waits[kind] > figures->waits[top]))
                 top = kind;
-        if (figures->waits[top] <= figures->waiting / 100)
+        if (figures->waits[top] <= NOTABLE_WAIT * figures->waiting)
             break;
         told[top] = true;
         const char *title = standard_metrics[wait_definitions[top].metric].title;
-        buffer_print(&text, "%s%c%s %s", count ? ", " : "", title[0] | ('a' ^ 'A'), title + 1,
+        buffer_print(&text, "%s%c%s %s", count ? ", " : "", tolower(title[0]), title + 1,
                      label_seconds(figures->waits[top]).text);
     }
     if (text.size)
@@ -258,7 +259,6 @@ bool say_components(struct page *page, const struct study *study, size_t rows)
         table_text(&table, buffer_text(&text));
         buffer_free(&text);
     }
-    page_skip_line(page);
-    page_add_table(page, &table);
+    set_table_apart(page, &table);
     return study->components.list.count > rows;
 }

@@ -5,8 +5,8 @@
 #include "cli/page.h"
 #include "cli/report/figures.h"
 
-/* Without --all, the lists of causes and pairs end here. */
 enum {
+    /* Without --all, the lists of causes and pairs end here. */
     LISTED = 1000,
     /* Without --pop, a trace with more visits than this is not read a second time. */
     REPLAYED = 500000
@@ -28,6 +28,12 @@ json_t *tasks_json(const struct figures *figures);
 void annotations_json(json_t *report, const struct study *study);
 
 /* The parts of the text, for the functions above. `rows` is the most that a table may have. */
+
+static inline void set_table_apart(struct page *page, struct text_table *table)
+{
+    page_skip_line(page);
+    page_add_table(page, table);
+}
 
 /* What ran, and whether anything of it is missing. */
 void say_run(struct page *page, const struct study *study, bool with_command);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/titles.h"
 #include "cli/report/report.h"
 
 enum {
@@ -20,6 +21,9 @@ enum condition {
     CONDITIONS
 };
 
+/* A rank's state does not say which; the recorder's warning does, if it could be written. */
+#define CAUSES_OF_LIMIT " (--max-size, a full disk or a write error)"
+
 /* A sentence is `before`, the ranks, `after`, and if there is a `last`, a time and that. Where
  * that time was cut away, `later` follows the ranks instead. */
 static const struct {
@@ -36,11 +40,13 @@ static const struct {
     [CONDITION_STOPPED] = {"The recording of ", " was stopped at ",
                            ", and all that came later is missing",
                            " was stopped after this interval"},
-    [CONDITION_COUNTS] = {"Space ran out for ", " at ",
+    [CONDITION_COUNTS] = {"The recorder could write no more for ", " at ",
+                          CAUSES_OF_LIMIT
                           ". From then on events are missing: calls and their times are counted, "
                           "but waits and message sizes are not known",
                           " after this interval"},
-    [CONDITION_KEPT_LAST] = {"Space ran out for ", " at ",
+    [CONDITION_KEPT_LAST] = {"The trace could grow no further for ", " at ",
+                             CAUSES_OF_LIMIT
                              ", and the oldest events are missing. Calls and their times cover "
                              "the whole run, waits and message sizes only its end",
                              NULL},
@@ -116,6 +122,16 @@ static void tell_condition(struct buffer *text, const struct study *study,
     free(ranks.items);
 }
 
+static void tell_call(struct buffer *text, const struct trace *definitions,
+                      const struct site *site)
+{
+    buffer_print(text, " in %s", definitions->regions.items[site->region].name);
+    if (site->function[0] && !site->line && !site->caller_count)
+        buffer_print(text, " in %s", title_of_function(site->function).text);
+    else if (site_place(site).text[0])
+        buffer_print(text, " at %s", site_place(site).text);
+}
+
 /* Groups the ranks by the call that they are in, in the order of their lowest. */
 static void tell_open_calls(struct buffer *text, const struct trace *definitions)
 {
@@ -135,8 +151,7 @@ static void tell_open_calls(struct buffer *text, const struct trace *definitions
         const struct site *site = &definitions->sites.items[id];
         buffer_print(text, "%s", told.count ? "; " : "Calls left open: ");
         rank_list_print(text, ranks.items, ranks.count, LISTED_RUNS);
-        buffer_print(text, " in %s%s%s", definitions->regions.items[site->region].name,
-                     site_place(site).text[0] ? " at " : "", site_place(site).text);
+        tell_call(text, definitions, site);
         map_put(&told, id, 0);
         free(ranks.items);
     }

@@ -24,12 +24,6 @@ static void add_row(struct text_table *table, const struct figures *figures, con
                 row->time.most_rank);
 }
 
-static void end_rows(struct page *page, struct text_table *table)
-{
-    page_skip_line(page);
-    page_add_table(page, table);
-}
-
 bool tabulate_calls(struct page *page, const struct figures *figures, size_t rows)
 {
     struct text_table table = {0};
@@ -44,7 +38,7 @@ bool tabulate_calls(struct page *page, const struct figures *figures, size_t row
         add_row(&table, figures, region->name, row);
     }
     if (table.layout)
-        end_rows(page, &table);
+        set_table_apart(page, &table);
     return count > rows;
 }
 
@@ -62,7 +56,7 @@ bool tabulate_places(struct page *page, const struct figures *figures, size_t ro
         add_row(&table, figures, place_title(&figures->study->breakdown, row->id), row);
     }
     if (table.layout)
-        end_rows(page, &table);
+        set_table_apart(page, &table);
     return count > rows;
 }
 
@@ -179,7 +173,7 @@ static void tabulate_causes(struct page *page, const struct figures *figures)
         table_text(&table, place_title(&figures->study->breakdown, cause->place));
         table_cells(&table, "%u\t%s", cause->rank, label_seconds(cause->cost).text);
     }
-    end_rows(page, &table);
+    set_table_apart(page, &table);
 }
 
 static void tabulate_unmatched(struct page *page, const struct study *study)
@@ -198,7 +192,7 @@ static void tabulate_unmatched(struct page *page, const struct study *study)
                     message->partner == NONE ? "?" : units_count(message->partner).text,
                     message->tag, message->bytes, units_time(message->time).text);
     }
-    end_rows(page, &table);
+    set_table_apart(page, &table);
 }
 
 static void tabulate_ranks(struct page *page, const struct figures *figures)
@@ -216,7 +210,7 @@ static void tabulate_ranks(struct page *page, const struct figures *figures)
                     label_seconds(figures->rank_mpi[rank]).text,
                     label_seconds(figures->rank_waiting[rank]).text);
     }
-    end_rows(page, &table);
+    set_table_apart(page, &table);
 }
 
 void tabulate_details(struct page *page, const struct figures *figures)

@@ -1,6 +1,9 @@
 /* The parts of a report's text on threads and tasks. */
 #include "cli/report/report.h"
 
+/* The least share of the threads' time that is mentioned. */
+#define NOTABLE_LOSS 0.001
+
 static double percent(double share)
 {
     return 100 * share;
@@ -30,7 +33,7 @@ void say_threads(struct page *page, const struct figures *figures)
     };
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i].time > use->budget / 1000)
+        if (parts[i].time > NOTABLE_LOSS * use->budget)
             buffer_print(&text, "%s%s %s", text.size ? ", " : "", parts[i].name,
                          label_seconds(parts[i].time).text);
     if (text.size)
@@ -105,8 +108,7 @@ bool tabulate_task_types(struct page *page, const struct study *study, size_t ro
                     label_time(type->delay.total / (nanoseconds)MAX(type->delay.count, 1)).text,
                     label_time(type->critical).text);
     }
-    page_skip_line(page);
-    page_add_table(page, &table);
+    set_table_apart(page, &table);
     return use->types.count > rows;
 }
 
@@ -126,6 +128,5 @@ void tabulate_workers(struct page *page, const struct study *study)
                     label_time(worker->time).text,
                     label_share((double)worker->time, (double)(use->end - use->begin)).text);
     }
-    page_skip_line(page);
-    page_add_table(page, &table);
+    set_table_apart(page, &table);
 }

@@ -1,6 +1,7 @@
 /* Puts the parts of a report's text together. */
 #include <string.h>
 
+#include "base/file.h"
 #include "cli/report/report.h"
 
 enum {
@@ -9,12 +10,21 @@ enum {
     BRIEF_HEIGHT = 21
 };
 
+/* Whether a computation is named after the call that ends it. */
+static bool names_by_next_call(const struct figures *figures)
+{
+    const struct breakdown *breakdown = &figures->study->breakdown;
+    for (size_t i = 0; i < figures->places.count; i++) {
+        const struct place *place = &breakdown->places.items[figures->places.items[i].id];
+        if (place->kind == PATH_COMPUTATION && strstr(place->title, "before "))
+            return true;
+    }
+    return false;
+}
+
 static void say_legend(struct page *page, const struct figures *figures, bool cut)
 {
-    bool between = false;
-    for (size_t i = 0; i < figures->places.count; i++)
-        between |= strstr(place_title(&figures->study->breakdown, figures->places.items[i].id),
-                          ", before ") != NULL;
+    bool between = names_by_next_call(figures);
     if (cut || between)
         page_say(page, "", "(%s%s%s)",
                  !between ? ""
@@ -22,6 +32,23 @@ static void say_legend(struct page *page, const struct figures *figures, bool cu
                      ? "\"before X\" is all that ran since the MPI call ahead of X."
                      : "\"before X\" is all that ran since the region ahead of X.",
                  cut && between ? " " : "", cut ? "--all shows the rest." : "");
+}
+
+/* Says how to get names, if the place with the most time has only an address. */
+static void say_missing_symbols(struct page *page, const struct figures *figures)
+{
+    const struct study *study = figures->study;
+    for (size_t i = 0; i < figures->places.count; i++) {
+        const struct row *row = &figures->places.items[i];
+        const struct site *site =
+            &study->definitions->sites.items[study->breakdown.places.items[row->id].site];
+        if (row->activity == ACTIVITY_INIT_FINALIZE || !site->module[0])
+            continue;
+        if (!site->function[0] && !site->line)
+            page_say(page, "", "(%s has no symbols. For names and lines, record a build with -g.)",
+                     path_name(site->module));
+        return;
+    }
 }
 
 /* How much of each part a text has. */
@@ -51,10 +78,12 @@ static void compose(struct page *page, const struct figures *figures, struct for
     cut |= tabulate_places(page, figures, form.places);
     cut |= tabulate_counters(page, figures->study, MAX(form.places, FEWEST_ROWS));
     cut |= tabulate_messages(page, figures, form.messages);
-    if (form.calls == SIZE_MAX)
+    if (form.calls == SIZE_MAX) {
         tabulate_details(page, figures);
-    else
-        say_legend(page, figures, cut);
+        return;
+    }
+    say_legend(page, figures, cut);
+    say_missing_symbols(page, figures);
 }
 
 static bool shrink(size_t *amount, size_t least)
@@ -106,6 +135,8 @@ static void compose_brief(struct page *page, const struct figures *figures, size
     tabulate_calls(page, figures, rows);
     if (!figures->study->analysis || (!figures->uses_mpi && !figures->study->tasks.all.count))
         tabulate_places(page, figures, rows);
+    if (figures->study->findings.list.count)
+        say_legend(page, figures, false);
 }
 
 void report_print_brief(FILE *out, const struct figures *figures)
