@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/environment.h"
+#include "base/units.h"
 
 bool file_write_at(int file, const void *data, size_t size, uint64_t offset)
 {
@@ -72,8 +73,15 @@ ssize_t file_read_at(int file, void *data, size_t size, uint64_t offset)
 static bool read_to_end(int file, size_t limit, struct buffer *contents)
 {
     enum {
-        STEP = 16 * 1024
+        STEP = 16 * 1024,
+        LARGEST_PAGE = 64 * 1024 /* files in /sys claim a page, whatever they hold */
     };
+    struct stat status;
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+        (uint64_t)status.st_size > MAX(limit, LARGEST_PAGE)) {
+        errno = EFBIG;
+        return false;
+    }
     for (size_t start = contents->size; contents->size - start <= limit;) {
         uint8_t *room = buffer_reserve(contents, STEP + 1);
         if (!room)
@@ -100,6 +108,16 @@ bool file_load(const char *path, size_t limit, struct buffer *contents)
     close(file);
     errno = cause;
     return loaded;
+}
+
+bool file_load_or_explain(const char *path, size_t limit, struct buffer *contents,
+                          struct error *error)
+{
+    if (file_load(path, limit, contents))
+        return true;
+    return errno == EFBIG ? FAIL(error, "cannot read %s: it is larger than the limit of %s", path,
+                                 units_size(limit).text)
+                          : FAIL_SYSTEM(error, "cannot read %s", path);
 }
 
 bool path_format(char path[PATH_MAX], const char *format, ...)
@@ -133,11 +151,4 @@ const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
-}
-
-bool text_ends_with(const char *text, const char *suffix)
-{
-    size_t length = strlen(text);
-    size_t tail = strlen(suffix);
-    return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }

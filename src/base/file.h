@@ -8,7 +8,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/affixes.h"
 #include "base/bytes.h"
+#include "base/error.h"
 
 MUST_CHECK bool file_write_at(int file, const void *data, size_t size, uint64_t offset);
 
@@ -27,6 +29,10 @@ MUST_CHECK ssize_t file_read_at(int file, void *data, size_t size, uint64_t offs
 /* Appends a file of at most `limit` bytes to `contents`; buffer_text can then be used on it. */
 MUST_CHECK bool file_load(const char *path, size_t limit, struct buffer *contents);
 
+/* The same with an error that names the path, and the limit if that is the cause. */
+MUST_CHECK bool file_load_or_explain(const char *path, size_t limit, struct buffer *contents,
+                                     struct error *error);
+
 /* Formats a path; false if it is too long. */
 MUST_CHECK bool path_format(char path[PATH_MAX], const char *format, ...) PRINTF_LIKE(2, 3);
 
@@ -36,5 +42,3 @@ MUST_CHECK bool path_absolute(char absolute[PATH_MAX], const char *path);
 
 /* The part after the last slash. */
 const char *path_name(const char *path);
-
-bool text_ends_with(const char *text, const char *suffix);

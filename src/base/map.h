@@ -11,10 +11,13 @@
 /* No value, position or id. */
 #define NONE UINT32_MAX
 
+/* 2^64 divided by the golden ratio: the top bits of a product with it are well spread. */
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15U
+
 /* Spreads every bit of `key` over the result. */
 static inline uint64_t hash_mix(uint64_t key)
 {
-    key = (key ^ (key >> 32)) * 0x9e3779b97f4a7c15U;
+    key = (key ^ (key >> 32)) * HASH_MULTIPLIER;
     key = (key ^ (key >> 29)) * 0xbf58476d1ce4e5b9U;
     return key ^ (key >> 32);
 }

@@ -1,9 +1,11 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/bytes.h"
 
@@ -24,12 +26,29 @@ void memory_exhausted(size_t count, size_t size)
     abort();
 }
 
+uint64_t memory_limit(void)
+{
+    long pages = sysconf(_SC_PHYS_PAGES);
+    uint64_t least = pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : UINT64_MAX;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0)
+        least = MIN(least, limit.rlim_cur);
+    if (getrlimit(RLIMIT_DATA, &limit) == 0)
+        least = MIN(least, limit.rlim_cur);
+    return least;
+}
+
 void *memory_new(size_t count, size_t size)
 {
     void *items = calloc(count ? count : 1, size ? size : 1);
     if (!items)
         memory_exhausted(count, size);
     return items;
+}
+
+uint32_t *memory_new_ids(size_t count)
+{
+    return memset(NEW(uint32_t, count), 0xff, count * sizeof(uint32_t));
 }
 
 void *memory_resize(void *items, size_t count, size_t size)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/compiler.h"
 
@@ -12,8 +13,14 @@ void memory_on_exhaustion(void (*handler)(size_t bytes));
 /* Calls it, for `count` items that could not be had. */
 _Noreturn void memory_exhausted(size_t count, size_t size);
 
+/* The most that this process can have: the machine's memory, or less under `ulimit -v` or -d. */
+uint64_t memory_limit(void);
+
 /* `count` zeroed items; release with free(). */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+
+/* `count` ids that are all NONE (base/map.h); release with free(). */
+uint32_t *memory_new_ids(size_t count) __attribute__((returns_nonnull, malloc));
 
 /* Like realloc: added items are not zeroed. */
 void *memory_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));

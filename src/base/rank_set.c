@@ -37,6 +37,8 @@ static bool add_runs(struct rank_set *set, const char *text, struct error *error
         unsigned long long last;
         if (!scan_run(&at, &first, &last))
             return FAIL(error, "'%s' is not a list of ranks; write it like 0-3,8", text);
+        if (last > UINT32_MAX)
+            return FAIL(error, "'%s' names a rank beyond the trace's %u", text, set->ranks);
         if (last >= set->ranks)
             return FAIL(error, "there is no rank %llu: the trace has %u, counted from 0", last,
                         set->ranks);

@@ -1,13 +1,10 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <iconv.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/units.h"
 
 #define BLANKS " \t"
 #define UTF8_MARK "\xef\xbb\xbf"
@@ -16,7 +13,7 @@ enum {
     LONGEST_COMPARED = 63
 };
 
-static bool starts_with(const struct buffer *bytes, const char *mark, size_t size)
+static bool has_mark(const struct buffer *bytes, const char *mark, size_t size)
 {
     return bytes->size >= size && memcmp(bytes->data, mark, size) == 0;
 }
@@ -24,9 +21,9 @@ static bool starts_with(const struct buffer *bytes, const char *mark, size_t siz
 /* The encoding that a byte-order mark announces, or NULL for UTF-8. */
 static const char *wide_encoding(const struct buffer *bytes)
 {
-    if (starts_with(bytes, "\xff\xfe\0\0", 4) || starts_with(bytes, "\0\0\xfe\xff", 4))
+    if (has_mark(bytes, "\xff\xfe\0\0", 4) || has_mark(bytes, "\0\0\xfe\xff", 4))
         return "UTF-32";
-    if (starts_with(bytes, "\xff\xfe", 2) || starts_with(bytes, "\xfe\xff", 2))
+    if (has_mark(bytes, "\xff\xfe", 2) || has_mark(bytes, "\xfe\xff", 2))
         return "UTF-16";
     return NULL;
 }
@@ -86,17 +83,9 @@ bool text_copy(struct text *text, const void *data, size_t size, struct error *e
 
 bool text_load(struct text *text, const char *path, size_t limit, struct error *error)
 {
-    struct stat status;
     struct buffer bytes = {0};
-    bool too_large =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) && (uint64_t)status.st_size > limit;
-    if (!too_large && file_load(path, limit, &bytes))
+    if (file_load_or_explain(path, limit, &bytes, error))
         return adopt(text, bytes, error) || FAIL_BECAUSE(error, "cannot read %s", path);
-    if (too_large || errno == EFBIG)
-        error_set(error, "cannot read %s: it is larger than the limit of %s", path,
-                  units_size(limit).text);
-    else
-        error_set_system(error, "cannot read %s", path);
     buffer_free(&bytes);
     return false;
 }
@@ -105,7 +94,7 @@ char *text_line(struct text *text)
 {
     char *line = text->rest;
     /* Files that were joined with cat have a mark on any line. */
-    while (strncmp(line, UTF8_MARK, strlen(UTF8_MARK)) == 0)
+    while (text_starts_with(line, UTF8_MARK))
         line += strlen(UTF8_MARK);
     if (!*line)
         return NULL;

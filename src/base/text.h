@@ -3,6 +3,7 @@
  * ends the process, which lets the preloaded library use it. */
 #pragma once
 
+#include "base/affixes.h"
 #include "base/bytes.h"
 #include "base/error.h"
 

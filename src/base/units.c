@@ -24,38 +24,48 @@ static const struct unit time_units[] = {
     {"sec", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9},    {"d", 86400e9}, {NULL, 0},
 };
 
-/* Reads a plain decimal number and a unit. */
-static bool parse_amount(const char *text, const struct unit *units, int64_t *amount)
+#define LARGEST_AMOUNT 0x1p62
+
+/* Reads a plain decimal number and a unit. Negative if the text is something else. */
+static double parse_amount(const char *text, const struct unit *units)
 {
     char *rest;
     double number = strtod(text, &rest);
-    if (rest == text || strspn(text, "0123456789.eE+-") < (size_t)(rest - text) || number < 0)
-        return false;
+    if (rest == text || strspn(text, "0123456789.eE+-") < (size_t)(rest - text))
+        return -1;
     rest += strspn(rest, " ");
-    for (; units->name; units++) {
-        if (strcasecmp(rest, units->name) == 0 && number * units->factor < 0x1p62) {
-            double exact = number * units->factor;
-            *amount = (int64_t)exact;
-            *amount += exact - (double)*amount >= 0.5;
-            return true;
-        }
-    }
-    return false;
+    for (; units->name; units++)
+        if (strcasecmp(rest, units->name) == 0)
+            return number * units->factor;
+    return -1;
+}
+
+/* The preloaded library does without libm. */
+static int64_t nearest(double amount)
+{
+    int64_t whole = (int64_t)amount;
+    return whole + (amount - (double)whole >= 0.5);
 }
 
 bool units_parse_size(const char *text, uint64_t *bytes, struct error *error)
 {
-    int64_t amount;
-    if (!parse_amount(text, size_units, &amount))
+    double amount = parse_amount(text, size_units);
+    if (amount < 0)
         return FAIL(error, "'%s' is not a size; write it like 4096, 512M or 2GiB", text);
-    *bytes = (uint64_t)amount;
+    if (amount >= LARGEST_AMOUNT)
+        return FAIL(error, "'%s' is too large: a size is below 4 EiB", text);
+    *bytes = (uint64_t)nearest(amount);
     return true;
 }
 
 bool units_parse_time(const char *text, nanoseconds *time, struct error *error)
 {
-    if (!parse_amount(text, time_units, time))
+    double amount = parse_amount(text, time_units);
+    if (amount < 0)
         return FAIL(error, "'%s' is not a time; write it like 1.5ms, 30s, 10min or 2h", text);
+    if (amount >= LARGEST_AMOUNT)
+        return FAIL(error, "'%s' is too large: a time is at most 146 years", text);
+    *time = nearest(amount);
     return true;
 }
 

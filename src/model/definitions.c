@@ -51,6 +51,7 @@ static void copy_system(struct copier *copier, struct trace *copy, const struct 
         location.last.awaits = COPY_ITEMS(copier, location.last.awaits, location.last.await_count);
         location.totals = COPY_ITEMS(copier, location.totals, location.total_count);
         location.counters = COPY_ITEMS(copier, location.counters, location.counter_count);
+        location.collectives = COPY_ITEMS(copier, location.collectives, location.collective_count);
         ARRAY_PUSH(copy->locations, location);
     }
 }

@@ -253,3 +253,11 @@ struct trace *selection_open(struct trace *whole, const struct selection *select
     }
     return trace;
 }
+
+const struct trace *selection_whole(const struct trace *trace, nanoseconds *from, nanoseconds *to)
+{
+    const struct view *view = trace->source == &source ? trace->source_state : NULL;
+    *from = view ? view->from : 0;
+    *to = view ? view->to : INT64_MAX;
+    return view ? view->whole : trace;
+}

@@ -19,3 +19,7 @@ struct selection {
 
 /* The view owns `whole`, and closes it with itself. `selection` is not kept. */
 struct trace *selection_open(struct trace *whole, const struct selection *selection);
+
+/* The trace that `trace` is a selection of, and the interval; `to` is INT64_MAX if that reaches
+ * the end. Any other trace is its own whole, from 0. */
+const struct trace *selection_whole(const struct trace *trace, nanoseconds *from, nanoseconds *to);

@@ -41,19 +41,29 @@ uint32_t trace_add_rank(struct trace *trace, uint32_t node, uint32_t threads)
     uint32_t id = (uint32_t)trace->ranks.count;
     ARRAY_PUSH(trace->ranks, (struct rank){.node = node,
                                            .first_location = (uint32_t)trace->locations.count,
-                                           .location_count = threads,
                                            .finalized = true,
                                            .cpu_percent = -1});
     for (uint32_t thread = 0; thread < threads; thread++) {
         const char *name =
             thread ? arena_format(&trace->arena, "Thread %u", thread) : "Master thread";
-        ARRAY_PUSH(trace->locations,
-                   (struct location){.name = name,
-                                     .rank = id,
-                                     .thread = thread,
-                                     .last = {.open_site = NONE, .last_site = NONE}});
+        trace_add_location(trace, id, name, LOCATION_THREAD);
     }
     return id;
+}
+
+uint32_t trace_add_location(struct trace *trace, uint32_t rank, const char *name,
+                            enum location_kind kind)
+{
+    struct rank *owner = &trace->ranks.items[rank];
+    if (!owner->location_count)
+        owner->first_location = (uint32_t)trace->locations.count;
+    ARRAY_PUSH(trace->locations,
+               (struct location){.name = name,
+                                 .kind = kind,
+                                 .rank = rank,
+                                 .thread = owner->location_count++,
+                                 .last = {.open_site = NONE, .last_site = NONE}});
+    return (uint32_t)trace->locations.count - 1;
 }
 
 uint32_t trace_add_region(struct trace *trace, const char *name, enum paradigm paradigm,

@@ -40,14 +40,13 @@ enum rank_limit {
     LIMIT_NONE,
     LIMIT_STOPPED,   /* the recording was stopped on request */
     LIMIT_COUNTS,    /* the space ran out; only `totals` go on */
-    LIMIT_KEPT_LAST, /* the space ran out; the oldest events were dropped, and `totals` are whole
-                      */
+    LIMIT_KEPT_LAST, /* the space ran out; the oldest events are gone, `totals` are whole */
 };
 
 /* A process. Its id is its rank in MPI_COMM_WORLD; further worlds and processes follow the first.
  */
 struct rank {
-    uint32_t node;
+    uint32_t node;           /* never NONE: a missing rank is on the node "unknown" */
     uint32_t first_location; /* its locations are consecutive, the main thread first */
     uint32_t location_count; /* at least 1, even if the rank is missing */
     uint32_t pid;            /* 0 if unknown */
@@ -240,6 +239,10 @@ void trace_close(struct trace *trace);
 
 /* Adds a rank with `threads` locations of kind LOCATION_THREAD, as one that ran to its end. */
 uint32_t trace_add_rank(struct trace *trace, uint32_t node, uint32_t threads);
+
+/* Adds a location to a rank whose others, if any, are the trace's last. `name` is not copied. */
+uint32_t trace_add_location(struct trace *trace, uint32_t rank, const char *name,
+                            enum location_kind kind);
 
 /* Adds a region that has no source, and a site that says no more than its region. */
 uint32_t trace_add_region(struct trace *trace, const char *name, enum paradigm paradigm,

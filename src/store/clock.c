@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 #include "base/file.h"
@@ -39,6 +40,13 @@ static bool kernel_trusts_counter(void)
     return trusted;
 }
 
+/* A job script that was saved with CRLF leaves a CR behind the word. */
+static bool wants_system_clock(void)
+{
+    const char *wish = getenv("RANKTRACE_CLOCK");
+    return wish && strncasecmp(wish, "system", strlen("system")) == 0;
+}
+
 /* RANKTRACE_TEST_CLOCK is "OFFSET_NS,DRIFT_PPM". */
 static void plant_skew(struct node_clock *clock)
 {
@@ -57,9 +65,8 @@ enum {
 
 struct node_clock clock_choose(void)
 {
-    const char *wish = getenv("RANKTRACE_CLOCK");
     struct node_clock clock = {0};
-    clock.counts_cycles = !(wish && strcmp(wish, "system") == 0) && kernel_trusts_counter();
+    clock.counts_cycles = !wants_system_clock() && kernel_trusts_counter();
     nanoseconds best = INT64_MAX;
     for (int i = 0; i < READINGS; i++) {
         nanoseconds before = clock_monotonic();

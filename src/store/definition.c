@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-/* A letter for each member of a type's struct, in order: n for a number, s for a string. */
+/* A letter for each member of a type's struct, in order: n for a number, s for a string, and N
+ * for a number that older traces lack, which is then 0. */
 static const char *const layouts[DEFINITION_TYPES] = {
-    [DEFINE_RUN] = "snnnn",
+    [DEFINE_RUN] = "snnnnN",
     [DEFINE_PROCESS] = "snnnnn",
     [DEFINE_RANK] = "nn",
     [DEFINE_REGION] = "nsssnnnn",
@@ -91,7 +92,8 @@ bool definition_find(struct scanner *in, uint32_t types, struct definition *defi
             if (*letter == 's')
                 member.string = scanner_string(&record);
             else
-                member.number = scanner_signed(&record);
+                member.number =
+                    *letter == 'n' || scanner_left(&record) ? scanner_signed(&record) : 0;
             memcpy(place, &member, sizeof member);
             place += sizeof member;
         }

@@ -52,6 +52,7 @@ struct definition {
             int64_t epoch;  /* the date of time 0, or 0 */
             int64_t clocks_corrected;
             int64_t damaged;
+            int64_t spans_measured;
         } run;
         struct process_definition {
             const char *host;

@@ -133,9 +133,10 @@ int64_t launcher_step(void)
 bool host_publish(const char *path, const struct buffer *contents)
 {
     char draft[PATH_MAX];
-    int file = path_format(draft, "%s.%s-%ld.moving", path, host_file_name().text, (long)getpid())
-                   ? open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
-                   : -1;
+    int file =
+        path_format(draft, "%s.%s-%ld" MOVING_SUFFIX, path, host_file_name().text, (long)getpid())
+            ? open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
+            : -1;
     if (file < 0)
         return false;
     bool written = file_write_at(file, contents->data, contents->size, 0);

@@ -32,6 +32,9 @@ bool launcher_is_slurm_step(void);
 /* Folds a text into a digest. */
 uint64_t text_digest(uint64_t digest, const char *text);
 
+/* Ends the name of a file that is not yet whole. */
+#define MOVING_SUFFIX ".moving"
+
 /* Writes a file that processes on several hosts may write at once, with equal contents. It
  * appears whole or not at all. On failure errno says why. */
 MUST_CHECK bool host_publish(const char *path, const struct buffer *contents);

@@ -2,5 +2,6 @@
 #pragma once
 
 enum {
+    TRACE_MOST_RANKS = 1 << 24,
     MOST_DIMENSIONS = 64 /* of a topology */
 };

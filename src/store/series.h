@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 
+#include "base/map.h"
 #include "store/event.h"
 
 struct series {
@@ -34,7 +35,7 @@ static ALWAYS_INLINE uint64_t series_key(enum request_kind kind, uint32_t comm, 
 
 static ALWAYS_INLINE uint32_t series_home(const struct series_table *table, uint64_t key)
 {
-    return (uint32_t)((key * 0x9e3779b97f4a7c15U) >> 40) & table->mask;
+    return (uint32_t)((key * HASH_MULTIPLIER) >> 40) & table->mask;
 }
 
 struct series *series_find_slowly(struct series_table *table, uint64_t key);

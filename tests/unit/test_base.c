@@ -65,6 +65,8 @@ static void sizes_and_times_take_units(void **state)
         assert_false(units_parse_size(wrong[i], &bytes, &error));
         assert_false(units_parse_time(wrong[i], &time, &error));
     }
+    assert_false(units_parse_size("9999999T", &bytes, &error));
+    assert_non_null(strstr(error.message, "too large"));
 }
 
 static void amounts_are_shown_with_three_digits(void **state)

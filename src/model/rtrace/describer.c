@@ -234,8 +234,9 @@ bool describer_pack_run(struct describer *describer, struct packer *packer)
 {
     const struct trace *trace = describer->trace;
     struct buffer definitions = {0};
-    definition_write(&definitions, DEFINITION(RUN, run, trace->command, ORIGIN, trace->start_epoch,
-                                              trace->clocks_corrected, trace->damaged));
+    definition_write(&definitions,
+                     DEFINITION(RUN, run, trace->command, ORIGIN, trace->start_epoch,
+                                trace->clocks_corrected, trace->damaged, trace->spans_measured));
     for (uint32_t i = 0; i < trace->sites.count; i++)
         for (uint32_t level = 0; level <= trace->sites.items[i].caller_count; level++) {
             const struct site *site = site_at_level(&trace->sites.items[i], level);

@@ -97,8 +97,9 @@ static void describe_run(struct reader *reader)
     trace->stored_bytes = reader->inventory.bytes;
     trace->command = arena_string(
         &trace->arena, reader->has_run ? reader->run.command : reader->inventory.settings.command);
-    trace->clocks_corrected = reader->has_run && reader->run.clocks_corrected;
-    trace->damaged |= reader->has_run && reader->run.damaged;
+    trace->clocks_corrected = reader->run.clocks_corrected;
+    trace->spans_measured = reader->run.spans_measured;
+    trace->damaged |= reader->run.damaged != 0;
 }
 
 static struct trace *open_trace(const char *path, bool with_events, struct error *error)
