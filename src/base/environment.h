@@ -1,11 +1,6 @@
-/* The variables of the environment. */
+/* The variables of the environment. Nothing here ends the process. */
 #pragma once
 
-#include <stdlib.h>
-
-/* A variable's value, or NULL if it is unset or empty: job scripts clear one with `NAME=`. */
-static inline const char *environment_value(const char *name)
-{
-    const char *value = getenv(name);
-    return value && value[0] ? value : NULL;
-}
+/* A variable's value without blanks and line ends around it, or NULL if that leaves nothing: job
+ * scripts clear one with `NAME=`, and those saved with CRLF leave a CR behind each. */
+const char *environment_value(const char *name);

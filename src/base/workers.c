@@ -70,6 +70,19 @@ void worker_exchange(struct worker *worker)
     }
 }
 
+void worker_meet(struct worker *worker)
+{
+    meet(worker->crew);
+}
+
+void worker_exchange_for_all(struct worker *worker)
+{
+    struct worker *all = worker->crew->workers;
+    for (uint32_t from = 0; from < worker->count; from++)
+        for (uint32_t to = 0; to < worker->count; to++)
+            hand_over(&all[from].out[to], &all[to].in[from]);
+}
+
 bool worker_agree(struct worker *worker, bool fine, struct error *error)
 {
     for (uint32_t i = 0; i < worker->count; i++) {

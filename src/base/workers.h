@@ -44,6 +44,12 @@ static inline void *worker_post(struct worker *worker, uint32_t to, size_t size)
 /* Delivers every worker's `out` buffers, and leaves them empty. */
 void worker_exchange(struct worker *worker);
 
+/* For threads only: waits until all are here, and touches no buffer. */
+void worker_meet(struct worker *worker);
+
+/* For threads only: one does the exchange of all, while the others wait in worker_meet. */
+void worker_exchange_for_all(struct worker *worker);
+
 /* An exchange of its own: whether `fine` is true on every worker. If not, all get the error of the
  * first that failed. */
 MUST_CHECK bool worker_agree(struct worker *worker, bool fine, struct error *error);

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <time.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 
 static nanoseconds read_clock(clockid_t clock)
@@ -40,11 +41,10 @@ static bool kernel_trusts_counter(void)
     return trusted;
 }
 
-/* A job script that was saved with CRLF leaves a CR behind the word. */
 static bool wants_system_clock(void)
 {
-    const char *wish = getenv("RANKTRACE_CLOCK");
-    return wish && strncasecmp(wish, "system", strlen("system")) == 0;
+    const char *wish = environment_value("RANKTRACE_CLOCK");
+    return wish && strcasecmp(wish, "system") == 0;
 }
 
 /* RANKTRACE_TEST_CLOCK is "OFFSET_NS,DRIFT_PPM". */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "base/environment.h"
 #include "base/map.h"
 #include "base/rank_set.h"
 #include "base/text.h"
@@ -161,6 +162,15 @@ static void an_error_about_an_endless_word_keeps_its_place_and_its_cause(void **
     assert_string_equal(strchr(error.message, 'x'), "x' is unknown");
 }
 
+static void a_variable_loses_the_line_end_of_its_job_script(void **state)
+{
+    (void)state;
+    setenv("RANKTRACE_TEST_VALUE", " a b\r", 1);
+    assert_string_equal(environment_value("RANKTRACE_TEST_VALUE"), "a b");
+    setenv("RANKTRACE_TEST_VALUE", "\r", 1);
+    assert_null(environment_value("RANKTRACE_TEST_VALUE"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +182,7 @@ int main(void)
         cmocka_unit_test(a_text_has_the_same_lines_however_it_was_saved),
         cmocka_unit_test(what_is_not_text_is_refused_with_the_cause),
         cmocka_unit_test(an_error_about_an_endless_word_keeps_its_place_and_its_cause),
+        cmocka_unit_test(a_variable_loses_the_line_end_of_its_job_script),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
