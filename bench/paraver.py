@@ -1,76 +1,56 @@
-#!/usr/bin/env python3
-"""Measures the export and the reading of Paraver traces beside zstd -1 over the same text."""
+"""Measures the export and the reading of Paraver traces, beside zstd -1 over the same text.
 
-import argparse
+Example: python3 bench/paraver.py --rounds 5 speed
+"""
+
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from table import Row, limit_open_files, measure, option_parser, show
+from running import Cost, Words, execute, measure, typical_pair
+from table import Bench, Row, option_parser, run_parts
 
-RANKS = 64
-STEPS = 1000
+RANKS, STEPS = 64, 1000
 TIMES_ZSTD = 2
 FLAT = 1.25
 
 
-class Run:
-    """A synthetic run of four nodes, with its export."""
-
-    def __init__(self, build: Path, folder: Path, steps: int) -> None:
-        ranktrace = build / "bin" / "ranktrace"
-        trace = folder / f"run{steps}.rtrace"
-        self.prv = folder / f"{steps}.prv"
-        measure([ranktrace, "synth", "halo3d", "--ranks", RANKS, "--steps", steps, "-o", trace])
-        self.commands: dict[str, list[object]] = {
-            "export": [ranktrace, "export", trace, "--format", "paraver", "-o", self.prv],
+def commands(bench: Bench, steps: int, prv: Path) -> dict[str, Words]:
+    """The first makes the file that the others read."""
+    trace = bench.halo(RANKS, steps)
+    return {"export": [bench.tool, "export", trace, "--format", "paraver", "-o", prv],
             # Opening converts every event; printing the definitions adds nothing to that.
-            "read": [ranktrace, "dump", "--definitions", self.prv],
-            "table": [ranktrace, "table", self.prv, self.prv.with_suffix(".mpi_profile.cfg")],
-            "zstd": ["zstd", "-1", "-q", self.prv, "-o", self.prv.with_suffix(".zst")]}
-        self.export_mib = measure(self.commands["export"]).mib
-
-    def seconds(self, name: str) -> float:
-        """Removes the command's earlier output first, which is no part of its work."""
-        if name == "export":
-            for path in list(self.prv.parent.glob(f"{self.prv.stem}.*")):
-                path.unlink()
-        self.prv.with_suffix(".zst").unlink(missing_ok=True)
-        return measure(self.commands[name]).seconds
+            "read": [bench.tool, "dump", "--definitions", prv],
+            "table": [bench.tool, "table", prv, prv.with_suffix(".mpi_profile.cfg")]}
 
 
-def speed(run: Run, rounds: int) -> Iterator[Row]:
-    """Only neighbouring runs compare on a shared host, so the round of the median ratio counts."""
-    size = f"{run.prv.stat().st_size / 1e6:.0f} MB"
-    for name in ("export", "read", "table"):
-        pairs = [(run.seconds(name), run.seconds("zstd")) for _ in range(rounds)]
-        ours, zstd = sorted(pairs, key=lambda pair: pair[0] / pair[1])[rounds // 2]
-        yield Row(f"Paraver {name}, {size}", "s", ours, zstd, "zstd -1", TIMES_ZSTD)
+def speed(bench: Bench) -> Iterator[Row]:
+    prv, packed = bench.folder / "run.prv", bench.folder / "packed"
+    ours = commands(bench, STEPS, prv)
+    zstd = ["zstd", "-1", "-q", prv, "-o", packed]
+    execute(ours["export"])
+
+    def afresh(words: Words) -> Cost:
+        """Removing a command's earlier output is no part of its work."""
+        for path in list(bench.folder.glob("run.*")) if words is ours["export"] else []:
+            path.unlink()
+        packed.unlink(missing_ok=True)
+        return measure(words)
+
+    for name, words in ours.items():
+        seconds = typical_pair(words, zstd, bench.rounds, afresh)
+        yield Row(f"Paraver {name}, {prv.stat().st_size / 1e6:.0f} MB", "s", *seconds, "zstd -1",
+                  TIMES_ZSTD)
 
 
-def memory(short: Run, long: Run) -> Iterator[Row]:
-    beside = "a tenth as long"
-    yield Row("Memory of Paraver export", "MiB", long.export_mib, short.export_mib, beside, FLAT)
-    for name in ("read", "table"):
-        yield Row(f"Memory of Paraver {name}", "MiB", measure(long.commands[name]).mib,
-                  measure(short.commands[name]).mib, beside, FLAT)
+def memory(bench: Bench) -> Iterator[Row]:
+    short = commands(bench, STEPS, bench.folder / "short.prv")
+    for name, words in commands(bench, 10 * STEPS, bench.folder / "long.prv").items():
+        yield Row(f"Memory of Paraver {name}", "MiB", measure(words).mib, measure(short[name]).mib,
+                  "a tenth as long", FLAT)
 
 
-def rows(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
-    run = Run(options.build, folder, STEPS)
-    if "speed" in options.measures:
-        yield from speed(run, options.rounds)
-    if "memory" in options.measures:
-        yield from memory(run, Run(options.build, folder, 10 * STEPS))
-
-
-def main() -> int:
-    options = option_parser(__doc__, ["speed", "memory"]).parse_args()
-    limit_open_files()
-    with tempfile.TemporaryDirectory() as folder:
-        return show(rows(options, Path(folder)))
-
+PARTS = {"speed": speed, "memory": memory}
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(PARTS, option_parser(__doc__, PARTS)))

@@ -1,30 +1,28 @@
-"""What the benchmarks share: their options, timing a command, and the table of results."""
+"""A benchmark is a table of parts, each of which yields rows that are held to a target."""
 
 import argparse
+import json
+import math
 import os
 import re
-import resource
-import subprocess
-import sys
+import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from running import Words, execute
 
 ROOT = Path(__file__).resolve().parents[1]
-USUAL_OPEN_FILES = 1024
-
-
-@dataclass(frozen=True, order=True)
-class Cost:
-    seconds: float
-    cpu_s: float
-    mib: float
+MELT = Path("/usr/share/lammps/examples/melt/in.melt")
+HALO_CALLS_A_STEP = 14
 
 
 @dataclass(frozen=True)
 class Row:
-    """A target holds if `ours` is no more than `limit` times `peer`."""
+    """A target holds if `ours` is no more than `limit` times `peer`. A peer that was left out is
+    NaN, and the row is then not judged."""
     measure: str
     unit: str
     ours: float
@@ -32,70 +30,111 @@ class Row:
     peer_name: str
     limit: float
 
+    @property
+    def missed(self) -> bool:
+        return not math.isnan(self.peer) and not self.ours <= self.limit * self.peer
 
-def option_parser(description: str | None, measures: Iterable[str]) -> argparse.ArgumentParser:
-    """Its result has `measures` (the chosen ones, else all), `build` and `rounds`."""
-    known = list(measures)
+    def __str__(self) -> str:
+        ratio = self.ours / self.peer if self.peer else math.nan
+        verdict = "MISSED" if self.missed else "-" if math.isnan(self.peer) else "holds"
+        return (f"{self.measure:<54}{self.ours:>10.2f} {self.unit:<4}{self.peer:>10.2f} "
+                f"{self.peer_name:<18}{ratio:>7.3f}  {verdict:<7}at most {self.limit:.3g}")
 
-    def known_measure(name: str) -> str:
-        if name not in known:
-            raise argparse.ArgumentTypeError(f"there is no measure '{name}'")
+
+def at_most(measure: str, unit: str, ours: float, allowed: float) -> Row:
+    return Row(measure, unit, ours, allowed, "allowed", 1)
+
+
+def mpirun(ranks: int) -> list[object]:
+    return ["mpirun.openmpi", "-n", ranks]
+
+
+@dataclass(frozen=True)
+class Bench:
+    options: argparse.Namespace
+    build: Path
+    rounds: int
+    folder: Path  # a part's own, which starts empty
+    traces: Path  # for the synthetic traces, which the parts share
+
+    @property
+    def tool(self) -> Path:
+        return self.build / "bin/ranktrace"
+
+    def program(self, name: str) -> Path:
+        return self.build / "programs" / name
+
+    def json(self, *words: object) -> Any:
+        return json.loads(execute([self.tool, *words, "--json"], self.folder))
+
+    def record(self, trace: object, job: Words, flags: Words = ()) -> Words:
+        return [self.tool, "record", "--force", "--no-report", "-o", trace, *flags, "--", *job]
+
+    def halo(self, ranks: int, steps: int, *flags: object) -> Path:
+        """A trace of `synth halo3d`."""
+        trace = self.traces / f"{ranks}x{steps}{''.join(map(str, flags))}.rtrace"
+        if not trace.exists():
+            execute([self.tool, "synth", "halo3d", "--ranks", ranks, "--steps", steps, *flags,
+                     "-o", trace])
+        return trace
+
+    def melt(self, steps: int, cells: int = 10) -> Words:
+        """LAMMPS's own example, in a cube of so many cells a side."""
+        script = self.folder / f"melt-{steps}-{cells}"
+        text = re.sub(r"(?m)^run\s+\d+", f"run {steps}", MELT.read_text())
+        script.write_text(text.replace("0 10 0 10 0 10", " ".join(3 * [f"0 {cells}"])))
+        return ["lmp", "-in", script, "-log", "none"]
+
+
+Part = Callable[[Bench], Iterator[Row]]
+
+
+def option_parser(description: str | None, parts: Mapping[str, Part]) -> argparse.ArgumentParser:
+    def known_part(name: str) -> str:
+        if name not in parts:
+            raise argparse.ArgumentTypeError(f"there is no part '{name}'")
         return name
 
+    def absolute(path: str) -> Path:
+        return Path(path).resolve()
+
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("measures", nargs="*", metavar="MEASURE", type=known_measure,
-                        default=known, help=f"any of {', '.join(known)}; all by default")
-    parser.add_argument("--build", type=lambda path: Path(path).resolve(), default=ROOT / "build",
-                        help="the build tree")
-    parser.add_argument("--rounds", type=int, default=5, help="repetitions of each timing")
+    parser.add_argument("parts", nargs="*", metavar="PART", type=known_part, default=list(parts),
+                        help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--build", type=absolute, default=ROOT / "build", help="the build tree")
+    parser.add_argument("--rounds", type=int, default=3, help="repetitions of each timing")
+    parser.add_argument("--keep", type=absolute, metavar="DIR",
+                        help="keep synthetic traces here, and use those of an earlier run")
     return parser
 
 
-def keep_mpi_local() -> None:
+def show_part(name: str, rows: Iterator[Row]) -> bool:
+    """Prints each row as it comes. False if a target was missed, or the part failed."""
+    started = time.monotonic()
+    holds = True
+    try:
+        for row in rows:
+            print(row, flush=True)
+            holds &= not row.missed
+    except Exception as failure:  # whatever it was, the other parts are still worth having
+        print(f"FAILED: {type(failure).__name__}: {failure}")
+        holds = False
+    print(f"  ({name}: {time.monotonic() - started:.0f} s)", flush=True)
+    return holds
+
+
+def run_parts(parts: Mapping[str, Part], parser: argparse.ArgumentParser) -> int:
+    """Runs those that the command line chooses, and returns the exit status."""
+    options = parser.parse_args()
     os.environ.update(re.findall(r"(?m)^(\w+)=(.*)$",
                                  (ROOT / "scripts/local-mpi.env").read_text()))
-
-
-def limit_open_files() -> None:
-    resource.setrlimit(resource.RLIMIT_NOFILE, (USUAL_OPEN_FILES, USUAL_OPEN_FILES))
-
-
-def measure(words: Sequence[object], folder: Path | None = None) -> Cost:
-    """GNU time reports the memory, because a child of Python starts with Python's own peak."""
-    started = time.perf_counter()
-    done = subprocess.run(["time", "-f", "%U %S %M", *map(str, words)], cwd=folder,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True,
-                          preexec_fn=limit_open_files)
-    seconds = time.perf_counter() - started
-    if done.returncode:
-        sys.exit(f"{' '.join(map(str, words))} failed:\n{done.stderr}")
-    user, system, kib = map(float, done.stderr.split()[-3:])
-    return Cost(seconds, user + system, kib / 1024)
-
-
-def interleave(commands: Sequence[Sequence[object]], rounds: int) -> list[Cost]:
-    """A disturbance only ever adds time, so the least of the rounds is the best estimate."""
-    runs = [[measure(words) for words in commands] for _ in range(rounds)]
-    return [min(costs) for costs in zip(*runs)]
-
-
-def typical_pair(first: Sequence[object], second: Sequence[object],
-                 rounds: int) -> tuple[float, float]:
-    """The seconds of the round with the median ratio. On a shared host the speed of a core
-    changes from one second to the next, so only neighbouring runs compare."""
-    pairs = [(measure(first).seconds, measure(second).seconds) for _ in range(rounds)]
-    return sorted(pairs, key=lambda pair: pair[0] / pair[1])[rounds // 2]
-
-
-def show(rows: Iterable[Row]) -> int:
-    """Prints each row as it comes, and returns the exit status: 1 if a target was missed. A row
-    whose peer is NaN, because it was left out, is not judged."""
-    print(f"{'Measure':<50}{'ranktrace':>10}{'beside':>15}{'ratio':>26}  target", flush=True)
-    status = 0
-    for row in rows:
-        ratio = row.ours / row.peer if row.peer else float("nan")
-        verdict = "holds" if ratio <= row.limit else "MISSED" if ratio > row.limit else "-"
-        status |= verdict == "MISSED"
-        print(f"{row.measure:<50}{row.ours:>10.2f} {row.unit:<4}{row.peer:>10.2f} "
-              f"{row.peer_name:<18}{ratio:>7.3f}  {verdict:<7}at most {row.limit:.3g}", flush=True)
-    return status
+    print(f"\n{parser.prog:<54}{'ranktrace':>10}{'beside':>15}{'ratio':>26}  target", flush=True)
+    holds = True
+    with tempfile.TemporaryDirectory(prefix="bench-") as shared:
+        traces = options.keep or Path(shared)
+        traces.mkdir(exist_ok=True)
+        for name in options.parts:
+            with tempfile.TemporaryDirectory(dir=shared) as folder:
+                bench = Bench(options, options.build, options.rounds, Path(folder), traces)
+                holds &= show_part(name, parts[name](bench))
+    return 0 if holds else 1

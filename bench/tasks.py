@@ -3,43 +3,29 @@
 Example: python3 bench/tasks.py --rounds 3 tasks
 """
 
-import os
 import sys
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
 
-from table import Row, interleave, option_parser, show
+from running import bytes_in, interleave
+from table import Bench, Row, option_parser, run_parts
 
-KINDS = ("regions", "barriers", "tasks")
 COUNT = 1_000_000
-NANOSECONDS = 1e9
 
 
-def stored_bytes(trace: Path) -> int:
-    return sum(file.stat().st_size for file in trace.iterdir())
+def construct(kind: str, bench: Bench) -> Iterator[Row]:
+    job = ["env", "OMP_NUM_THREADS=2", bench.program("openmp/grains_clang"), kind, COUNT]
+    throttled, whole = bench.folder / "throttled", bench.folder / "whole"
+    plain, *recorded = interleave(
+        [job, bench.record(throttled, job), bench.record(whole, job, ["--no-throttle"])],
+        bench.rounds)
+    ours, beside = ((cost.seconds - plain.seconds) * 1e9 / COUNT for cost in recorded)
+    yield Row(f"{kind}: time added to each", "ns", ours, beside, "--no-throttle", 1.1)
+    yield Row(f"{kind}: stored for each", "B", bytes_in(throttled) / COUNT,
+              bytes_in(whole) / COUNT, "--no-throttle", 0.2)
 
 
-def measure_kind(build: Path, kind: str, rounds: int, folder: Path) -> Iterator[Row]:
-    program = [build / "programs/openmp/grains_clang", kind, COUNT]
-    record = [build / "bin/ranktrace", "record", "--force", "--no-report", "-o"]
-    plain, folded, whole = interleave(
-        [program, [*record, folder / "folded", "--", *program],
-         [*record, folder / "whole", "--no-throttle", "--", *program]], rounds)
-    yield Row(f"{kind}: time added to each", "ns",
-              (folded.seconds - plain.seconds) * NANOSECONDS / COUNT,
-              (whole.seconds - plain.seconds) * NANOSECONDS / COUNT, "--no-throttle", 1.1)
-    yield Row(f"{kind}: stored for each", "B", stored_bytes(folder / "folded") / COUNT,
-              stored_bytes(folder / "whole") / COUNT, "--no-throttle", 0.2)
-
-
-def main() -> int:
-    options = option_parser(__doc__, KINDS).parse_args()
-    os.environ["OMP_NUM_THREADS"] = "2"
-    with tempfile.TemporaryDirectory() as folder:
-        return show(row for kind in options.measures
-                    for row in measure_kind(options.build, kind, options.rounds, Path(folder)))
-
+PARTS = {kind: partial(construct, kind) for kind in ("regions", "barriers", "tasks")}
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(PARTS, option_parser(__doc__, PARTS)))
