@@ -39,11 +39,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/EmbedWeb.cmake)
 
 include(${PROJECT_SOURCE_DIR}/cmake/GenerateMpi.cmake)
 
-file(GLOB command_files CONFIGURE_DEPENDS cli/commands/*.c)
-list(TRANSFORM command_files REPLACE "^.*/([a-z_]+)\\.c$" "COMMAND(\\1)\n")
-string(JOIN "" command_list ${command_files})
-file(CONFIGURE OUTPUT ${GENERATED}/commands.inc CONTENT "${command_list}")
-
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ranktrace ${cli_sources})
 target_link_libraries(ranktrace PRIVATE view replay formats keeper PkgConfig::JANSSON)

@@ -1,7 +1,7 @@
 /* What the commands share: their description, option parsing, and messages.
  *
- * A command is one file, commands/NAME.c, that defines `const struct command command_NAME`. The
- * build finds it by its name. */
+ * A command is one file, commands/NAME.c, that defines `const struct command command_NAME`, and a
+ * row in main.c. */
 #pragma once
 
 #include "base/error.h"
@@ -14,18 +14,8 @@ enum exit_status {
     STATUS_USAGE = 2
 };
 
-/* The headings of `ranktrace --help`, in order. */
-enum command_group {
-    GROUP_RECORD,
-    GROUP_ANALYSE,
-    GROUP_PREDICT,
-    GROUP_CONVERT,
-    GROUP_INTERNAL /* started by ranktrace itself, and not listed */
-};
-
 struct command {
     const char *name;
-    enum command_group group;
     const char *summary; /* one line, lower case */
     const char *usage;   /* whole command lines, one a line */
     const char *details; /* may be NULL */

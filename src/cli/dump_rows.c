@@ -1,30 +1,16 @@
 #include "cli/dump_rows.h"
 
-#include <stdlib.h>
-
 #include "model/cursor.h"
 
 /* Events and definitions share these runs of columns, which each helper fills from the first. */
+/* clang-format off */
 #define SITE_KEYS                                                                                 \
     {"region", 0}, {"site", 0}, {"function", 0}, {"file", 0}, {"line", 0}, {"module", 0},         \
-    {                                                                                             \
-        "offset", 0                                                                               \
-    }
-#define COMM_KEYS                                                                                 \
-    {"comm", 0}, {"comm_name", 0},                                                                \
-    {                                                                                             \
-        "comm_size", 0                                                                            \
-    }
-#define GROUP_KEYS                                                                                \
-    {"members", 0}, {"second_members", 0}, {"parent", 0},                                         \
-    {                                                                                             \
-        "comm_kind", 0                                                                            \
-    }
-#define GRID_KEYS                                                                                 \
-    {"dims", 0},                                                                                  \
-    {                                                                                             \
-        "periodic", 0                                                                             \
-    }
+    {"offset", 0}
+#define COMM_KEYS {"comm", 0}, {"comm_name", 0}, {"comm_size", 0}
+#define GROUP_KEYS {"members", 0}, {"second_members", 0}, {"parent", 0}, {"comm_kind", 0}
+#define GRID_KEYS {"dims", 0}, {"periodic", 0}
+/* clang-format on */
 
 enum {
     SITE_COLUMNS = 7,
@@ -319,7 +305,7 @@ static void put_rank(struct rows *rows, const struct trace *trace, uint32_t id)
     const struct rank *rank = &trace->ranks.items[id];
     rows_string(rows, OF_KIND, "rank");
     rows_number(rows, OF_RANK, id);
-    rows_string(rows, OF_HOST, rank->node == NONE ? "" : trace->nodes.items[rank->node].name);
+    rows_string(rows, OF_HOST, trace->nodes.items[rank->node].name);
     put_id(rows, OF_PID, rank->pid ? rank->pid : NONE);
     rows_number(rows, OF_THREADS, rank->location_count);
     rows_string(rows, OF_FATE, fates[rank->fate]);

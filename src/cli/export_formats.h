@@ -25,7 +25,8 @@ struct export_job {
 
 struct export_format {
     const char *name;
-    const char *help; /* one line */
+    const char *help;         /* one line */
+    const char *usual_ending; /* of OUT; it chooses the format if --format is not given */
     unsigned needs;
     /* As in struct output (cli/output.h); each may be NULL. */
     const char *const *contents;

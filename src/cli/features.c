@@ -13,6 +13,10 @@ const struct missing_feature missing_features[] = {
 #ifndef HAVE_mpich
     {"the MPICH family", BUILD_AGAIN("MPICH, Intel MPI, MVAPICH or Cray MPICH")},
 #endif
+#ifndef RECORDS_OPENMP
+    {"OpenMP", "To record it, install omp-tools.h (Debian: libomp-dev; conda-forge: llvm-openmp) "
+               "and build again."},
+#endif
 #ifndef HAVE_OTF2
     {"OTF2", "To read and write it, install its library (Debian: libotf2-trace-dev; conda-forge: "
              "otf2) and build again."},

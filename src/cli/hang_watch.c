@@ -10,6 +10,7 @@
 #include "store/clock.h"
 
 #define REASON "by --hang-timeout"
+#define LONGEST_PAUSE (10 * SECOND)
 #define LAUNCHER_GRACE (3 * SECOND)
 #define LAUNCHER_PATIENCE (8 * SECOND)
 /* A sleep that overruns by this much was a suspension. */
@@ -17,7 +18,10 @@
 
 enum {
     /* Looking takes at most this part of the time, however large the job. */
-    LOOKING_PART = 20
+    LOOKING_PART = 20,
+    LOOKS_A_TIMEOUT = 8,
+    /* A job with long phases of waiting is not to fill its log with warnings. */
+    QUIET_TIMEOUTS = 10
 };
 
 struct watch {
@@ -30,14 +34,10 @@ struct watch {
 
 static void tell(struct watch *watch, const struct standstill *standstill, enum verdict verdict)
 {
-    /* A job with long phases of waiting is not to fill its log with warnings. */
-    enum {
-        QUIET_TIMEOUTS = 10
-    };
     nanoseconds now = clock_monotonic();
     bool repeats =
         verdict == watch->told || (verdict == VERDICT_SOME_WAIT && watch->told_at &&
-                                   now - watch->told_at < QUIET_TIMEOUTS * watch->timeout);
+                                   (now - watch->told_at) / QUIET_TIMEOUTS < watch->timeout);
     if (verdict == VERDICT_MOVING)
         watch->told = verdict;
     if (verdict == VERDICT_MOVING || repeats)
@@ -72,9 +72,10 @@ static bool is_hung(struct watch *watch)
     return verdict == VERDICT_HUNG;
 }
 
-/* Keepers end the ranks. What was started around them gets `grace` to follow. */
-static void see_job_out(struct job *job, nanoseconds grace)
+/* Keepers end the ranks. What was started around them gets some time to follow. */
+static void see_job_out(struct job *job)
 {
+    nanoseconds grace = LAUNCHER_GRACE;
     for (int signal = SIGTERM; !job_wait(job, grace); signal = SIGKILL) {
         kill(job->pid, signal);
         grace = LAUNCHER_PATIENCE;
@@ -86,7 +87,7 @@ static void end_hung_job(struct job *job, const char *trace)
     struct error error;
     if (!stop_request(trace, true, REASON, &error))
         cli_fail(&error);
-    see_job_out(job, LAUNCHER_GRACE);
+    see_job_out(job);
 }
 
 bool hang_watch_run(struct job *job, const char *trace, const struct settings *settings,
@@ -101,7 +102,7 @@ bool hang_watch_run(struct job *job, const char *trace, const struct settings *s
         if (now - asleep > step + SUSPENSION)
             watch.awake_since = now;
         if (!job->is_rank && stop_ends_job(trace, settings))
-            see_job_out(job, LAUNCHER_GRACE);
+            see_job_out(job);
         if (!timeout || now < next_look || job->ended)
             continue;
         if (is_hung(&watch)) {
@@ -109,7 +110,7 @@ bool hang_watch_run(struct job *job, const char *trace, const struct settings *s
             return true;
         }
         nanoseconds pause = LOOKING_PART * (clock_monotonic() - now);
-        next_look = now + MAX(pause, MIN(timeout / 8, 10 * SECOND));
+        next_look = now + MAX(pause, MIN(timeout / LOOKS_A_TIMEOUT, LONGEST_PAUSE));
     }
     return false;
 }

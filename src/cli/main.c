@@ -9,32 +9,61 @@
 #include "cli/cli.h"
 #include "cli/features.h"
 
-#define COMMAND(name) extern const struct command command_##name;
-#include "generated/commands.inc"
-#undef COMMAND
+extern const struct command command_record, command_status, command_stop, command_check,
+    command_doctor, command_report, command_view, command_diff, command_score, command_topology,
+    command_table, command_replay, command_calibrate, command_place, command_export, command_dump,
+    command_synth, command_keeper, command_rank;
 
-static const struct command *const commands[] = {
-#define COMMAND(name) &command_##name,
-#include "generated/commands.inc"
-#undef COMMAND
-    NULL,
+/* In the order of the overview. Those without a heading are started by ranktrace itself. */
+static const struct listed {
+    const char *heading;
+    const struct command *command;
+} commands[] = {
+    /* clang-format off */
+    {"Record", &command_record},
+    {"Record", &command_status},
+    {"Record", &command_stop},
+    {"Record", &command_check},
+    {"Record", &command_doctor},
+    {"Analyse", &command_report},
+    {"Analyse", &command_view},
+    {"Analyse", &command_diff},
+    {"Analyse", &command_score},
+    {"Analyse", &command_topology},
+    {"Analyse", &command_table},
+    {"Predict", &command_replay},
+    {"Predict", &command_calibrate},
+    {"Predict", &command_place},
+    {"Convert", &command_export},
+    {"Convert", &command_dump},
+    {"Convert", &command_synth},
+    {NULL, &command_keeper},
+    {NULL, &command_rank},
+    /* clang-format on */
 };
 
+/* Completion and the manual find a command by the two blanks after its name. */
 static void print_overview(FILE *out)
 {
-    static const char *const headings[GROUP_INTERNAL] = {"Record", "Analyse", "Predict",
-                                                         "Convert"};
     fprintf(out, "ranktrace records an unmodified MPI job and says where its time went.\n\n"
                  "Usage:\n  ranktrace COMMAND [ARGUMENTS]\n  ranktrace --version\n");
-    for (unsigned group = 0; group < GROUP_INTERNAL; group++) {
-        fprintf(out, "\n%s:\n", headings[group]);
-        for (const struct command *const *command = commands; *command; command++)
-            if ((*command)->group == group)
-                fprintf(out, "  %-9s  %s\n", (*command)->name, (*command)->summary);
+    for (const struct listed *row = commands; row->heading; row++) {
+        if (row == commands || strcmp(row->heading, row[-1].heading) != 0)
+            fprintf(out, "\n%s:\n", row->heading);
+        fprintf(out, "  %-9s  %s\n", row->command->name, row->command->summary);
     }
     fprintf(out, "\nExample:\n  ranktrace record -o run.rtrace -- mpirun -n 4 ./app\n"
                  "  ranktrace report run.rtrace\n\n"
-                 "'ranktrace COMMAND --help' describes a command.\n");
+                 "'ranktrace COMMAND --help' describes a command. The exit status is 0 if it is "
+                 "done,\n1 after bad input or a failure, and 2 after wrong usage.\n");
+}
+
+static void print_version(void)
+{
+    printf("ranktrace %s\nrecords: %s\n", RANKTRACE_VERSION,
+           RANKTRACE_MPI_FAMILIES[0] ? RANKTRACE_MPI_FAMILIES : "nothing");
+    for (const struct missing_feature *missing = missing_features; missing->name; missing++)
+        printf("lacks: %s\n", missing->name);
 }
 
 static void out_of_memory(size_t bytes)
@@ -63,14 +92,14 @@ static void hold_closed_streams(void)
 
 static int run_command(const char *name, char **arguments)
 {
-    for (const struct command *const *command = commands; *command; command++)
-        if (strcmp((*command)->name, name) == 0)
-            return (*command)->run(*command, arguments);
-    const struct command *const *meant = commands;
-    while (*meant && ((*meant)->group == GROUP_INTERNAL || !cli_resembles(name, (*meant)->name)))
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i].command->name, name) == 0)
+            return commands[i].command->run(commands[i].command, arguments);
+    const struct listed *meant = commands;
+    while (meant->heading && !cli_resembles(name, meant->command->name))
         meant++;
-    if (*meant)
-        cli_say("there is no command '%s', but there is '%s'", name, (*meant)->name);
+    if (meant->heading)
+        cli_say("there is no command '%s', but there is '%s'", name, meant->command->name);
     else
         cli_say("there is no command '%s'; see 'ranktrace --help'", name);
     return STATUS_USAGE;
@@ -89,9 +118,7 @@ static int dispatch(char **words)
         return STATUS_DONE;
     }
     if (strcmp(words[0], "--version") == 0) {
-        printf("ranktrace %s\nrecords: %s\n", RANKTRACE_VERSION, RANKTRACE_MPI_FAMILIES);
-        for (const struct missing_feature *missing = missing_features; missing->name; missing++)
-            printf("lacks: %s\n", missing->name);
+        print_version();
         return STATUS_DONE;
     }
     return run_command(words[0], words + 1);

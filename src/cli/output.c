@@ -71,6 +71,10 @@ static void discard_and_end(int number)
 
 static void discard_at_any_end(void)
 {
+    static bool arranged;
+    if (arranged)
+        return;
+    arranged = true;
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
         struct sigaction action;
         if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
@@ -197,6 +201,13 @@ bool output_begin(struct output *output, struct error *error)
         return FAIL_BECAUSE(error, "cannot write %s", output->path);
     discard_at_any_end();
     return make_staging(output) || FAIL_SYSTEM(error, "cannot write %s", output->path);
+}
+
+bool output_check(struct output *output, struct error *error)
+{
+    bool possible = output_begin(output, error);
+    output_discard();
+    return possible;
 }
 
 /* Only a file or an empty folder can be renamed over. Anything else is first moved aside. */

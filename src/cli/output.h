@@ -26,6 +26,9 @@ struct output {
 
 MUST_CHECK bool output_begin(struct output *output, struct error *error);
 
+/* Whether output_begin would succeed, for a refusal before long work. It leaves nothing. */
+MUST_CHECK bool output_check(struct output *output, struct error *error);
+
 /* Moves the result into place. The output is over, whatever this returns. */
 MUST_CHECK bool output_commit(struct output *output, struct error *error);
 

@@ -1,21 +1,20 @@
 #include "cli/record_plan.h"
 
+#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/environment.h"
 #include "base/file.h"
-#include "cli/record_scorep.h"
 #include "keeper/stop.h"
 #include "store/filter.h"
 
 #define EXTENSION ".rtrace"
 
 enum {
-    UNSET = -1
+    UNSET = -1,
+    MADE_UP_IDS = 10000000 /* about as long as those of a batch system */
 };
 
 struct flags {
@@ -82,17 +81,19 @@ static void parse_flags(struct record_plan *plan, struct flags *flags,
     plan->hang_timeout = MAX(plan->hang_timeout, 0);
 }
 
-static bool adopt_scorep_wishes(struct record_plan *plan, struct flags *flags, struct error *error)
+/* A flag counts for more than a variable. */
+static void adopt_wishes(struct record_plan *plan, struct flags *flags)
 {
-    struct scorep_wishes wishes;
-    if (!scorep_wishes_read(&wishes, error))
-        return false;
-    plan->unrecorded = wishes.nothing && !flags->profile;
-    flags->profile |= wishes.profile_only;
-    flags->filter = flags->filter ? flags->filter : wishes.filter;
-    flags->moves_aside = !flags->output && wishes.directory;
-    flags->output = flags->output ? flags->output : wishes.directory;
-    return true;
+    const struct wishes *wishes = &plan->wishes;
+    plan->unrecorded = wishes->nothing && !flags->profile;
+    flags->profile |= wishes->profile_only;
+    flags->filter = flags->filter ? flags->filter : wishes->filter;
+    flags->spool = flags->spool ? flags->spool : wishes->spool;
+    flags->moves_aside = !flags->output && wishes->experiment;
+    flags->output = flags->output ? flags->output : wishes->experiment;
+    if (flags->on_stop == UNSET)
+        flags->on_stop = wishes->stop_file && !flags->stop_file;
+    flags->stop_file = flags->stop_file ? flags->stop_file : wishes->stop_file;
 }
 
 static const char *job_id(void)
@@ -105,13 +106,12 @@ static const char *job_id(void)
     return NULL;
 }
 
-static void print_default_name(struct buffer *name)
+static void print_default_name(struct buffer *name, const struct wishes *wishes)
 {
-    const char *chosen = environment_value("VT_LOGFILE_NAME");
-    if (environment_value("VT_LOGFILE_PREFIX") && !(chosen && chosen[0] == '/'))
-        buffer_print(name, "%s/", environment_value("VT_LOGFILE_PREFIX"));
-    if (chosen)
-        buffer_print(name, "%s", chosen);
+    if (wishes->folder && !(wishes->name && wishes->name[0] == '/'))
+        buffer_print(name, "%s/", wishes->folder);
+    if (wishes->name)
+        buffer_print(name, "%s", wishes->name);
     else if (job_id() && launcher_is_slurm_step())
         buffer_print(name, "run-%s.%s" EXTENSION, job_id(), environment_value("SLURM_STEP_ID"));
     else if (job_id())
@@ -129,7 +129,7 @@ static void print_expanded(struct buffer *name, const char *pattern, int64_t ste
         if (is_id && job_id())
             buffer_print(name, "%s", job_id());
         else if (is_id)
-            buffer_print(name, "%ld", (long)(step % 10000000));
+            buffer_print(name, "%ld", (long)(step % MADE_UP_IDS));
         else
             buffer_print(name, "%c", *pattern);
         pattern += pattern[0] == '%' && (pattern[1] == 'j' || pattern[1] == '%');
@@ -142,7 +142,7 @@ static bool choose_trace(struct record_plan *plan, const struct flags *flags, st
     if (flags->output)
         print_expanded(&name, flags->output, plan->settings.step);
     else
-        print_default_name(&name);
+        print_default_name(&name, &plan->wishes);
     while (name.size > 1 && name.data[name.size - 1] == '/')
         name.data[--name.size] = 0;
     const char *restarts = environment_value("SLURM_RESTART_COUNT");
@@ -151,7 +151,7 @@ static bool choose_trace(struct record_plan *plan, const struct flags *flags, st
         name.size -= has_extension ? strlen(EXTENSION) : 0;
         buffer_print(&name, "-restart%s%s", restarts, has_extension ? EXTENSION : "");
     }
-    bool named = flags->output || environment_value("VT_LOGFILE_NAME");
+    bool named = flags->output || plan->wishes.name;
     plan->rule = flags->force         ? FOLDER_MAY_REPLACE
                  : flags->moves_aside ? FOLDER_MOVE_ASIDE
                  : named              ? FOLDER_MUST_BE_NEW
@@ -162,11 +162,8 @@ static bool choose_trace(struct record_plan *plan, const struct flags *flags, st
     return chosen;
 }
 
-static bool choose_stop_file(struct settings *settings, const struct flags *flags,
-                             struct error *error)
+static bool choose_stop_file(struct settings *settings, const char *path, struct error *error)
 {
-    const char *path = flags->stop_file ? flags->stop_file : environment_value("VT_STOPFILE_NAME");
-    settings->exit_on_stop = flags->on_stop == UNSET ? path && !flags->stop_file : flags->on_stop;
     if (!path)
         return true;
     if (!path_absolute(settings->stop_file, path))
@@ -175,9 +172,8 @@ static bool choose_stop_file(struct settings *settings, const struct flags *flag
     return true;
 }
 
-static bool choose_spool(struct settings *settings, const struct flags *flags, struct error *error)
+static bool choose_spool(struct settings *settings, const char *path, struct error *error)
 {
-    const char *path = flags->spool ? flags->spool : environment_value("VT_FLUSH_PREFIX");
     return !path ||
            (path_absolute(settings->spool, path) && folder_make(settings->spool) &&
             access(settings->spool, W_OK | X_OK) == 0) ||
@@ -192,7 +188,10 @@ static bool choose_filter(struct record_plan *plan, const struct flags *flags, s
     if (!flags->filter)
         return true;
     if (!file_load(flags->filter, LARGEST_FILTER, &plan->filter))
-        return FAIL_SYSTEM(error, "cannot read the filter %s", flags->filter);
+        return errno == EFBIG
+                   ? FAIL(error, "cannot read the filter %s: it is larger than the limit of %s",
+                          flags->filter, units_size(LARGEST_FILTER).text)
+                   : FAIL_SYSTEM(error, "cannot read the filter %s", flags->filter);
     struct filter *filter = filter_parse(buffer_text(&plan->filter), plan->filter.size, error);
     bool sound = filter != NULL;
     filter_free(filter);
@@ -210,43 +209,55 @@ static void quote_command(char *const *command, char text[PATH_MAX])
     buffer_free(&line);
 }
 
+static struct placement find_placement(const char *program)
+{
+    struct placement placement = launcher_placement();
+    /* The only task of a step, such as an interactive shell, has nobody to share a trace with. */
+    if (launch_is_launcher(program) || placement.size == 1 || environment_value("SLURM_PTY_PORT"))
+        return (struct placement){-1, -1};
+    return placement;
+}
+
+/* Those that need no look at the file system. */
+static void fill_settings(struct record_plan *plan, const struct flags *flags)
+{
+    struct settings *settings = &plan->settings;
+    settings->started = clock_wall();
+    uint64_t unique =
+        text_digest((uint64_t)settings->started ^ (uint64_t)getpid(), host_name().text);
+    settings->id = (int64_t)(unique >> 1);
+    settings->step = flags->join                ? STEP_JOINED
+                     : plan->placement.rank < 0 ? settings->id
+                                                : launcher_step();
+    settings->single_file = plan->wishes.single_file && !flags->join;
+    settings->max_size = flags->max_size == UINT64_MAX ? 0 : (int64_t)flags->max_size;
+    settings->when_full = flags->when_full;
+    settings->exit_on_stop = flags->on_stop;
+    settings->libomp = flags->libomp;
+    settings->profile = flags->profile;
+    settings->callers = (int64_t)flags->callers;
+    quote_command(plan->command, settings->command);
+}
+
 bool record_plan_make(struct record_plan *plan, const struct command *command, char **arguments,
                       struct error *error)
 {
     struct flags flags = {.max_size = UINT64_MAX, .on_stop = UNSET};
     struct settings *settings = &plan->settings;
     parse_flags(plan, &flags, command, arguments);
-    if (!adopt_scorep_wishes(plan, &flags, error))
+    if (!wishes_read(&plan->wishes, error))
         return false;
+    adopt_wishes(plan, &flags);
     plan->command = arguments;
-    plan->placement = launcher_placement();
-    /* The only task of a step, such as an interactive shell, has nobody to share a trace with. */
-    if (launch_is_launcher(arguments[0]) || plan->placement.size == 1 ||
-        environment_value("SLURM_PTY_PORT"))
-        plan->placement = (struct placement){-1, -1};
-    const char *format = environment_value("VT_LOGFILE_FORMAT");
-    settings->single_file =
-        format && (!strcasecmp(format, "stfsingle") || !strcasecmp(format, "singlestf"));
-    settings->started = clock_wall();
-    settings->id = (int64_t)(text_digest((uint64_t)settings->started ^ (uint64_t)getpid(),
-                                         host_name().text) >>
-                             1);
-    settings->step = plan->placement.rank < 0 ? settings->id : launcher_step();
-    settings->max_size = flags.max_size == UINT64_MAX ? 0 : (int64_t)flags.max_size;
-    settings->when_full = flags.when_full;
-    settings->step = flags.join ? STEP_JOINED : settings->step;
-    settings->single_file &= !flags.join;
-    settings->libomp = flags.libomp;
-    if (flags.libomp && !launch_check_libomp(error))
-        return false;
-    settings->profile = flags.profile;
-    settings->callers = (int64_t)flags.callers;
-    quote_command(arguments, settings->command);
+    plan->placement = find_placement(arguments[0]);
+    fill_settings(plan, &flags);
     char program[PATH_MAX];
-    if (!launch_find_program(arguments[0], program, error) ||
+    if ((flags.libomp && !launch_check_libomp(error)) ||
+        !launch_find_program(arguments[0], program, error) ||
         !installation_find(&plan->installation, error))
         return false;
     memcpy(settings->tool, plan->installation.tool, sizeof settings->tool);
     return choose_filter(plan, &flags, error) && choose_trace(plan, &flags, error) &&
-           choose_stop_file(settings, &flags, error) && choose_spool(settings, &flags, error);
+           choose_stop_file(settings, flags.stop_file, error) &&
+           choose_spool(settings, flags.spool, error);
 }

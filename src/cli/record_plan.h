@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "cli/record_wishes.h"
 #include "keeper/claim.h"
 #include "keeper/launch.h"
 #include "store/host.h"
@@ -10,6 +11,7 @@ struct record_plan {
     char **command;
     char trace[PATH_MAX];
     enum folder_rule rule;
+    struct wishes wishes;
     struct settings settings;
     struct installation installation;
     struct placement placement; /* rank -1 around a launcher, or without one */

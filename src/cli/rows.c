@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/utf8.h"
 
 enum {
@@ -262,6 +263,8 @@ void rows_end_nested(struct rows *rows)
 
 static bool flush(struct rows *rows)
 {
+    if (rows->output.failed || rows->value.failed)
+        memory_exhausted(MAX(rows->output.size, rows->value.size), 1);
     size_t size = rows->output.size;
     rows->output.size = 0;
     return !size || fwrite(rows->output.data, size, 1, stdout) == 1;

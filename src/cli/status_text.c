@@ -172,18 +172,17 @@ static void print_activity(struct buffer *text, const struct standstill *standst
 static void say_ranks(struct page *page, const struct standstill *standstill,
                       const uint32_t *ranks, size_t count)
 {
+    char *lead =
+        count == 1 ? memory_format("  rank %u", ranks[0]) : memory_format("  %zu ranks", count);
     struct buffer text = {0};
-    if (count == 1)
-        buffer_print(&text, "rank %u", ranks[0]);
-    else
-        buffer_print(&text, "%zu ranks", count);
     print_activity(&text, standstill, ranks, count);
     if (count > 1) {
         buffer_print(&text, ": ");
         rank_list_print(&text, ranks, count, MOST_RUNS);
     }
-    page_say(page, "  ", "%s", buffer_text(&text));
+    page_say(page, lead, "%s", buffer_text(&text));
     buffer_free(&text);
+    free(lead);
 }
 
 static int by_size(const void *left, const void *right)

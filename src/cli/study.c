@@ -43,8 +43,8 @@ static void adopt_profile(struct study *study, struct profile *profile)
     study->duration = profile->definitions->duration;
     if (study->duration)
         return;
+    uint32_t metric = profile_metric(profile, METRIC_TIME);
     for (uint32_t location = 0; location < study->definitions->locations.count; location++) {
-        uint32_t metric = profile_metric(profile, METRIC_TIME);
         double time = 0;
         for (uint32_t path = 0; path < profile->paths.count; path++)
             time += profile_value(profile, metric, path, location);
@@ -232,6 +232,5 @@ size_t study_node_count(const struct study *study)
 
 const char *study_host(const struct study *study, uint32_t rank)
 {
-    uint32_t node = study->definitions->ranks.items[rank].node;
-    return node == NONE ? "" : study->definitions->nodes.items[node].name;
+    return study->definitions->nodes.items[study->definitions->ranks.items[rank].node].name;
 }

@@ -65,5 +65,5 @@ void study_close(struct study *study);
 /* How many nodes the shown ranks ran on. */
 size_t study_node_count(const struct study *study);
 
-/* The name of a rank's node, or "". */
+/* The name of a rank's node. */
 const char *study_host(const struct study *study, uint32_t rank);

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "keeper/folder.h"
 #include "keeper/job.h"
@@ -15,6 +16,9 @@
 #include "store/live.h"
 
 #define TRIAL_PATIENCE (90 * SECOND)
+#define ENDING_PATIENCE (10 * SECOND)
+#define LARGEST_NODE_FILE (64 * MIB)
+#define LARGEST_OUTPUT MIB
 
 static bool is_open_mpi(const char *launcher)
 {
@@ -31,7 +35,7 @@ static bool has_several_nodes(void)
     const char *pbs = getenv("PBS_NODEFILE");
     struct buffer hosts = {0};
     bool several = slurm && strtol(slurm, NULL, 10) > 1;
-    if (pbs && file_load(pbs, 64 * MIB, &hosts)) {
+    if (pbs && file_load(pbs, LARGEST_NODE_FILE, &hosts)) {
         const char *first = buffer_text(&hosts);
         size_t length = strcspn(first, "\n");
         for (const char *line = first; (line = strchr(line, '\n')) && *++line;)
@@ -44,8 +48,8 @@ static bool has_several_nodes(void)
 char *const *trial_default_launcher(const char *name)
 {
     static char *words[6];
-    const char *const candidates[] = {getenv("SLURM_JOB_ID") ? "srun" : "mpirun", "mpirun",
-                                      "mpiexec", "srun"};
+    const char *const candidates[] = {environment_value("SLURM_JOB_ID") ? "srun" : "mpirun",
+                                      "mpirun", "mpiexec", "srun"};
     char path[PATH_MAX];
     struct error ignored;
     for (size_t i = 0; i < COUNT_OF(candidates) && !name; i++)
@@ -82,10 +86,11 @@ bool trial_run_quietly(char **command, struct buffer *output, int *status, struc
     *status = started && job_wait(&job, TRIAL_PATIENCE) ? job_status(&job) : -1;
     for (int signal = SIGTERM; started && !job.ended; signal = SIGKILL) {
         kill(job.pid, signal);
-        job_wait(&job, 10 * SECOND);
+        job_wait(&job, ENDING_PATIENCE);
     }
     char path[PATH_MAX];
-    if (!path_format(path, "/proc/self/fd/%d", capture) || !file_load(path, MIB, output))
+    if (!path_format(path, "/proc/self/fd/%d", capture) ||
+        !file_load(path, LARGEST_OUTPUT, output))
         buffer_print(output, "\n");
     close(capture);
     return started;
@@ -150,8 +155,10 @@ bool trial_run(struct trial *trial, const struct installation *installation, cha
             !path_format(trace, "%s/doctor-%ld.rtrace", folder, (long)getpid()))
             continue;
         struct trial attempt = {0};
-        if (!try_probe(&attempt, installation, launcher, probe, trace, error))
+        if (!try_probe(&attempt, installation, launcher, probe, trace, error)) {
+            trial_free(&attempt);
             return false;
+        }
         /* Of two failures, that of the likelier MPI says more. */
         bool better = !tried || attempt.sound;
         trial_free(better ? trial : &attempt);

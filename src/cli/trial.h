@@ -1,4 +1,5 @@
-/* A trial is a real two-rank job, recorded as a user would, for `doctor`. */
+/* A trial is a real two-rank job, recorded as a user would, for `doctor`. `calibrate` finds and
+ * runs its own program in the same way. */
 #pragma once
 
 #include "keeper/launch.h"

@@ -20,7 +20,8 @@ def wait_for_calls(job, *calls):
 
 def test_a_deadlock_shows_its_cycle_while_it_lasts_and_afterwards(start_job, family):
     job = start_job(4, "0=receive_from:1 1=send_to:3 2=wait_for:1 3=receive_from:2", family)
-    running = wait_for_calls(job, "MPI_Recv", "MPI_Ssend", "MPI_Waitall", "MPI_Recv")
+    wait_for_calls(job, "MPI_Recv", "MPI_Ssend", "MPI_Waitall", "MPI_Recv")
+    running = job.wait_for_status(lambda status: status["deadlock"])  # waits must first settle
     assert column(running, "state") == ["in_call"] * 4 and running["first_dead"] is None
     text = ranktrace("status", job.trace).stdout
     assert "deadlock" in text.lower() and "tag 7" in text and line_of("MPI_Waitall") in text
@@ -64,7 +65,8 @@ def test_a_rank_outside_mpi_shows_its_last_call_and_its_cpu_use(start_job):
 
 def test_polling_in_vain_is_waiting(start_job, family):
     job = start_job(2, "0=poll_for:1 1=receive_from:0", family)
-    status = job.wait_for_status(lambda status: column(status, "state") == ["polling", "in_call"])
+    status = job.wait_for_status(lambda status: column(status, "state") == ["polling", "in_call"]
+                                 and status["deadlock"])
     assert column(status, "waits_for") == [[1], [0]]
     assert status["deadlock"] == [0, 1]
 

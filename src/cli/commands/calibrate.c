@@ -118,8 +118,7 @@ static int run(const struct command *command, char **arguments)
     struct error error;
     struct calibration calibration;
     struct buffer config = {0};
-    bool fine = output_begin(&output, &error);
-    output_discard();
+    bool fine = output_check(&output, &error);
     fine = fine && measure(&calibration, launcher, time, &error);
     if (fine)
         calibration_write(&calibration, &config);
@@ -132,7 +131,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_calibrate = {
     .name = "calibrate",
-    .group = GROUP_PREDICT,
     .summary = "measure this machine into a network file for replay",
     .usage = "ranktrace calibrate -o FILE [OPTIONS] [-- LAUNCHER...]",
     .details = "Times messages of 0 to 4 MiB between rank 0 and the first rank on another node,\n"

@@ -37,6 +37,15 @@ static bool read_all(const struct trace *trace, struct findings *findings, struc
     return true;
 }
 
+static bool is_sound(const struct trace *trace, const struct findings *findings)
+{
+    /* Ranks of a job that died or is starting may never have begun. */
+    for (size_t i = 0; findings->missing.count && i < trace->ranks.count; i++)
+        if (trace->ranks.items[i].finalized)
+            return false;
+    return !trace->damaged && !findings->health->faults.count && !findings->losses.count;
+}
+
 static void print_json(const struct findings *findings, bool sound)
 {
     json_t *document = json_object();
@@ -106,12 +115,7 @@ static int run(const struct command *command, char **arguments)
         return cli_fail(&error);
     struct findings findings = {.health = ours ? rtrace_health(trace) : &no_blocks};
     bool read = read_all(trace, &findings, &error);
-    /* Ranks of a job that died or is starting may never have begun. */
-    bool lost_ranks = false;
-    for (size_t i = 0; i < trace->ranks.count; i++)
-        lost_ranks |= findings.missing.count && trace->ranks.items[i].finalized;
-    bool sound =
-        !trace->damaged && !findings.health->faults.count && !findings.losses.count && !lost_ranks;
+    bool sound = is_sound(trace, &findings);
     if (!read)
         cli_fail(&error);
     else if (as_json)
@@ -126,7 +130,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_check = {
     .name = "check",
-    .group = GROUP_RECORD,
     .summary = "verify every block of a trace",
     .usage = "ranktrace check TRACE [--json]",
     .details = "The exit status is 1 if anything is damaged. A run that was killed is not damage.",

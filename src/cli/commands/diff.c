@@ -77,7 +77,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_diff = {
     .name = "diff",
-    .group = GROUP_ANALYSE,
     .summary = "say why one run is slower than another, and how a program scales",
     .usage = "ranktrace diff INPUT INPUT... [OPTIONS]",
     .details =

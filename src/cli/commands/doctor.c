@@ -120,11 +120,10 @@ static void describe_failure(struct page *page, const struct trial *trial, const
                  "MPI that ranktrace was built with (%s).",
                  RANKTRACE_MPI_FAMILIES);
     else
-        page_say(
-            page, BAD,
-            "job: not every rank was recorded. All nodes must see this folder and ranktrace under "
-            "the same paths; "
-            "if they do, put ranktrace inside the launcher: LAUNCHER ranktrace record -- PROGRAM");
+        page_say(page, BAD,
+                 "job: not every rank was recorded. All nodes must see this folder and ranktrace "
+                 "under the same paths; if they do, put ranktrace inside the launcher: LAUNCHER "
+                 "ranktrace record -- PROGRAM");
     const char *line = buffer_text(&trial->output);
     for (int i = 0; *line && i < LINES_OF_OUTPUT; i++) {
         int length = (int)strcspn(line, "\n");
@@ -193,7 +192,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_doctor = {
     .name = "doctor",
-    .group = GROUP_RECORD,
     .summary = "test this installation with a real two-rank job",
     .usage = "ranktrace doctor [--dir DIR] [-- LAUNCHER...]",
     .details = "A launcher that is given with options is used as it is, and must start two ranks.",

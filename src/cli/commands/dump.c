@@ -28,7 +28,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_dump = {
     .name = "dump",
-    .group = GROUP_CONVERT,
     .summary = "print a trace's events as text, CSV or JSON lines",
     .usage = "ranktrace dump TRACE [--ranks LIST] [--from TIME] [--to TIME] [--format FORMAT]\n"
              "ranktrace dump TRACE --definitions",

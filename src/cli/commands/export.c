@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "cli/export_formats.h"
 #include "cli/output.h"
@@ -58,14 +61,25 @@ static bool export(struct request *request, struct error *error)
     return done;
 }
 
+static const struct export_format *format_by_ending(const char *path)
+{
+    const struct export_format *format = export_formats;
+    while (format->name && !text_ends_with(path, format->usual_ending))
+        format++;
+    return format->name ? format : NULL;
+}
+
 static void parse(const struct command *command, char **arguments, struct request *request)
 {
     struct buffer names = {0};
     struct buffer details = {0};
     for (const struct export_format *format = export_formats; format->name; format++) {
         buffer_print(&names, "%s%s", names.size ? "|" : "", format->name);
-        buffer_print(&details, "%s%-10s%s", details.size ? "\n" : "", format->name, format->help);
+        buffer_print(&details, "%-10s%s\n", format->name, format->help);
     }
+    buffer_print(&details, "Without --format, the ending of OUT decides:");
+    for (const struct export_format *format = export_formats; format->name; format++)
+        buffer_print(&details, " %s", format->usual_ending);
     struct command described = *command;
     described.details = buffer_text(&details);
     int format = -1;
@@ -78,13 +92,26 @@ static void parse(const struct command *command, char **arguments, struct reques
         {0},
     };
     cli_parse(&described, options, arguments, 1, 1);
-    if (format < 0)
-        cli_usage_error(command, "export needs --format %s", buffer_text(&names));
     if (!request->output.path)
         cli_usage_error(command, "export needs -o OUT, the place to write to");
+    request->format =
+        format < 0 ? format_by_ending(request->output.path) : &export_formats[format];
+    if (!request->format)
+        cli_usage_error(command, "export needs --format %s", buffer_text(&names));
     buffer_free(&names);
     buffer_free(&details);
-    request->format = &export_formats[format];
+}
+
+/* For a person; a script needs no news of what it has asked for. */
+static void announce(const struct request *request)
+{
+    const char *path = request->output.path;
+    struct stat status;
+    if (stat(path, &status) != 0 || S_ISDIR(status.st_mode))
+        cli_say("wrote the folder %s", path);
+    else
+        cli_say("wrote %s (%s)%s", path, units_size((uint64_t)status.st_size).text,
+                request->format->companions ? ", and the files that go with it" : "");
 }
 
 static int run(const struct command *command, char **arguments)
@@ -102,17 +129,17 @@ static int run(const struct command *command, char **arguments)
     struct error error;
     bool done = export(&request, &error);
     output_discard();
+    if (done && isatty(STDERR_FILENO))
+        announce(&request);
     return done ? STATUS_DONE : cli_fail(&error);
 }
 
 const struct command command_export = {
     .name = "export",
-    .group = GROUP_CONVERT,
     .summary = "write a trace or profile, or a part of it, in another format",
-    .usage = "ranktrace export INPUT --format FORMAT -o OUT [--from TIME] [--to TIME] "
-             "[--ranks LIST]",
+    .usage = "ranktrace export INPUT [--format FORMAT] -o OUT [OPTIONS]",
     .example = "ranktrace export run.rtrace --format otf2 -o run-otf2\n"
-               "ranktrace export run.rtrace --format cubex -o run.cubex\n"
-               "ranktrace export run.rtrace --format rtrace -o part.rtrace --from 10s --to 12s",
+               "ranktrace export run.rtrace -o run.cubex\n"
+               "ranktrace export run.rtrace -o part.rtrace --from 10s --to 12s",
     .run = run,
 };

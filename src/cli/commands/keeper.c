@@ -10,7 +10,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_keeper = {
     .name = "keeper",
-    .group = GROUP_INTERNAL,
     .summary = "tend one node's recording; the node's first rank starts it",
     .usage = "ranktrace keeper TRACE",
     .example = "ranktrace record -- mpirun -n 4 ./app",

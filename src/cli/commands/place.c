@@ -189,8 +189,7 @@ static bool place(const struct place_request *request, struct workload *workload
     for (size_t i = 0; i < remarks->list.count; i++)
         cli_say("%s: %s", remarks->list.items[i].warning ? "warning" : "note",
                 remarks->list.items[i].text);
-    fine = fine && (!maps.path || output_begin(&maps, error));
-    output_discard();
+    fine = fine && (!maps.path || output_check(&maps, error));
     return fine &&
            files_check(replay, workload, workload->jobs.count + request->jobs.count, error) &&
            place_jobs(point, request, error) && files_write(point, error) &&
@@ -222,7 +221,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_place = {
     .name = "place",
-    .group = GROUP_PREDICT,
     .summary = "place ranks on a network, and write TraceR's maps or a launcher's rank file",
     .usage = "ranktrace place TRACE... --network FILE|PRESET [OPTIONS]\n"
              "ranktrace place --ranks N[,N...] --network FILE|PRESET [OPTIONS]",

@@ -16,7 +16,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_rank = {
     .name = "rank",
-    .group = GROUP_INTERNAL,
     .summary = "run one rank with the recorder preloaded; Open MPI's launcher starts it",
     .usage = "ranktrace rank TRACE PROGRAM [ARGUMENTS]",
     .example = "ranktrace record -- mpirun -n 4 ./app",

@@ -22,6 +22,7 @@ enum {
 /* From the job's end: keepers get this long, and the summary the rest of the second limit. */
 #define KEEPER_PATIENCE (2 * SECOND)
 #define CLOSING_LIMIT (4500 * MILLISECOND)
+#define SUMMARY_POLL (500 * MICROSECOND)
 /* Moving a spool may take any time, as long as it goes on. */
 #define SPOOL_PATIENCE (30 * SECOND)
 
@@ -30,6 +31,9 @@ static void announce(const struct record_plan *plan)
     const struct settings *settings = &plan->settings;
     cli_say("recording into %s, up to %s", plan->trace,
             units_size((uint64_t)settings->max_size).text);
+    if (plan->wishes.unknown_format)
+        cli_say("warning: VT_LOGFILE_FORMAT=%s has no effect; only stfsingle has one",
+                plan->wishes.unknown_format);
     if (settings->spool[0])
         cli_say("the data is in %s until the job ends", settings->spool);
     if (settings->stop_file[0])
@@ -61,14 +65,16 @@ static void summarise(const char *trace, nanoseconds deadline)
             cli_say("the trace is too large for a quick summary; run: ranktrace report %s", trace);
             break;
         }
-        clock_sleep(500 * MICROSECOND);
+        clock_sleep(SUMMARY_POLL);
     }
 }
 
-static void explain_empty(const struct record_plan *plan)
+static void explain_empty(const struct record_plan *plan, int status)
 {
     struct buffer reason = {0};
     linkage_explain_empty(plan->command, &reason);
+    if (status)
+        cli_say("the job failed with status %d, perhaps before its program began", status);
     cli_say("nothing was recorded: %s", buffer_text(&reason));
     buffer_free(&reason);
     folder_remove(plan->trace);
@@ -94,7 +100,7 @@ static bool is_still_ours(const struct record_plan *plan)
 }
 
 /* False if there is no trace. */
-static bool close_trace(const struct record_plan *plan)
+static bool close_trace(const struct record_plan *plan, const struct job *job)
 {
     if (!is_still_ours(plan)) {
         if (plan->placement.rank < 0)
@@ -107,7 +113,7 @@ static bool close_trace(const struct record_plan *plan)
     struct error error;
     if (finished && !is_one_of_many(plan) && !folder_count(plan->trace, DATA_SUFFIX, NULL) &&
         !folder_count(plan->trace, KEEPER_SUFFIX, NULL)) {
-        explain_empty(plan);
+        explain_empty(plan, job_status(job));
         return false;
     }
     if (plan->settings.single_file && plan->placement.rank <= 0 &&
@@ -121,7 +127,7 @@ static int close_rank(const struct record_plan *plan, const struct job *job)
     /* The launcher hears of a failed rank at once. */
     job_share_fate(job);
     if (has_aftermath(plan) && job_status(job) == 0)
-        close_trace(plan);
+        close_trace(plan, job);
     return job_status(job);
 }
 
@@ -141,7 +147,7 @@ static int supervise(const struct record_plan *plan)
     if (is_rank)
         return hung ? STATUS_HUNG : close_rank(plan, &job);
     nanoseconds ended = clock_monotonic();
-    if (close_trace(plan) && !plan->no_report)
+    if (close_trace(plan, &job) && !plan->no_report)
         summarise(plan->trace, (has_aftermath(plan) ? clock_monotonic() : ended) + CLOSING_LIMIT);
     return hung ? STATUS_HUNG : job_status(&job);
 }
@@ -186,15 +192,14 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_record = {
     .name = "record",
-    .group = GROUP_RECORD,
     .summary = "run an MPI job, unmodified, and record it",
     .usage = "ranktrace record [OPTIONS] -- mpirun -n 64 ./app\n"
              "srun ranktrace record [OPTIONS] -- ./app\n"
              "ranktrace record [OPTIONS] -- python3 app.py",
     .details =
-        "It goes around the launcher, inside it, or needs none. Outside a launcher it ends with "
-        "a\n"
-        "short report on standard error. The exit status is the job's, or 124 after a hang.",
+        "It goes around the launcher, inside it, or needs none. Outside a launcher it ends\n"
+        "with a short report on standard error. The exit status is the job's, or 124 after a\n"
+        "hang. Score-P's and Intel Trace Collector's variables keep their meaning.",
     .example = "ranktrace record -o melt.rtrace -- mpirun -n 4 lmp -in in.melt",
     .run = run,
 };

@@ -257,7 +257,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_replay = {
     .name = "replay",
-    .group = GROUP_PREDICT,
     .summary = "predict a run on another network, placement or shared machine",
     .usage = "ranktrace replay TRACE... --network FILE|PRESET [OPTIONS]\n"
              "ranktrace replay [OPTIONS] -- NETWORK_CONFIG TRACER_CONFIG",

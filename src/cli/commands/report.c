@@ -61,7 +61,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_report = {
     .name = "report",
-    .group = GROUP_ANALYSE,
     .summary = "say where a run's time went, and what to try",
     .usage = "ranktrace report INPUT [OPTIONS]\n"
              "mpirun -n N ranktrace report INPUT [OPTIONS]",

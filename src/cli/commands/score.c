@@ -36,11 +36,11 @@ static int by_weight(const void *left, const void *right)
 
 static bool generate(struct output *output, const struct score *score, struct error *error)
 {
-    FILE *file = fopen(output->temporary, "we");
-    size_t count = file ? score_write_filter(file, score) : 0;
-    if (!file || (ferror(file) | fclose(file)))
-        return FAIL_SYSTEM(error, "cannot write %s", output->path);
-    if (!output_commit(output, error))
+    struct buffer text = {0};
+    size_t count = score_write_filter(&text, score);
+    bool saved = output_save(output, &text, error);
+    buffer_free(&text);
+    if (!saved)
         return false;
     cli_say("%s leaves out %zu region%s; use it with: ranktrace record --filter %s", output->path,
             count, plural(count), output->path);
@@ -56,12 +56,12 @@ static bool present(struct request *request, const struct profile *profile,
                 profile->definitions->path);
     score_make(&score, profile, filter);
     ARRAY_SORT(score.regions, by_weight);
+    /* First, as a reader that stops early, such as head, ends this process. */
+    bool fine = !request->generated.path || generate(&request->generated, &score, error);
     if (request->json)
         json_print(score_json(&score));
     else
         score_print(stdout, &score, &request->listing);
-    fflush(stdout);
-    bool fine = !request->generated.path || generate(&request->generated, &score, error);
     score_free(&score);
     return fine;
 }
@@ -73,10 +73,9 @@ static bool score(const char *path, struct request *request, struct error *error
         return false;
     struct study study = {0};
     request->generated.input = path;
-    bool fine = (!request->generated.path || output_begin(&request->generated, error)) &&
+    bool fine = (!request->generated.path || output_check(&request->generated, error)) &&
                 study_open(&study, path, &request->study, error) &&
                 present(request, study.profile, filter, error);
-    output_discard();
     study_close(&study);
     filter_free(filter);
     return fine;
@@ -107,7 +106,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_score = {
     .name = "score",
-    .group = GROUP_ANALYSE,
     .summary = "estimate a trace's size, and what a filter would save",
     .usage = "ranktrace score INPUT [-r] [-f FILTER] [--generate FILE] [--json]",
     .details =

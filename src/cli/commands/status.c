@@ -1,11 +1,13 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/input.h"
 #include "cli/json.h"
 #include "cli/status_text.h"
 #include "model/last_states.h"
 #include "model/rtrace/rtrace.h"
+
+/* The data of a larger trace is not searched for ranks that have no state, as that takes long. */
+#define LARGEST_SEARCHED GIB
 
 static const char *state_name(const struct stance *stance, const struct rank *rank)
 {
@@ -107,16 +109,22 @@ static bool lacks_ranks(const struct trace *trace)
 }
 
 /* The small files say all that is needed, unless one of them is lost or damaged. */
-static struct trace *open_states(const char *path, struct error *error)
+static struct trace *open_recording(const char *path, struct error *error)
 {
-    struct trace *trace = rtrace_recognises(path) ? rtrace_open_totals(path, error) : NULL;
+    struct trace *trace = rtrace_open_totals(path, error);
     if (trace && !rtrace_health(trace)->faults.count && !trace->damaged &&
-        !(lacks_ranks(trace) && trace->stored_bytes < GIB))
+        !(lacks_ranks(trace) && trace->stored_bytes < LARGEST_SEARCHED))
         return trace;
     trace_close(trace);
-    trace = rtrace_recognises(path) ? input_open_recording(path, error)
-                                    : input_open_trace(path, error);
-    if (trace && !rtrace_recognises(path) && !last_states_from_events(trace, error)) {
+    return input_open_recording(path, error);
+}
+
+static struct trace *open_states(const char *path, struct error *error)
+{
+    if (rtrace_recognises(path))
+        return open_recording(path, error);
+    struct trace *trace = input_open_trace(path, error);
+    if (trace && !last_states_from_events(trace, error)) {
         trace_close(trace);
         return NULL;
     }
@@ -145,7 +153,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_status = {
     .name = "status",
-    .group = GROUP_RECORD,
     .summary = "say what each rank is doing now, or did last, and find deadlocks",
     .usage = "ranktrace status TRACE [--json]",
     .details = "It works on a running or a dead job, from any machine that sees the trace.",

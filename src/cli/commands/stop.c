@@ -42,7 +42,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_stop = {
     .name = "stop",
-    .group = GROUP_RECORD,
     .summary = "end a recording, and with --exit the job too",
     .usage = "ranktrace stop TRACE [--exit]",
     .details = "It works from any machine that sees the trace, also when every rank is blocked.",

@@ -5,6 +5,20 @@
 #include "store/live.h"
 #include "store/settings.h"
 
+static bool save(const struct trace *trace, struct output *output, struct error *error)
+{
+    if (!output_begin(output, error))
+        return false;
+    struct progress progress = progress_start(true);
+    bool written = trace_save(trace, output->temporary, LAYOUT_FOLDER, &progress, error);
+    progress_end(&progress);
+    if (written)
+        return output_commit(output, error);
+    output_explain(output, error);
+    output_discard();
+    return false;
+}
+
 static int synthesise(const struct command *command, const struct synth_plan *plan,
                       struct output *output)
 {
@@ -12,14 +26,9 @@ static int synthesise(const struct command *command, const struct synth_plan *pl
     struct trace *trace = synth_open(plan, &error);
     if (!trace)
         cli_usage_error(command, "%s", error.message);
-    struct progress progress = progress_start(true);
-    bool fine = output_begin(output, &error) &&
-                trace_save(trace, output->temporary, LAYOUT_FOLDER, &progress, &error) &&
-                output_commit(output, &error);
-    progress_end(&progress);
-    output_discard();
+    bool saved = save(trace, output, &error);
     trace_close(trace);
-    return fine ? STATUS_DONE : cli_fail(&error);
+    return saved ? STATUS_DONE : cli_fail(&error);
 }
 
 static uint64_t parse_number(const struct command *command, const char *option, const char *text,
@@ -47,7 +56,8 @@ static int run(const struct command *command, char **arguments)
         {"--force", 0, OPTION_FLAG, &output.force, NULL, "replace a trace that is there"},
         {"--bytes", 0, OPTION_SIZE, &plan.bytes, "SIZE", "the size of a message (default 1K)"},
         {"--work", 0, OPTION_TIME, &plan.work, "TIME", "computation in a step (default 100us)"},
-        {"--ranks-per-node", 0, OPTION_COUNT, &ranks_per_node, "N", "(default 16)"},
+        {"--ranks-per-node", 0, OPTION_COUNT, &ranks_per_node, "N",
+         "the size of a node (default 16)"},
         {"--seed", 0, OPTION_TEXT, &seed, "N", "chooses the partners in 'random' (default 1)"},
         {"--slow-ranks", 0, OPTION_TEXT, &slow_ranks, "LIST", "ranks that compute for longer"},
         {"--slow-by", 0, OPTION_TIME, &plan.slow_by, "TIME", "how much, a step (default 100us)"},
@@ -81,7 +91,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_synth = {
     .name = "synth",
-    .group = GROUP_CONVERT,
     .summary = "write a trace with known answers, at any scale",
     .usage = "ranktrace synth " SYNTH_PATTERN_NAMES " --ranks N --steps N [OPTIONS] -o TRACE",
     .details = "Each step is some computation, and then:\n"

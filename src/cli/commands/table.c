@@ -160,7 +160,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_table = {
     .name = "table",
-    .group = GROUP_ANALYSE,
     .summary = "evaluate a Paraver view (.cfg) on a trace",
     .usage = "ranktrace table TRACE VIEW.cfg [--csv] [--from TIME] [--to TIME] [--ranks LIST]",
     .details =

@@ -188,7 +188,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_topology = {
     .name = "topology",
-    .group = GROUP_ANALYSE,
     .summary = "list topologies, draw a metric over one, or add one to a .cubex",
     .usage = "ranktrace topology INPUT [--json] [--metric NAME] [--on TOPOLOGY]\n"
              "ranktrace topology INPUT --add NAME --dims 4x6 [--coords FILE] [-o OUT.cubex]",

@@ -77,7 +77,6 @@ static int run(const struct command *command, char **arguments)
 
 const struct command command_view = {
     .name = "view",
-    .group = GROUP_ANALYSE,
     .summary = "show a run's timeline, trees and topology in a browser",
     .usage = "ranktrace view INPUT [--port N] [--no-browser]",
     .details = "The first line of output is the page's address. Whoever has it can see the run.\n"

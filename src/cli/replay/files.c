@@ -50,8 +50,7 @@ static bool can_write(struct output output, const struct replay_request *request
         output.input = i < COUNT_OF(configs)
                            ? configs[i]
                            : workload->jobs.items[i - COUNT_OF(configs)].trace->path;
-        fine = output_begin(&output, error);
-        output_discard();
+        fine = output_check(&output, error);
     }
     return fine;
 }

@@ -2,52 +2,53 @@
 
 #include "cli/score/listing.h"
 
-static bool is_control(char letter)
+static void put_letter(struct buffer *out, char letter)
 {
-    return (unsigned char)letter < ' ';
+    buffer_print(out, "%c", (unsigned char)letter < ' ' ? '?' : letter);
 }
 
-static void put_comment(FILE *out, const char *text)
+static void put_comment(struct buffer *out, const char *text)
 {
     for (; *text; text++)
-        fputc(is_control(*text) ? '?' : *text, out);
+        put_letter(out, *text);
 }
 
 /* Keywords are in capitals, and a pattern that is escaped anywhere is none. */
-static void put_pattern(FILE *out, const char *name)
+static void put_pattern(struct buffer *out, const char *name)
 {
     if (!name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")])
-        fputc('\\', out);
+        buffer_print(out, "\\");
     for (; *name; name++) {
         if (strchr(" #*?[\\", *name))
-            fputc('\\', out);
-        fputc(is_control(*name) ? '?' : *name, out);
+            buffer_print(out, "\\");
+        put_letter(out, *name);
     }
 }
 
-static void put_region(FILE *out, const struct score *score, const struct score_region *row)
+static void put_region(struct buffer *out, const struct score *score,
+                       const struct score_region *row)
 {
     const struct region *region = &score->profile->definitions->regions.items[row->region];
-    fprintf(out, "\n    # ");
+    buffer_print(out, "\n    # ");
     put_comment(out, region->name);
     if (region->file[0]) {
-        fprintf(out, ", in ");
+        buffer_print(out, ", in ");
         put_comment(out, region->file);
     }
-    fprintf(out, "\n    # %s visits of %s each, %.1f%% of the largest rank's events\n    ",
-            units_count(row->sum.visits).text,
-            units_time(units_from_seconds(score_time_a_visit(&row->sum))).text,
-            100 * (double)row->sum.max_buffer /
-                (double)MAX(score->groups.items[0].whole.max_buffer, 1));
+    buffer_print(out, "\n    # %s visits of %s each, %.1f%% of the largest rank's events\n    ",
+                 units_count(row->sum.visits).text,
+                 units_time(units_from_seconds(score_time_a_visit(&row->sum))).text,
+                 100 * (double)row->sum.max_buffer /
+                     (double)MAX(score->groups.items[0].whole.max_buffer, 1));
     put_pattern(out, region->mangled);
-    fputc('\n', out);
+    buffer_print(out, "\n");
 }
 
-size_t score_write_filter(FILE *out, const struct score *score)
+size_t score_write_filter(struct buffer *out, const struct score *score)
 {
-    fprintf(out, "# A filter for 'ranktrace record --filter' and for Score-P, made from\n# ");
+    buffer_print(out, "# A filter for 'ranktrace record --filter' and for Score-P, made from\n# ");
     put_comment(out, score->profile->definitions->path);
-    fprintf(
+    buffer_print(
         out,
         "\n#\n"
         "# It leaves out each region that leads to no MPI or OpenMP, makes 1%% or more of the\n"
@@ -64,6 +65,6 @@ size_t score_write_filter(FILE *out, const struct score *score)
             count++;
         }
     }
-    fprintf(out, "SCOREP_REGION_NAMES_END\n");
+    buffer_print(out, "SCOREP_REGION_NAMES_END\n");
     return count;
 }

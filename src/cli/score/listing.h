@@ -18,4 +18,4 @@ json_t *score_json(const struct score *score);
 
 /* Writes a filter that leaves out what the score suggests, and what it has as filtered. Gives the
  * number of those regions. */
-size_t score_write_filter(FILE *out, const struct score *score);
+size_t score_write_filter(struct buffer *out, const struct score *score);
