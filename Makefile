@@ -55,7 +55,8 @@ test-slurm: build-tests
 
 test-builds: build-tests
 	scripts/install-packages builds
-	RANKTRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -v tests/system/builds.py
+	RANKTRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -v \
+	    tests/system/builds.py tests/system/aarch64.py
 
 reference: build
 	scripts/command-reference $(BUILD)/bin/ranktrace > docs/commands.md

@@ -1,6 +1,5 @@
 """Other ways to build ranktrace, and other MPIs. Each takes minutes: `make test-builds`."""
 
-import json
 import os
 import re
 import shutil
@@ -58,15 +57,3 @@ def test_this_build_records_programs_of_conda_forge(folder, package):
                 *(["--map-by", ":oversubscribe"] if "openmpi" in package else [])]
     check_main_job(folder / "prefix", folder,
                    launch=["env", "-u", "OMPI_MCA_btl", *launcher, folder / "imbalance"])
-
-
-def test_every_source_compiles_for_aarch64(tmp_path):
-    """The libraries' headers are the same on both machines."""
-    commands = [re.sub(r"^.*?cc ", "aarch64-linux-gnu-gcc -idirafter /usr/include ",
-                       re.sub(r" -o \S+", " -O1 -g0 -o /dev/null", entry["command"]))
-                for entry in json.loads((BUILD / "compile_commands.json").read_text())
-                if entry["file"].startswith(f"{ROOT}/src/")]
-    assert any("entries.S" in command for command in commands)
-    (tmp_path / "commands").write_text("\n".join(commands))
-    run("xargs", "-a", tmp_path / "commands", "-d", "\n", "-n", 1, "-P", JOBS, "sh", "-c",
-        cwd=BUILD, timeout=LONG)
