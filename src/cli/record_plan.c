@@ -1,6 +1,5 @@
 #include "cli/record_plan.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -187,11 +186,8 @@ static bool choose_filter(struct record_plan *plan, const struct flags *flags, s
     plan->settings.throttle = !flags->filter && !flags->no_throttle;
     if (!flags->filter)
         return true;
-    if (!file_load(flags->filter, LARGEST_FILTER, &plan->filter))
-        return errno == EFBIG
-                   ? FAIL(error, "cannot read the filter %s: it is larger than the limit of %s",
-                          flags->filter, units_size(LARGEST_FILTER).text)
-                   : FAIL_SYSTEM(error, "cannot read the filter %s", flags->filter);
+    if (!file_load_or_explain(flags->filter, LARGEST_FILTER, &plan->filter, error))
+        return FAIL_BECAUSE(error, "cannot use the filter");
     struct filter *filter = filter_parse(buffer_text(&plan->filter), plan->filter.size, error);
     bool sound = filter != NULL;
     filter_free(filter);

@@ -2,7 +2,6 @@
  * docs/recording.md say what they mean here. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/error.h"
 
 /* Each text is NULL if its variable is unset or blank. */
@@ -17,7 +16,6 @@ struct wishes {
     bool single_file;
     bool profile_only;
     bool nothing; /* neither a trace nor a profile */
-    struct arena texts;
 };
 
 MUST_CHECK bool wishes_read(struct wishes *wishes, struct error *error);

@@ -54,7 +54,8 @@ def test_a_slip_is_named_and_nothing_is_done(tmp_path, words, complaint):
 
 def test_too_many_ranks_are_refused_before_memory_is_taken(tmp_path):
     assert "at most" in refused_within_memory(
-        "synth", "ring", "--ranks", 2**31 - 1, "--steps", 1, "-o", tmp_path / "t", status=2)
+        "synth", "ring", "--ranks", 2**31 - 1, "--steps", 1, "--slow-ranks", 0,
+        "-o", tmp_path / "t", status=2)
 
 
 def test_a_message_steers_no_terminal():

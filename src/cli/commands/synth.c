@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "model/save.h"
+#include "store/limits.h"
 #include "store/live.h"
 #include "store/settings.h"
 
@@ -75,7 +76,8 @@ static int run(const struct command *command, char **arguments)
     if (!ranks || !steps || !output.path)
         cli_usage_error(command, "%s is missing", !ranks ? "--ranks" : !steps ? "--steps" : "-o");
     struct rank_set slow = {0};
-    if (slow_ranks && !rank_set_parse(&slow, slow_ranks, (uint32_t)ranks, &error))
+    if (slow_ranks &&
+        !rank_set_parse(&slow, slow_ranks, (uint32_t)MIN(ranks, TRACE_MOST_RANKS), &error))
         cli_usage_error(command, "--slow-ranks: %s", error.message);
     plan.pattern = (enum synth_pattern)pattern;
     plan.ranks = (uint32_t)ranks;
