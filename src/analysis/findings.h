@@ -73,6 +73,12 @@ struct findings {
     struct buffer crowding; /* a sentence, if a node has more ranks than its ranks have CPUs */
 };
 
+/* A count, which a profile holds as a double. */
+static inline uint64_t whole_number(double value)
+{
+    return value > 0 ? (uint64_t)MIN(value + 0.5, 0x1p63) : 0;
+}
+
 void findings_make(struct findings *findings, const struct breakdown *breakdown,
                    const struct components *components);
 

@@ -34,10 +34,17 @@ static void judge(struct study *study)
     findings_make(&study->findings, &study->breakdown, &study->components);
 }
 
+static void note_what_is_held(struct study *study, const struct trace *trace,
+                              struct excerpt excerpt)
+{
+    study->excerpt = excerpt;
+    study->complete = trace_is_complete(trace) && !excerpt_lacks_anything(&excerpt);
+}
+
 static void adopt_profile(struct study *study, struct profile *profile)
 {
     study->profile = profile;
-    study->complete = trace_is_complete(profile->definitions);
+    note_what_is_held(study, profile->definitions, excerpt_of_definitions(profile->definitions));
     study->counters = counters_sum(profile->definitions, &study->picked);
     judge(study);
     study->duration = profile->definitions->duration;
@@ -138,7 +145,7 @@ static void warn_of_graph(struct study *study, const struct study_options *optio
 static bool study_trace(struct study *study, struct trace **trace,
                         const struct study_options *options, struct error *error)
 {
-    study->complete = trace_is_complete(*trace);
+    note_what_is_held(study, *trace, excerpt_of_trace(*trace));
     if (!analyse(study, trace, options, !options->raw_clocks, error))
         return false;
     if (study->analysis->clock_violations && !options->raw_clocks) {
@@ -149,8 +156,9 @@ static bool study_trace(struct study *study, struct trace **trace,
             return false;
         study->clock.violations = study->analysis->clock_violations;
     }
-    study->begin = options->part.from;
-    study->cut = options->part.to < INT64_MAX ? options->part.to : 0;
+    nanoseconds to = MIN(options->part.to, study->excerpt.to ? study->excerpt.to : INT64_MAX);
+    study->begin = MAX(options->part.from, study->excerpt.from);
+    study->cut = to < INT64_MAX ? to : 0;
     study->duration = MAX((*trace)->duration - study->begin, 0);
     study->profile = study->analysis->profile;
     if (!study->profile)
@@ -170,7 +178,7 @@ static bool replay_ideally(struct study *study, const struct trace *trace,
                            const struct study_options *options, struct error *error)
 {
     if (!options->most_replayed || !study->profile || !input_part_is_whole(&options->part) ||
-        trace->ranks.count > NETWORK_MAX_SLOTS)
+        excerpt_lacks_anything(&study->excerpt) || trace->ranks.count > NETWORK_MAX_SLOTS)
         return true;
     double visits = profile_total(study->profile, profile_metric(study->profile, METRIC_VISITS));
     study->too_long_to_replay =

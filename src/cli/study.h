@@ -6,6 +6,7 @@
 #include "analysis/findings.h"
 #include "analysis/task_use.h"
 #include "cli/input.h"
+#include "cli/report/excerpt.h"
 
 struct study_options {
     const struct command *command; /* for errors of usage in `part` */
@@ -36,7 +37,8 @@ struct study {
     const struct trace *definitions;
     struct analysis *analysis; /* NULL for a profile */
     struct profile *profile;
-    bool complete;
+    bool complete; /* the input holds a whole run */
+    struct excerpt excerpt;
     nanoseconds begin; /* of the part that was studied */
     nanoseconds duration;
     nanoseconds cut;   /* where that part was cut off from the rest of the run, or 0 */

@@ -55,7 +55,25 @@ def test_an_interval_and_some_ranks(tmp_path):
     assert [(rank["rank"], rank["calls"]) for rank in report["per_rank"]] == [
         (2, 20), (5, 20), (6, 20)]
     assert report["messages"] == {"sent": 60, "received": 60, "matched": 60, "bytes": 480}
-    assert report["complete"]
+    assert report["complete"] and report["excerpt"] is None
+
+
+@pytest.mark.parametrize("form", ["rtrace", "otf2"])
+@pytest.mark.parametrize("flags, excerpt, duration, words", [
+    ("--from 2ms --to 5ms", (2e-3, 5e-3, 0), 3e-3, "the part from 2.00 ms to 5.00 ms."),
+    ("--to 5ms", (None, 5e-3, 0), 5e-3, "the part from the start to 5.00 ms."),
+    ("--from 2ms", (2e-3, None, 0), 8.12e-3, "the part from 2.00 ms to the end."),
+    ("--ranks 1-2", (None, None, 2), 10.12e-3, "exported without ranks 0,3."),
+])
+def test_an_exported_part_is_no_whole_run(tmp_path, form, flags, excerpt, duration, words):
+    """The run takes 20 us and 100 steps of 101 us."""
+    trace, part = synth(tmp_path / "t", "ring", 4, 100, "--bytes", 8), tmp_path / "part"
+    ranktrace("export", trace, "--format", form, "-o", part, *flags.split())
+    report = ranktrace_json("report", part)
+    assert (report["complete"], tuple(report["excerpt"].values())) == (False, excerpt)
+    assert report["duration_s"] == approx(duration)
+    text = flowing(ranktrace("report", part).stdout)
+    assert words in text and "healthy" not in text
 
 
 @pytest.mark.parametrize("flags", ["--ranks 27", "--from 2h", "--from 2ms --to 1ms", "--jobs 0"])

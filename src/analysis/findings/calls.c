@@ -149,8 +149,8 @@ static double find_tiny_messages(struct inquiry *inquiry, double message_time)
         finding_blame(finding, &senders);
         buffer_print(&finding->what, " %s %s messages of %s on average, %.0f%% of them in %s.",
                      finding_verb(finding, "sends", "send"),
-                     units_count((uint64_t)tiny.count).text,
-                     units_size((uint64_t)(tiny.bytes / tiny.count)).text,
+                     units_count(whole_number(tiny.count)).text,
+                     units_size(whole_number(tiny.bytes / tiny.count)).text,
                      100 * tiny.top_count / tiny.count, place_title(breakdown, tiny.top));
         buffer_print(&finding->advice, "pack what goes to the same rank into one larger message.");
     }
@@ -197,9 +197,10 @@ static void describe(const struct inquiry *inquiry, struct finding *finding,
         seconds_label(time / (double)ranks.ranks.count).text, place_title(breakdown, effort->top),
         breakdown_sum(breakdown, effort->top, QUANTITY_WAITING, &ranks) > 0 ? ", waiting aside"
                                                                             : "",
-        units_count((uint64_t)calls).text, calls > 1 ? "s" : "", seconds_label(time / calls).text);
+        units_count(whole_number(calls)).text, calls > 1 ? "s" : "",
+        seconds_label(time / calls).text);
     if (bytes >= calls && rule->kind != FINDING_COLLECTIVES)
-        buffer_print(&finding->what, " and %s", units_size((uint64_t)(bytes / calls)).text);
+        buffer_print(&finding->what, " and %s", units_size(whole_number(bytes / calls)).text);
     buffer_print(&finding->what, ".");
     if (effort->top_time < NEARLY_ALL * effort->time)
         buffer_print(&finding->what, " Other calls of this kind make up %.0f%% of the cost.",

@@ -326,6 +326,17 @@ static json_t *components_json(const struct study *study)
     return list;
 }
 
+static json_t *excerpt_json(const struct excerpt *excerpt)
+{
+    if (!excerpt_lacks_anything(excerpt))
+        return json_null();
+    json_t *object = json_object();
+    json_put(object, "from_s", excerpt->from ? json_seconds(excerpt->from) : json_null());
+    json_put(object, "to_s", excerpt->to ? json_seconds(excerpt->to) : json_null());
+    json_put(object, "ranks_left_out", json_count(excerpt->left_out));
+    return object;
+}
+
 json_t *report_json(const struct figures *figures)
 {
     const struct study *study = figures->study;
@@ -337,6 +348,7 @@ json_t *report_json(const struct figures *figures)
     json_put(report, "ranks", json_count(json_array_size(ranks)));
     json_put(report, "nodes", json_count(study_node_count(study)));
     json_put(report, "complete", json_boolean(study->complete));
+    json_put(report, "excerpt", excerpt_json(&study->excerpt));
     json_put(report, "running", json_boolean(run_is_going_on(study)));
     json_put(report, "duration_s", json_seconds(study->duration));
     json_put(report, "command", json_text(study->definitions->command));

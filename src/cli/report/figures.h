@@ -53,11 +53,5 @@ void figures_collect(struct figures *figures, const struct study *study, size_t 
 
 void figures_free(struct figures *figures);
 
-/* A count, which a profile holds as a double. */
-static inline uint64_t whole_number(double value)
-{
-    return value > 0 ? (uint64_t)MIN(value + 0.5, 0x1p63) : 0;
-}
-
 /* The site of the call that a rank is in where its events end, or NONE. */
 uint32_t rank_open_site(const struct trace *definitions, uint32_t rank);

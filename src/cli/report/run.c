@@ -15,6 +15,7 @@ enum condition {
     CONDITION_DIED,
     CONDITION_LEFT_EARLY,
     CONDITION_MISSING,
+    CONDITION_LEFT_OUT,
     CONDITION_STOPPED,
     CONDITION_COUNTS,
     CONDITION_KEPT_LAST,
@@ -37,6 +38,7 @@ static const struct {
     [CONDITION_LEFT_EARLY] = {"", " exited without finishing MPI_Finalize, from ", "",
                               " exited after this interval without finishing MPI_Finalize"},
     [CONDITION_MISSING] = {"The trace is missing ", " altogether", NULL, NULL},
+    [CONDITION_LEFT_OUT] = {"It was exported without ", "", NULL, NULL},
     [CONDITION_STOPPED] = {"The recording of ", " was stopped at ",
                            ", and all that came later is missing",
                            " was stopped after this interval"},
@@ -59,7 +61,8 @@ static bool is_in_condition(const struct rank *rank, enum condition condition)
         [CONDITION_RUNNING] = open_ended && rank->fate == RANK_RUNNING,
         [CONDITION_DIED] = open_ended && rank->fate == RANK_DIED,
         [CONDITION_LEFT_EARLY] = open_ended && rank->fate == RANK_EXITED,
-        [CONDITION_MISSING] = rank->fate == RANK_MISSING,
+        [CONDITION_MISSING] = rank->fate == RANK_MISSING && !rank->unselected,
+        [CONDITION_LEFT_OUT] = rank->unselected,
         [CONDITION_STOPPED] = rank->limit == LIMIT_STOPPED,
         [CONDITION_COUNTS] = rank->limit == LIMIT_COUNTS,
         [CONDITION_KEPT_LAST] = rank->limit == LIMIT_KEPT_LAST,
@@ -168,9 +171,19 @@ bool run_is_going_on(const struct study *study)
     return false;
 }
 
+static void tell_interval(struct buffer *text, const struct excerpt *excerpt)
+{
+    if (!excerpt->from && !excerpt->to)
+        return;
+    buffer_print(text, "It is an export of the part from %s to %s. ",
+                 excerpt->from ? units_time(excerpt->from).text : "the start",
+                 excerpt->to ? units_time(excerpt->to).text : "the end");
+}
+
 static void say_what_is_missing(struct page *page, const struct study *study)
 {
     struct buffer text = {0};
+    tell_interval(&text, &study->excerpt);
     for (unsigned condition = 0; condition < CONDITIONS; condition++)
         tell_condition(&text, study, condition);
     if (study->definitions->damaged)
