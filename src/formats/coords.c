@@ -171,7 +171,7 @@ static bool place_locations(struct table *table, struct error *error)
         uint32_t entry = map_get(&table->numbered, number_key(OF_THREAD, id));
         if (entry == NONE && location->kind == LOCATION_THREAD)
             entry = map_get(&table->numbered, number_key(OF_RANK, location->rank));
-        if (entry == NONE && location->kind == LOCATION_THREAD && node < trace->nodes.count)
+        if (entry == NONE && location->kind == LOCATION_THREAD)
             entry = find_host(table, sheet_lower(&table->sheet, trace->nodes.items[node].name));
         if (entry < table->entries.count)
             places[table->coords->place_count++] =

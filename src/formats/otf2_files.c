@@ -7,10 +7,11 @@
 
 static bool is_anchor(const char *path)
 {
-    /* A chunk mark and a byte order mark come first. */
+    /* A chunk's mark and a byte-order mark come first. */
+    const uint8_t chunk_mark = 3;
     static const char magic[] = "OTF2";
     uint8_t head[2 + sizeof magic];
-    return probe_head(path, head, sizeof head) == sizeof head && head[0] == 3 &&
+    return probe_head(path, head, sizeof head) == sizeof head && head[0] == chunk_mark &&
            memcmp(head + 2, magic, sizeof magic) == 0;
 }
 
@@ -23,19 +24,6 @@ bool otf2_recognises(const char *path)
 {
     char found[PATH_MAX];
     return is_anchor(path) || probe_folder(path, is_anchor, found) > 0;
-}
-
-static bool find_anchor(const char *path, char anchor[PATH_MAX], struct error *error)
-{
-    if (is_anchor(path))
-        return path_format(anchor, "%s", path) || FAIL_SYSTEM(error, "cannot open it");
-    size_t count = probe_folder(path, is_anchor, anchor);
-    if (count == 1)
-        return true;
-    if (count == 0)
-        return FAIL(error, "it has no OTF2 anchor file");
-    return FAIL(error, "it holds %zu OTF2 archives; name the anchor file of one, such as %s",
-                count, anchor);
 }
 
 static void cut_suffix(char *path)
@@ -68,5 +56,7 @@ static bool find_stem(struct otf2_files *files, struct error *error)
 bool otf2_find_files(const char *path, struct otf2_files *files, struct error *error)
 {
     *files = (struct otf2_files){0};
-    return find_anchor(path, files->anchor, error) && find_stem(files, error);
+    return probe_find(path, is_anchor, "OTF2 archives", files->anchor, error) &&
+           (is_anchor(files->anchor) || FAIL(error, "it has no OTF2 anchor file")) &&
+           find_stem(files, error);
 }

@@ -41,3 +41,12 @@ size_t probe_folder(const char *folder, bool (*test)(const char *path), char fir
     closedir(listing);
     return count;
 }
+
+bool probe_find(const char *path, bool (*test)(const char *path), const char *plural,
+                char found[PATH_MAX], struct error *error)
+{
+    size_t count = probe_folder(path, test, found);
+    if (count > 1)
+        return FAIL(error, "it holds %zu %s; name one, such as %s", count, plural, found);
+    return count || path_format(found, "%s", path) || FAIL(error, "its name is too long");
+}

@@ -23,6 +23,7 @@ static uint64_t add_amendment(struct transcript *transcript, struct open_region 
                               uint8_t kind)
 {
     uint64_t place = event_file_reserve(transcript->file, transcript->end);
+    transcript->overtaken += region->amendment == NONE;
     ARRAY_PUSH(transcript->amendments, (struct amendment){place, region->amendment, kind});
     region->amendment = (uint32_t)transcript->amendments.count - 1;
     return place;
@@ -97,6 +98,33 @@ static uint32_t region_of(const struct transcript *transcript, uint32_t site)
     return transcript->trace->sites.items[site].region;
 }
 
+/* Their visits stand as ended. Each would otherwise cost two places at every leave below it. */
+static void give_up_overtaken(struct transcript *transcript)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < transcript->open.count; i++)
+        if (transcript->open.items[i].amendment == NONE)
+            transcript->open.items[kept++] = transcript->open.items[i];
+    transcript->open.count = kept;
+    transcript->overtaken = 0;
+}
+
+/* Takes a region that was left off the stack, and goes on with those that it has overtaken. */
+static void take_off(struct transcript *transcript, size_t at)
+{
+    struct open_region *open = transcript->open.items;
+    transcript->overtaken -= open[at].amendment != NONE;
+    transcript->open.count--;
+    for (size_t i = at; i < transcript->open.count; i++)
+        open[i] = open[i + 1];
+    if (transcript->overtaken > MOST_OVERTAKEN)
+        give_up_overtaken(transcript);
+    if (transcript->overtaken)
+        enter_again(transcript, at);
+    else
+        transcript->amendments.count = 0;
+}
+
 static void leave(struct transcript *transcript, struct event event)
 {
     struct open_region *open = transcript->open.items;
@@ -112,9 +140,7 @@ static void leave(struct transcript *transcript, struct event event)
     apply_amendments(transcript, &open[depth - 1]);
     interrupt(transcript, depth, true);
     event_file_put(transcript->file, &event);
-    enter_again(transcript, depth);
-    for (transcript->open.count--; depth <= transcript->open.count; depth++)
-        open[depth - 1] = open[depth];
+    take_off(transcript, depth - 1);
     const struct region *region = &transcript->trace->regions.items[id];
     transcript->finalized |= region->role == ROLE_FINALIZE;
     if (region->paradigm == PARADIGM_MPI && event.count) {

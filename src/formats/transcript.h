@@ -4,6 +4,10 @@
 
 #include "formats/event_file.h"
 
+enum {
+    MOST_OVERTAKEN = 64
+};
+
 struct transcript {
     const struct trace *trace;
     struct event_file *file;
@@ -24,7 +28,8 @@ struct transcript {
         uint8_t kind;
     })
     amendments;
-    bool paused; /* since `end` */
+    size_t overtaken; /* open regions that have amendments */
+    bool paused;      /* since `end` */
     enum gap_cause cause;
     uint32_t last_call; /* the site of the last MPI call that ended, or NONE */
     nanoseconds last_return;
@@ -41,7 +46,7 @@ void transcript_touch(struct transcript *transcript, nanoseconds time);
 
 /* Any event but a gap. A LEAVE ends the innermost visit of its site's region. Regions that were
  * entered since end with it, unless their own LEAVE comes later: then they are only interrupted.
- * Ends a pause. */
+ * That is waited for with at most MOST_OVERTAKEN regions at once. Ends a pause. */
 void transcript_put(struct transcript *transcript, struct event event);
 
 /* Like event_file_reserve. */

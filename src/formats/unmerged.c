@@ -64,6 +64,39 @@ static const struct {
     {is_labels, "only the labels of a Paraver trace", "give the .prv of the same name"},
 };
 
+#define MAGIC(bytes) bytes, sizeof(bytes) - 1
+#define IN_UTF_16 "a Paraver file in UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'"
+
+/* Files that are known by how they begin. */
+static const struct {
+    const char *magic;
+    size_t size;
+    const char *explanation;
+} beginnings[] = {
+    {MAGIC("\xff\xfe#\0P\0"), IN_UTF_16},
+    {MAGIC("\xfe\xff\0#\0P"), IN_UTF_16},
+    {MAGIC("#\0P\0a\0"), IN_UTF_16},
+    {MAGIC("#ParaverCFG"), "a Paraver view; evaluate it with 'ranktrace table TRACE VIEW.cfg'"},
+    {MAGIC("\x1f\x8b"), "compressed with gzip, and no .prv; unpack it first"},
+    {MAGIC("BZh"), "compressed with bzip2; unpack it first"},
+    {MAGIC("\xfd\x37zXZ"), "compressed with xz; unpack it first"},
+    {MAGIC("\x28\xb5\x2f\xfd"), "compressed with zstd; unpack it first"},
+    {MAGIC("PK\3\4"), "a zip archive; unpack it first"},
+};
+
+static bool explain_beginning(const char *path, struct error *error)
+{
+    char head[16];
+    size_t size = probe_head(path, head, sizeof head);
+    for (size_t i = 0; i < COUNT_OF(beginnings); i++)
+        if (size >= beginnings[i].size &&
+            memcmp(head, beginnings[i].magic, beginnings[i].size) == 0) {
+            error_set(error, "cannot read %s: it is %s", path, beginnings[i].explanation);
+            return true;
+        }
+    return false;
+}
+
 bool unmerged_explain(const char *path, struct error *error)
 {
     char first[PATH_MAX];
@@ -75,5 +108,5 @@ bool unmerged_explain(const char *path, struct error *error)
                   probe_is_file(path) ? "is" : "holds", kinds[i].what, kinds[i].advice);
         return true;
     }
-    return false;
+    return explain_beginning(path, error);
 }

@@ -27,9 +27,9 @@ def pick(events, keys):
 class Archive:
     """An archive made record by record. Times are nanoseconds, and comm 0 is the world."""
 
-    def __init__(self, folder, ranks, threads=1, rate=10**9):
+    def __init__(self, folder, ranks, threads=1, chunk=2**18):
         self.anchor = folder / "traces.otf2"
-        self.handle = lib.Archive_Open(str(folder), "traces", lib.FILEMODE_WRITE, 2**18, 2**18,
+        self.handle = lib.Archive_Open(str(folder), "traces", lib.FILEMODE_WRITE, 2**18, chunk,
                                        lib.SUBSTRATE_POSIX, lib.COMPRESSION_NONE)
         self.flushing = lib.FlushCallbacks(pre_flush=lambda *_: lib.FLUSH, post_flush=None)
         lib.Archive_SetFlushCallbacks(self.handle, self.flushing, None)
@@ -39,7 +39,7 @@ class Archive:
         self.strings, self.regions, self.groups = {}, {}, 1
         self.writers = {(rank, thread): lib.Archive_GetEvtWriter(self.handle, thread << 32 | rank)
                         for thread in reversed(range(threads)) for rank in range(ranks)}
-        self.define("ClockProperties", rate, 0, 10**9, 2**64 - 1)
+        self.define("ClockProperties", 10**9, 0, 10**9, 2**64 - 1)
         self.define("SystemTreeNode", 0, "host", "node", UNDEFINED)
         for rank in range(ranks):
             self.define("LocationGroup", rank, f"P{rank}", lib.LOCATION_GROUP_TYPE_PROCESS, 0,

@@ -82,8 +82,11 @@ def timeline(thread, *lines, level="thread", units="Nanoseconds", **slots):
     """The block of a timeline. `slots` name its functions, and `lines` lack their 'window_'."""
     selected = {"appl": "Adding", "task": "Adding", "workload": "Adding",
                 **({"thread": thread, "evt_type": "All", "evt_value": "All"} if thread else {})}
-    composed = dict.fromkeys(["compose_workload", "compose_appl", "compose_task",
-                              "compose_thread", "topcompose1", "topcompose2"], "As Is")
+    if level in ("cpu", "node", "system"):
+        selected = {"cpu": "Active Thd", "node": "Adding", "system": "Adding", **selected}
+    composed = dict.fromkeys(["compose_cpu", "compose_node", "compose_system", "compose_workload",
+                              "compose_appl", "compose_task", "compose_thread", "topcompose1",
+                              "topcompose2"], "As Is")
     for slot, name in slots.items():
         (composed if slot in composed else selected)[slot] = name
     first = [line for line in lines if line.split()[0] in ("factors", "operation", "identifiers")]

@@ -131,6 +131,15 @@ def test_recording_switched_off_is_a_gap_that_no_region_spans(tmp_path):
     assert pick(of_kind(dump(anchor), "gap"), "operation duration_s") == [("paused", 30e-9)]
 
 
+def test_a_rank_that_switches_recording_off_for_good_has_not_died(tmp_path):
+    archive = Archive(tmp_path / "a", 2)
+    for rank in range(2):
+        archive.call(rank, 0, "MPI_Init")
+    archive.put(0, 20, "MeasurementOnOff", lib.MEASUREMENT_OFF)
+    status = ranktrace_json("status", archive.close())
+    assert [rank["state"] for rank in status["per_rank"]] == ["untraced", "died"]
+
+
 @pytest.mark.parametrize("starter, finisher", [(0, 0), (0, 1), (1, 0)])
 def test_a_nonblocking_collective_has_its_comm_from_the_start(tmp_path, starter, finisher):
     archive = Archive(tmp_path / "a", 1, threads=2)

@@ -137,6 +137,7 @@ def test_a_part_keeps_its_times_ranks_and_partners(tmp_path):
     first, second = ranktrace_json("report", trace, *part), ranktrace_json("report", prv)
     assert second["messages"] == first["messages"] and first["messages"]["matched"]
     assert second["waits_s"] == first["waits_s"] and second["regions"] == first["regions"]
+    assert of_kind(dump(prv), "gap") == of_kind(dump(trace, *part), "gap") != []
     records = read_trace(export(trace, tmp_path / "few.prv", "--ranks", "0,1"))
     assert {(one[0][0], one[3][0]) for one in records.messages} == {(1, 2), (2, 1)}
     assert {one[0][0] for one in records.events if one[2] in MPI_TYPES} == {1, 2}

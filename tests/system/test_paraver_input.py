@@ -1,6 +1,8 @@
 """Paraver traces as input: Extrae's, COMPSs's, and broken ones."""
 
+import bz2
 import gzip
+import lzma
 import random
 import shutil
 
@@ -89,6 +91,31 @@ def test_order_line_endings_and_name_make_no_difference(tmp_path):
     assert ranktrace("dump", path).stdout == ranktrace("dump", epoch(4)).stdout
 
 
+@pytest.mark.parametrize("save", [
+    lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n\r\n").rstrip().encode(),
+    lambda text: text.replace("  ", "\t").replace("L ", "L\t").replace("\n", " \r").encode(),
+    lambda text: text.encode("utf-16")])
+def test_labels_count_however_they_were_saved(save, tmp_path):
+    path = write_trace(tmp_path, call(1, 60000019, 7, 0, 1000))
+    path.with_suffix(".pcf").write_bytes(save("EVENT_TYPE\n0  60000019  F\nVALUES\n7  solv\xe9\n"))
+    path.with_suffix(".row").write_bytes(save("LEVEL NODE SIZE 1\nn07\n"))
+    report = ranktrace_json("report", path)
+    assert "solv\xe9" in [region["name"] for region in report["regions"]]
+    assert report["per_rank"][0]["host"] == "n07"
+
+
+@pytest.mark.parametrize("save, words", [
+    (lambda text: text.encode("utf-16"), "UTF-16"),
+    (lambda text: text.encode("utf-16le"), "UTF-16"),
+    (lambda text: bz2.compress(text.encode()), "bzip2; unpack it"),
+    (lambda text: lzma.compress(text.encode()), "xz; unpack it"),
+    (lambda text: b"#ParaverCFG\n", "a Paraver view")])
+def test_a_trace_in_another_form_is_named(save, words, tmp_path):
+    path = write_trace(tmp_path, [state(1, 0, 1000, 1)])
+    path.write_bytes(save(path.read_text()))
+    assert words in ranktrace("report", path, status=1).stderr
+
+
 def test_times_are_microseconds_without_a_unit(tmp_path):
     path = tmp_path / "old.prv"
     path.write_text("#Paraver (01/01/2001 at 00:00):500:0:2:1(1:0):1(1:0)\n"
@@ -154,8 +181,6 @@ HEADER = "#Paraver (25/03/2024 at 10:05):1000_ns:1(2):1:2(1:1,1:1),0\n"
 
 @pytest.mark.parametrize("text, words", [
     (HEADER[:40], "line 1: the header is malformed"),
-    (HEADER.replace("2(1:1,", "4000000000(1:1,"), "task 2 of the 4000000000"),
-    (HEADER.replace("2(1:1,", "2(2000000:1,"), "claims more threads"),
     (HEADER.replace("1000_ns", "9" * 30), "under 36 years"),
     (HEADER + "c:1:1:2000000000:1:2\n", "line 2: a communicator's size"),
     (HEADER + "c:1:1:2:1:1\n", "line 2: the communicator has one task twice"),

@@ -224,6 +224,62 @@ def test_any_trace_counts_as_its_export_would(tmp_path):
     assert sum(sent.values()) == 8 * 3 * 6 * 1024
 
 
+# Tasks 1 and 3 share the first node, where one CPU stays unused.
+MACHINE = """#Paraver (25/03/2024 at 10:05):1000_ns:2(3,1):1:3(1:1,1:2,1:1)
+1:3:1:1:1:0:1000:1
+1:4:1:2:1:0:300:1
+1:1:1:3:1:0:600:1
+1:4:1:2:1:300:1000:3
+1:1:1:3:1:600:1000:3
+"""
+LEVELS = {
+    "cpu": (timeline("Useful", level="cpu"),
+            {"CPU 1.1": 600, "CPU 1.2": 0, "CPU 1.3": 1000, "CPU 2.1": 300}),
+    "sign": (timeline("State As Is", parameters("cpu Active Thd Val Sign", [3]), level="cpu",
+                      cpu="Active Thd Val Sign"),
+             {"CPU 1.1": 400, "CPU 1.2": 0, "CPU 1.3": 0, "CPU 2.1": 700}),
+    "node": (timeline("Useful", level="node"), {"NODE 1": 1600, "NODE 2": 300}),
+    "maximum": (timeline("State As Is", level="node", node="Maximum", task="Minimum"),
+                {"NODE 1": 1800, "NODE 2": 2400}),
+    "system": (timeline("Useful", level="system", compose_node="Sign"), {"SYSTEM": 1300}),
+}
+
+
+def on_machine(folder, blocks, text=MACHINE):
+    (folder / "m.prv").write_text(text)
+    return folder / "m.prv", write_view(folder / "v.cfg", blocks, histogram("Integral", Delta=200))
+
+
+@pytest.mark.parametrize("name", LEVELS)
+def test_cpus_and_nodes_have_the_values_of_their_threads(name, tmp_path):
+    blocks, expected = LEVELS[name]
+    rows = list(cells(table(*on_machine(tmp_path, blocks)).stdout).items())[:-6]
+    assert {label: sum(row.values()) for label, row in rows} == expected
+
+
+@pytest.mark.parametrize("name", LEVELS)
+def test_paramedir_agrees_on_cpus_and_nodes(name, tmp_path):
+    files = on_machine(tmp_path, LEVELS[name][0])
+    assert paramedir(*files, tmp_path) == table(*files).stdout
+
+
+def test_any_trace_has_nodes_and_ranks_pick_them(tmp_path):
+    trace = synth(tmp_path / "run", "ring", 4, 1, "--ranks-per-node", 2)
+    view = write_view(tmp_path / "v.cfg", timeline("Useful", level="node"), histogram("Time"))
+    label, row = next(iter(cells(table(trace, view, "--ranks", 3).stdout).items()))
+    assert (label, list(row)) == ("node1", ["0", "2"])
+
+
+@pytest.mark.parametrize("old, new, words", [
+    ("1:1:1:3:1:600", "1:2:1:3:1:600", "thread 1.3.1 moves between CPUs"),
+    ("1:3:1:1:1", "1:1:1:1:1", "thread 1.3.1 shares its CPU"),
+    ("1:3:1:1:1", "1:5:1:1:1", "on a CPU that the header lacks"),
+    ("2(3,1)", "0", "lists no CPUs")])
+def test_threads_without_a_cpu_of_their_own_are_not_guessed_at(old, new, words, tmp_path):
+    files = on_machine(tmp_path, LEVELS["node"][0], MACHINE.replace(old, new))
+    assert words in table(*files, status=1).stderr
+
+
 def test_a_third_timeline_picks_the_time(trace, tmp_path):
     planes = {"3D_ControlWindow": 2, "3D_FixedValue": 2}
     view = write_view(tmp_path / "v.cfg", STATES, histogram("Time", **planes))
@@ -262,14 +318,15 @@ def test_a_view_works_however_it_was_saved(trace, tmp_path):
     (compose("LRU Depth"), "the compose function 'LRU Depth' is not supported"),
     (of_task("Mode"), "function 'Mode' is not supported"),
     (combined("different"), "the operation 'different' is not supported"),
-    (timeline("Useful", level="cpu"), "the level 'cpu' is not supported"),
+    (timeline("Useful", level="rack"), "the level 'rack' is not supported"),
+    (timeline("Useful", level="cpu") + histogram("#Sends"), "messages are not supported on"),
+    (timeline("Useful", level="task") + composed("add", 1, 1, level="node"), "only be made of"),
+    (STATES + histogram("Time", Delta="1,5"), "has a decimal comma"),
     (events_of(7, evt_value="~"), "the filter '~' is not supported"),
     (STATES + histogram("Median"), "the statistic 'Median' is not supported"),
     (STATES + histogram("Time", control=3), "ControlWindow must be one of the 2 timelines"),
     (STATES + histogram("Time", Delta=0), "a Delta above 0"),
-    (STATES + histogram("Time", Maximum=1e15), "at most 1,048,576 columns"),
     (STATES + composed("add", 1, 3), "two earlier timelines"),
-    (events_of(7).replace("evt_type 1 7", "evt_type 4000000000 7"), "line 16: what follows"),
     (events_of(7)[:300], "cut short"),
     (timeline("Last Evt Val", evt_type="="), "line 14: no window_filter_module gives"),
     ("ConfigFile.NumWindows: 3\n" + STATES, "ends after 2 of its 3 timelines"),

@@ -17,7 +17,7 @@ static void describe_addition(const struct report *report, const struct grid *gr
                               struct buffer *xml)
 {
     size_t count = report->profile->definitions->locations.count;
-    uint32_t *ids = memset(NEW(uint32_t, count), 0xff, count * sizeof *ids);
+    uint32_t *ids = memory_new_ids(count);
     for (uint32_t id = 0; id < report->anchor.lists[ELEMENT_LOCATION].count; id++)
         ids[report->columns[id]] = id;
     bool needs_list = report->anchor.carts.form == CARTS_NEED_LIST;
@@ -27,7 +27,7 @@ static void describe_addition(const struct report *report, const struct grid *gr
     free(ids);
 }
 
-static bool copy_anchor(struct tar *tar, const struct report *report, const struct grid *grid,
+static bool copy_anchor(struct out_file *tar, const struct report *report, const struct grid *grid,
                         struct error *error)
 {
     const struct cart_place *place = &report->anchor.carts;
@@ -41,16 +41,16 @@ static bool copy_anchor(struct tar *tar, const struct report *report, const stru
                  FAIL(error, "anchor.xml has no system element to hold a topology"));
     if (fine) {
         tar_begin(tar, "anchor.xml", text.size - place->size + addition.size);
-        tar_put(tar, text.data, place->offset);
-        tar_put(tar, addition.data, addition.size);
-        tar_put(tar, text.data + after, text.size - after);
+        out_file_put(tar, text.data, place->offset);
+        out_file_put(tar, addition.data, addition.size);
+        out_file_put(tar, text.data + after, text.size - after);
     }
     buffer_free(&text);
     buffer_free(&addition);
     return fine;
 }
 
-static bool copy_member(struct tar *tar, const struct container *container,
+static bool copy_member(struct out_file *tar, const struct container *container,
                         const struct member *member, struct error *error)
 {
     uint8_t piece[64 << 10];
@@ -59,13 +59,13 @@ static bool copy_member(struct tar *tar, const struct container *container,
         size_t size = MIN(member->size - at, sizeof piece);
         if (!container_read(container, member, at, piece, size, error))
             return false;
-        tar_put(tar, piece, size);
+        out_file_put(tar, piece, size);
     }
     return true;
 }
 
-static bool copy_members(struct tar *tar, const struct report *report, const struct grid *grid,
-                         struct error *error)
+static bool copy_members(struct out_file *tar, const struct report *report,
+                         const struct grid *grid, struct error *error)
 {
     const struct container *container = &report->container;
     for (size_t i = 0; i < container->members.count; i++) {
@@ -80,15 +80,15 @@ bool cube_add_topology(const char *source, const struct grid *grid, const char *
                        struct error *error)
 {
     struct report report;
-    struct tar tar;
+    struct out_file tar;
     bool fine =
         (report_open(&report, source, error) || FAIL_BECAUSE(error, "cannot read %s", source)) &&
-        tar_create(&tar, path, error);
+        out_file_create(&tar, path, error);
     if (fine) {
-        struct error later;
         fine = copy_members(&tar, &report, grid, error) ||
                FAIL_BECAUSE(error, "cannot read %s", source);
-        fine = tar_close(&tar, fine ? error : &later) && fine;
+        tar_end(&tar);
+        fine = out_file_close(&tar, fine, error);
     }
     report_close(&report);
     return fine;

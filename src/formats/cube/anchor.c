@@ -6,13 +6,15 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/affixes.h"
 #include "base/bytes.h"
-#include "base/units.h"
 #include "formats/cube/words.h"
 
 enum {
     PIECE_BYTES = 32 << 10,
     LONGEST_TEXT = 1 << 20,
+    LONGEST_TAG = 2 << 20, /* expat scans an unfinished tag anew with each piece */
+    INFLATED_OF_ANY_ANCHOR = 16 << 20,
     DEEPEST_NESTING = 100000,
     MOST_INFLATION = 200, /* real anchors shrink to a tenth or a fortieth */
     GZIP_WINDOW = 16 + MAX_WBITS
@@ -56,6 +58,7 @@ struct parser {
     open;
     struct buffer text; /* since the last tag */
     struct cart_place list_start;
+    size_t undigested; /* bytes that were fed since the last tag or text */
     const char *objection;
 };
 
@@ -97,7 +100,7 @@ static void keep_own_attr(struct parser *parser, const char **attributes)
         else if (strcmp(attributes[0], "value") == 0)
             value = attributes[1];
     }
-    if (innermost(parser).kind != ELEMENT_KINDS && strncmp(key, OWN_KEY, strlen(OWN_KEY)) == 0)
+    if (innermost(parser).kind != ELEMENT_KINDS && text_starts_with(key, OWN_KEY))
         add_field(parser->anchor, innermost(parser), key, value);
 }
 
@@ -121,6 +124,7 @@ static void find_cart_place(struct parser *parser, const char *closed)
 static void on_start(void *data, const char *name, const char **attributes)
 {
     struct parser *parser = data;
+    parser->undigested = 0;
     if (!parser->open.count && strcmp(name, "cube") != 0)
         object(parser, "it does not describe a Cube report");
     if (parser->open.count >= DEEPEST_NESTING)
@@ -150,6 +154,7 @@ static void on_start(void *data, const char *name, const char **attributes)
 static void on_text(void *data, const char *text, int size)
 {
     struct parser *parser = data;
+    parser->undigested = 0;
     if (parser->text.size < LONGEST_TEXT)
         buffer_put(&parser->text, text, (size_t)size);
 }
@@ -184,7 +189,10 @@ static void on_doctype(void *data, const char *name, const char *system, const c
 static bool feed(void *context, const uint8_t *text, size_t size, struct error *error)
 {
     struct parser *parser = context;
-    if (XML_Parse(parser->xml, (const char *)text, (int)size, !text) == XML_STATUS_OK)
+    parser->undigested += size;
+    if (parser->undigested > LONGEST_TAG)
+        parser->objection = "a tag is longer than 2 MiB";
+    else if (XML_Parse(parser->xml, (const char *)text, (int)size, !text) == XML_STATUS_OK)
         return true;
     return FAIL(error, "anchor.xml, line %lu: %s", XML_GetCurrentLineNumber(parser->xml),
                 parser->objection ? parser->objection
@@ -205,7 +213,7 @@ static bool take_compressed(struct reading *reading, uint8_t *piece, size_t size
         if (state != Z_OK && state != Z_STREAM_END && state != Z_BUF_ERROR)
             return FAIL(error, "anchor.xml is damaged near its compressed byte %lu",
                         zip->total_in);
-        if (zip->total_out > 16 * MIB + MOST_INFLATION * zip->total_in)
+        if (zip->total_out > INFLATED_OF_ANY_ANCHOR + MOST_INFLATION * zip->total_in)
             return FAIL(error, "anchor.xml inflates more than %d-fold at its compressed byte %lu",
                         MOST_INFLATION, zip->total_in);
         if (!reading->take(reading->context, text, sizeof text - zip->avail_out, error))

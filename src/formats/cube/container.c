@@ -84,7 +84,7 @@ static void correct_size(const struct container *container, struct member *membe
         uint8_t entry[CUBE_ROW_ENTRY_BYTES] = {0};
         bool read = read_at(container, member->offset + sizeof head + row * sizeof entry, entry,
                             sizeof entry);
-        uint64_t length = cube_integer(entry + 16, 8, big_endian);
+        uint64_t length = cube_integer(entry + CUBE_ROW_LENGTH_AT, 8, big_endian);
         size += sizeof entry + (read ? MIN(length, container->size) : container->size);
     }
     member->size = size;

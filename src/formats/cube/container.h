@@ -28,7 +28,10 @@ enum {
     TAR_FILE = '0',
     TAR_FOLDER = '5',
     TAR_PAX = 'x',
-    CUBE_ROW_ENTRY_BYTES = 24 /* in compressed data: a row's two offsets and its length */
+    /* A row's entry in the table of compressed data: two offsets and a length. */
+    CUBE_ROW_ENTRY_BYTES = 24,
+    CUBE_ROW_STREAM_AT = 8,
+    CUBE_ROW_LENGTH_AT = 16
 };
 
 /* All of a member lies within the file. */

@@ -46,12 +46,10 @@ static void set_durations(struct profile *profile)
 bool report_open(struct report *report, const char *path, struct error *error)
 {
     char found[PATH_MAX];
-    size_t count = probe_folder(path, is_named_report, found);
+    bool is_one = probe_find(path, is_named_report, "profiles", found, error);
     *report = (struct report){.container.file = -1,
-                              .profile = profile_new(trace_new(count == 1 ? found : path))};
-    if (count > 1)
-        return FAIL(error, "it holds %zu profiles; name one, such as %s", count, found);
-    return container_open(&report->container, report->profile->definitions->path, error) &&
+                              .profile = profile_new(trace_new(is_one ? found : path))};
+    return is_one && container_open(&report->container, found, error) &&
            anchor_read(&report->anchor, &report->container, error) &&
            report_read_system(report, error) && report_read_program(report, error);
 }

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/bytes.h"
@@ -18,6 +17,10 @@ enum {
     ROW_NUMBER_BYTES = 4,
     MOST_NAMED_METRICS = 8
 };
+
+/* The largest doubles mark a minimum or maximum of no visits. Values near them would make sums
+ * overflow. */
+#define LARGEST_USABLE 1e200
 
 enum encoding {
     REAL,
@@ -110,8 +113,8 @@ static bool inflate_row(struct table *table, size_t row, struct error *error)
         !container_read(container, data, entries + row * sizeof entry, entry, sizeof entry, error))
         return false;
     uint64_t rows = cube_integer(count, sizeof count, table->big_endian);
-    uint64_t offset = cube_integer(entry + 8, 8, table->big_endian);
-    uint64_t length = cube_integer(entry + 16, 8, table->big_endian);
+    uint64_t offset = cube_integer(entry + CUBE_ROW_STREAM_AT, 8, table->big_endian);
+    uint64_t length = cube_integer(entry + CUBE_ROW_LENGTH_AT, 8, table->big_endian);
     if (row >= rows || rows > data->size || offset > data->size || length > data->size)
         return FAIL(error, "%s: its table has no sound entry for row %zu", data->name, row);
     uint8_t *stream = memory_new(length, 1);
@@ -136,9 +139,7 @@ static double decode(struct table *table, const uint8_t *bytes)
     }
     double value;
     memcpy(&value, &bits, sizeof value);
-    /* The largest doubles mark a minimum or maximum of no visits. Values near them would make
-     * sums overflow. */
-    bool usable = fabs(value) < 1e200;
+    bool usable = fabs(value) < LARGEST_USABLE;
     table->not_finite |= !usable && table->type->combine == COMBINE_SUM;
     return usable ? value : 0;
 }
@@ -203,14 +204,14 @@ static void make_exclusive(const struct table *table)
 static bool fits_memory(const struct table *table, struct error *error)
 {
     const struct profile *profile = table->report->profile;
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double memory = (double)memory_limit();
     size_t rows = table->order == ORDER_INCLUSIVE ? profile->paths.count : table->row_count;
     double bytes = (double)(profile->rows.count + rows) *
                    (double)profile->definitions->locations.count * sizeof(double);
     return bytes <= memory ||
            FAIL(error,
-                "its values would take %s, and this machine has %s of memory; cut the file "
-                "with cube_cut, or open it on a larger machine",
+                "its values would take %s, and this process can have %s; cut the file "
+                "with cube_cut, or open it with more memory",
                 units_size((uint64_t)MIN(bytes, 1e18)).text, units_size((uint64_t)memory).text);
 }
 

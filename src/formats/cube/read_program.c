@@ -3,10 +3,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/affixes.h"
 #include "base/bytes.h"
 #include "formats/cube/report.h"
-#include "formats/mpi_region.h"
-#include "formats/openmp_region.h"
+#include "formats/foreign_region.h"
 
 /* By how the paradigm begins. */
 static const char *runtime_of(const char *paradigm)
@@ -39,14 +39,11 @@ static void add_regions(struct report *report, struct map *by_id)
             .paradigm =
                 (enum paradigm)word_meaning(cube_paradigms, element_text(element, "paradigm")),
             .role = (enum role)word_meaning(cube_roles, element_text(element, "role"))};
-        if (!region.mangled[0])
-            region.mangled = region.name;
         region.runtime = runtime_of(element_text(element, "paradigm"));
         /* Old files give no paradigm. */
-        if (region.paradigm == PARADIGM_USER && strncmp(region.name, "!$omp ", 6) == 0)
+        if (region.paradigm == PARADIGM_USER && text_starts_with(region.name, "!$omp "))
             region.paradigm = PARADIGM_OPENMP;
-        mpi_region_recognise(&region);
-        openmp_region_recognise(&region);
+        foreign_region_adopt(&region);
         ARRAY_PUSH(report->profile->definitions->regions, region);
         map_put(by_id, element_number(element, "id"), i);
     }
@@ -104,7 +101,7 @@ static void number_rows(struct report *report)
 {
     const struct call_path *paths = report->profile->paths.items;
     uint32_t count = (uint32_t)report->profile->paths.count;
-    report->first_child = memset(NEW(uint32_t, count), 0xff, count * sizeof(uint32_t));
+    report->first_child = memory_new_ids(count);
     report->next_sibling = NEW(uint32_t, count);
     for (uint32_t path = count; path-- > 0;)
         if (paths[path].parent != NONE) {
@@ -112,7 +109,7 @@ static void number_rows(struct report *report)
             report->first_child[paths[path].parent] = path;
         }
     for (size_t order = 0; order < ROW_ORDERS; order++)
-        report->rows[order] = memset(NEW(uint32_t, count), 0xff, count * sizeof(uint32_t));
+        report->rows[order] = memory_new_ids(count);
     uint32_t *inclusive = report->rows[ORDER_INCLUSIVE];
     for (uint32_t path = 0; path < count; path++) {
         uint32_t id = element_number(&report->anchor.lists[ELEMENT_CNODE].items[path], "id");

@@ -2,8 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/affixes.h"
+#include "formats/claims.h"
 #include "formats/cube/report.h"
 #include "model/topology.h"
+
+enum {
+    MOST_RANKS_OF_A_PART = 1 << 20
+};
 
 /* An element and what it is sorted by. */
 struct sorted {
@@ -21,31 +27,43 @@ static int by_keys(const void *first, const void *second)
     return COMPARE(one->place, other->place);
 }
 
-static uint32_t *new_ids(size_t count)
+/* What is known of a tree node while ranks are added. One more stands for no node at all. */
+struct host {
+    uint32_t nearest;    /* the tree node of class "node" at or above it, or NONE */
+    uint32_t first_rank; /* or NONE */
+};
+
+static struct host *list_hosts(const struct element_list *nodes)
 {
-    return memset(NEW(uint32_t, count), 0xff, count * sizeof(uint32_t));
+    struct host *hosts = NEW(struct host, nodes->count + 1);
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        const struct element *node = &nodes->items[i];
+        uint32_t above = node->parent == NONE ? NONE : hosts[node->parent].nearest;
+        hosts[i] = (struct host){strcmp(element_text(node, "class"), "node") ? above : i, NONE};
+    }
+    hosts[nodes->count] = (struct host){NONE, NONE};
+    return hosts;
 }
 
-/* The nearest tree node of class "node" around a group, else the one that holds it. The count of
- * tree nodes stands for none. */
-static uint32_t find_host(const struct anchor *anchor, const struct element *group)
+/* The nearest node around a group, else whatever holds it. */
+static uint32_t find_host(const struct report *report, const struct host *hosts,
+                          const struct element *group)
 {
-    const struct element_list *nodes = &anchor->lists[ELEMENT_TREE_NODE];
-    for (uint32_t at = group->parent; at != NONE; at = nodes->items[at].parent)
-        if (strcmp(element_text(&nodes->items[at], "class"), "node") == 0)
-            return at;
-    return group->parent == NONE ? (uint32_t)nodes->count : group->parent;
+    if (group->parent == NONE)
+        return (uint32_t)report->anchor.lists[ELEMENT_TREE_NODE].count;
+    return hosts[group->parent].nearest == NONE ? group->parent : hosts[group->parent].nearest;
 }
 
-static uint32_t add_rank(struct report *report, uint32_t host, uint32_t *first_rank_of_host)
+static uint32_t add_rank(struct report *report, struct host *hosts, uint32_t host)
 {
     struct trace *trace = report->profile->definitions;
     const struct element_list *nodes = &report->anchor.lists[ELEMENT_TREE_NODE];
-    if (first_rank_of_host[host] != NONE)
-        return trace_add_rank(trace, trace->ranks.items[first_rank_of_host[host]].node, 0);
+    if (hosts[host].first_rank != NONE)
+        return trace_add_rank(trace, trace->ranks.items[hosts[host].first_rank].node, 0);
     const char *name = host < nodes->count ? report_text(report, &nodes->items[host], "name") : "";
-    ARRAY_PUSH(trace->nodes, (struct node){strncmp(name, "node ", 5) == 0 ? name + 5 : name, 0});
-    return first_rank_of_host[host] = trace_add_rank(trace, (uint32_t)trace->nodes.count - 1, 0);
+    name += text_starts_with(name, "node ") ? strlen("node ") : 0;
+    ARRAY_PUSH(trace->nodes, (struct node){.name = name});
+    return hosts[host].first_rank = trace_add_rank(trace, (uint32_t)trace->nodes.count - 1, 0);
 }
 
 static void read_fate(struct rank *rank, const struct element *group)
@@ -55,17 +73,19 @@ static void read_fate(struct rank *rank, const struct element *group)
     rank->finalized = strcmp(element_text(group, OWN_KEY "finalized"), "no") != 0;
 }
 
-/* An export of some ranks says how many the run had, so that each keeps its number. */
-static void add_unselected(struct report *report, uint32_t until, uint32_t host,
-                           uint32_t *first_rank_of_host)
+/* An export of some ranks says how many the run had, so that each keeps its number. Else 0. */
+static uint32_t ranks_of_run(const struct report *report)
 {
-    enum {
-        MOST_RANKS = 1 << 20
-    };
-    struct trace *trace = report->profile->definitions;
     uint32_t ranks = element_number(report->anchor.lists[ELEMENT_CUBE].items, OWN_KEY "ranks");
-    while (ranks <= MOST_RANKS && trace->ranks.count < MIN(until, ranks)) {
-        uint32_t rank = add_rank(report, host, first_rank_of_host);
+    return ranks <= MOST_RANKS_OF_A_PART ? ranks : 0;
+}
+
+static void add_unselected(struct report *report, struct host *hosts, uint32_t host,
+                           uint32_t until)
+{
+    struct trace *trace = report->profile->definitions;
+    while (trace->ranks.count < until) {
+        uint32_t rank = add_rank(report, hosts, host);
         trace->ranks.items[rank].unselected = true;
     }
 }
@@ -83,25 +103,26 @@ static uint32_t *add_ranks(struct report *report)
     }
     memory_sort(order, groups->count, sizeof *order, by_keys);
     uint32_t *ranks = NEW(uint32_t, groups->count);
-    uint32_t *first_ranks = new_ids(report->anchor.lists[ELEMENT_TREE_NODE].count + 1);
+    struct host *hosts = list_hosts(&report->anchor.lists[ELEMENT_TREE_NODE]);
+    uint32_t all = ranks_of_run(report);
     bool renumbered = false;
     uint32_t host = 0;
     for (const struct sorted *group = order; group < order + groups->count; group++) {
-        host = find_host(&report->anchor, &groups->items[group->place]);
+        host = find_host(report, hosts, &groups->items[group->place]);
         if (group->keys[0] && trace->ranks.count) {
-            ranks[group->place] = first_ranks[host] == NONE ? 0 : first_ranks[host];
+            ranks[group->place] = hosts[host].first_rank == NONE ? 0 : hosts[host].first_rank;
         } else {
-            add_unselected(report, group->keys[1], host, first_ranks);
-            ranks[group->place] = add_rank(report, host, first_ranks);
+            add_unselected(report, hosts, host, MIN(group->keys[1], all));
+            ranks[group->place] = add_rank(report, hosts, host);
             read_fate(&trace->ranks.items[ranks[group->place]], &groups->items[group->place]);
             renumbered |= ranks[group->place] != group->keys[1];
         }
     }
-    add_unselected(report, NONE, host, first_ranks);
+    add_unselected(report, hosts, host, all);
     if (renumbered)
         trace_warn(trace, "the ranks in %s do not count from 0 without gaps, and are renumbered",
                    trace->path);
-    free(first_ranks);
+    free(hosts);
     free(order);
     return ranks;
 }
@@ -112,18 +133,6 @@ static enum location_kind kind_of(const struct element *location)
     if (!type[0] || strcmp(type, "thread") == 0)
         return LOCATION_THREAD;
     return strcmp(type, "metric") == 0 ? LOCATION_METRIC : LOCATION_ACCELERATOR;
-}
-
-static uint32_t add_location(struct trace *trace, uint32_t rank, const char *name,
-                             enum location_kind kind)
-{
-    ARRAY_PUSH(trace->locations,
-               (struct location){.name = name,
-                                 .kind = kind,
-                                 .rank = rank,
-                                 .thread = trace->ranks.items[rank].location_count++,
-                                 .last = {.open_site = NONE, .last_site = NONE}});
-    return (uint32_t)trace->locations.count - 1;
 }
 
 static void add_locations(struct report *report)
@@ -140,14 +149,13 @@ static void add_locations(struct report *report)
     memory_sort(order, list->count, sizeof *order, by_keys);
     const struct sorted *next = order;
     for (uint32_t rank = 0; rank < trace->ranks.count; rank++) {
-        trace->ranks.items[rank].first_location = (uint32_t)trace->locations.count;
         for (; next < order + list->count && next->keys[0] == rank; next++) {
             const struct element *location = &list->items[next->place];
-            report->columns[element_number(location, "Id")] = add_location(
+            report->columns[element_number(location, "Id")] = trace_add_location(
                 trace, rank, report_text(report, location, "name"), kind_of(location));
         }
         if (!trace->ranks.items[rank].location_count)
-            add_location(trace, rank, "", LOCATION_THREAD);
+            trace_add_location(trace, rank, "", LOCATION_THREAD);
     }
     free(order);
     free(ranks);
@@ -156,7 +164,7 @@ static void add_locations(struct report *report)
 static bool check_locations(struct report *report, struct error *error)
 {
     const struct element_list *list = &report->anchor.lists[ELEMENT_LOCATION];
-    report->columns = new_ids(list->count);
+    report->columns = memory_new_ids(list->count);
     for (uint32_t i = 0; i < list->count; i++) {
         uint32_t id = element_number(&list->items[i], "Id");
         if (list->items[i].parent == NONE)
@@ -249,7 +257,10 @@ static void add_topologies(struct report *report)
 
 bool report_read_system(struct report *report, struct error *error)
 {
-    if (!check_locations(report, error))
+    const struct element_list *lists = report->anchor.lists;
+    uint64_t ranks = MAX(ranks_of_run(report), lists[ELEMENT_GROUP].count);
+    if (!check_locations(report, error) ||
+        !claims_check_members(ranks * lists[ELEMENT_DIM].count, report->container.size, error))
         return false;
     add_locations(report);
     add_topologies(report);

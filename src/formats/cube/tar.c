@@ -1,6 +1,5 @@
 #include "formats/cube/tar.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
@@ -11,24 +10,12 @@
 
 static const char zeros[2 * TAR_BLOCK];
 
-bool tar_create(struct tar *tar, const char *path, struct error *error)
+static void fill_block(struct out_file *tar)
 {
-    *tar = (struct tar){.path = path, .file = fopen(path, "wbxe")};
-    return tar->file || FAIL_SYSTEM(error, "cannot write %s", path);
+    out_file_put(tar, zeros, (TAR_BLOCK - tar->size % TAR_BLOCK) % TAR_BLOCK);
 }
 
-void tar_put(struct tar *tar, const void *data, size_t size)
-{
-    if (size && !tar->failure && fwrite(data, 1, size, tar->file) != size)
-        tar->failure = errno;
-}
-
-static void fill_block(struct tar *tar)
-{
-    tar_put(tar, zeros, (size_t)(TAR_BLOCK - ftello(tar->file) % TAR_BLOCK) % TAR_BLOCK);
-}
-
-static void put_header(struct tar *tar, const char *name, uint64_t size, char type)
+static void put_header(struct out_file *tar, const char *name, uint64_t size, char type)
 {
     struct tar_header header = {.mode = "0000644",
                                 .owner = "0000000",
@@ -46,10 +33,10 @@ static void put_header(struct tar *tar, const char *name, uint64_t size, char ty
         sum += ((const uint8_t *)&header)[i];
     snprintf(header.checksum, sizeof header.checksum, "%06o", sum);
     fill_block(tar);
-    tar_put(tar, &header, sizeof header);
+    out_file_put(tar, &header, sizeof header);
 }
 
-void tar_begin(struct tar *tar, const char *name, uint64_t size)
+void tar_begin(struct out_file *tar, const char *name, uint64_t size)
 {
     if (size > LARGEST_OCTAL_SIZE) {
         /* A record starts with its own length, which has two digits for any such size. */
@@ -57,17 +44,13 @@ void tar_begin(struct tar *tar, const char *name, uint64_t size)
         int length = snprintf(NULL, 0, "00 size=%" PRIu64 "\n", size);
         snprintf(record, sizeof record, "%d size=%" PRIu64 "\n", length, size);
         put_header(tar, name, (uint64_t)length, TAR_PAX);
-        tar_put(tar, record, (size_t)length);
+        out_file_put(tar, record, (size_t)length);
     }
     put_header(tar, name, size > LARGEST_OCTAL_SIZE ? 0 : size, TAR_FILE);
 }
 
-bool tar_close(struct tar *tar, struct error *error)
+void tar_end(struct out_file *tar)
 {
     fill_block(tar);
-    tar_put(tar, zeros, sizeof zeros);
-    if (fclose(tar->file) != 0 && !tar->failure)
-        tar->failure = errno;
-    errno = tar->failure;
-    return !tar->failure || FAIL_SYSTEM(error, "cannot write %s", tar->path);
+    out_file_put(tar, zeros, sizeof zeros);
 }

@@ -1,21 +1,10 @@
-/* Writes a plain ustar archive, member after member. Failure is sticky, and told at the end. */
+/* Makes a file a plain ustar archive, member after member. */
 #pragma once
 
-#include <stdint.h>
-#include <stdio.h>
-
-#include "base/error.h"
-
-struct tar {
-    const char *path;
-    FILE *file;
-    int failure; /* the first errno */
-};
-
-MUST_CHECK bool tar_create(struct tar *tar, const char *path, struct error *error);
+#include "formats/out_file.h"
 
 /* Exactly `size` bytes must be put before the next member begins. */
-void tar_begin(struct tar *tar, const char *name, uint64_t size);
-void tar_put(struct tar *tar, const void *data, size_t size);
+void tar_begin(struct out_file *tar, const char *name, uint64_t size);
 
-MUST_CHECK bool tar_close(struct tar *tar, struct error *error);
+/* Follows the last member. */
+void tar_end(struct out_file *tar);

@@ -69,8 +69,7 @@ static bool order_system(struct layout *layout, const struct rank_set *picked)
         return false;
     qsort_r(layout->ranks.items, layout->ranks.count, sizeof(uint32_t), by_node,
             definitions->ranks.items);
-    layout->location_ids = NEW(uint32_t, definitions->locations.count);
-    memset(layout->location_ids, 0xff, definitions->locations.count * sizeof(uint32_t));
+    layout->location_ids = memory_new_ids(definitions->locations.count);
     for (size_t i = 0; i < layout->ranks.count; i++) {
         const struct rank *rank = &definitions->ranks.items[layout->ranks.items[i]];
         for (uint32_t thread = 0; thread < rank->location_count; thread++) {
@@ -107,7 +106,7 @@ static enum stored_type survey(const struct layout *layout, uint32_t metric, str
     return whole && least >= -0x1p63 && most < 0x1p63 ? STORED_SIGNED : STORED_DOUBLE;
 }
 
-static void write_index(struct tar *tar, uint32_t id, const struct buffer *rows)
+static void write_index(struct out_file *tar, uint32_t id, const struct buffer *rows)
 {
     const struct __attribute__((packed)) {
         char magic[sizeof CUBE_INDEX_MAGIC - 1];
@@ -120,19 +119,19 @@ static void write_index(struct tar *tar, uint32_t id, const struct buffer *rows)
     char name[32];
     snprintf(name, sizeof name, "%u.index", id);
     tar_begin(tar, name, sizeof head + rows->size);
-    tar_put(tar, &head, sizeof head);
-    tar_put(tar, rows->data, rows->size);
+    out_file_put(tar, &head, sizeof head);
+    out_file_put(tar, rows->data, rows->size);
 }
 
-static void begin_data(struct tar *tar, uint32_t id, size_t values)
+static void begin_data(struct out_file *tar, uint32_t id, size_t values)
 {
     char name[32];
     snprintf(name, sizeof name, "%u.data", id);
     tar_begin(tar, name, strlen(CUBE_PLAIN_MAGIC) + values * sizeof(double));
-    tar_put(tar, CUBE_PLAIN_MAGIC, strlen(CUBE_PLAIN_MAGIC));
+    out_file_put(tar, CUBE_PLAIN_MAGIC, strlen(CUBE_PLAIN_MAGIC));
 }
 
-static void write_data(struct tar *tar, const struct layout *layout, uint32_t id,
+static void write_data(struct out_file *tar, const struct layout *layout, uint32_t id,
                        const struct buffer *rows)
 {
     uint32_t metric = layout->metrics.steps[id].id;
@@ -157,12 +156,12 @@ static void write_data(struct tar *tar, const struct layout *layout, uint32_t id
             else
                 stored[i].real = value;
         }
-        tar_put(tar, stored, width * sizeof *stored);
+        out_file_put(tar, stored, width * sizeof *stored);
     }
     free(stored);
 }
 
-static void write_counter(struct tar *tar, const struct layout *layout, uint32_t counter,
+static void write_counter(struct out_file *tar, const struct layout *layout, uint32_t counter,
                           enum counter_metric metric)
 {
     uint32_t id = layout->metrics.count + counter * COUNTER_METRICS + metric;
@@ -176,13 +175,13 @@ static void write_counter(struct tar *tar, const struct layout *layout, uint32_t
             if (total->counter == counter)
                 value += metric == COUNTER_SUM ? total->sum : (double)total->samples;
         }
-        tar_put(tar, &value, sizeof value);
+        out_file_put(tar, &value, sizeof value);
     }
     uint32_t root = 0;
     write_index(tar, id, &(struct buffer){.data = (uint8_t *)&root, .size = sizeof root});
 }
 
-static void write_members(struct tar *tar, struct layout *layout, const struct grids *grids)
+static void write_members(struct out_file *tar, struct layout *layout, const struct grids *grids)
 {
     struct buffer bytes = {0};
     for (uint32_t id = 0; id < layout->metrics.count; id++) {
@@ -198,10 +197,8 @@ static void write_members(struct tar *tar, struct layout *layout, const struct g
         for (unsigned metric = 0; metric < COUNTER_METRICS; metric++)
             write_counter(tar, layout, counter, metric);
     layout_describe(layout, grids, &bytes);
-    if (bytes.failed)
-        memory_exhausted(bytes.size, 2);
     tar_begin(tar, "anchor.xml", bytes.size);
-    tar_put(tar, bytes.data, bytes.size);
+    out_file_drain(tar, &bytes);
     buffer_free(&bytes);
 }
 
@@ -212,15 +209,16 @@ bool cube_write(const struct profile *profile, const struct grids *grids,
                             .definitions = profile->definitions,
                             .types = NEW(enum stored_type, profile->metrics.count)};
     order_trees(&layout);
-    struct tar tar;
+    struct out_file tar;
     bool written = (order_system(&layout, picked) ||
                     FAIL(error, "%s holds none of these ranks", layout.definitions->path)) &&
                    (profile->metrics.count || FAIL(error, "%s has no metric that can be summed",
                                                    layout.definitions->path)) &&
-                   tar_create(&tar, path, error);
+                   out_file_create(&tar, path, error);
     if (written) {
         write_members(&tar, &layout, grids);
-        written = tar_close(&tar, error);
+        tar_end(&tar);
+        written = out_file_close(&tar, true, error);
     }
     free(layout.metrics.steps);
     free(layout.paths.steps);

@@ -8,6 +8,7 @@
 #include "formats/cube/layout.h"
 #include "formats/cube/words.h"
 #include "formats/cube/xml.h"
+#include "formats/foreign_region.h"
 
 static void close_elements(struct buffer *xml, const char *name, uint32_t count)
 {
@@ -76,7 +77,7 @@ static int64_t line_or_unknown(uint32_t line)
 static void describe_region(struct buffer *xml, uint32_t id, const struct region *region)
 {
     buffer_print(xml, "<region id=\"%u\"", id);
-    xml_attribute(xml, "mod", region->paradigm == PARADIGM_MPI ? "MPI" : region->file);
+    xml_attribute(xml, "mod", foreign_region_file(region));
     buffer_print(xml, " begin=\"%" PRId64 "\" end=\"%" PRId64 "\">\n",
                  line_or_unknown(region->first_line), line_or_unknown(region->last_line));
     xml_element(xml, "name", region->name);
@@ -195,7 +196,7 @@ static void describe_system(const struct layout *layout, const struct grids *gri
     for (uint32_t group = 0, id = 1; group < layout->ranks.count; id++) {
         uint32_t node = definitions->ranks.items[layout->ranks.items[group]].node;
         buffer_print(xml, "<systemtreenode Id=\"%u\">\n<name>node ", id);
-        xml_text(xml, node < definitions->nodes.count ? definitions->nodes.items[node].name : "");
+        xml_text(xml, definitions->nodes.items[node].name);
         buffer_print(xml, "</name>\n<class>node</class>\n");
         while (group < layout->ranks.count &&
                definitions->ranks.items[layout->ranks.items[group]].node == node)

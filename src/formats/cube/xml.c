@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+#include "base/affixes.h"
 #include "base/utf8.h"
+
+enum {
+    LONGEST_TEXT = 1 << 20 /* once escaped; our reader takes no tag of twice that */
+};
 
 /* What to write for one character, or NULL if it stands for itself. */
 static const char *substitute(const char *text, size_t length)
@@ -12,14 +17,14 @@ static const char *substitute(const char *text, size_t length)
         ['\''] = "&apos;", ['\r'] = " ",   ['\n'] = "\n",  ['\t'] = "\t"};
     if (length == 1 && escapes[(uint8_t)*text])
         return escapes[(uint8_t)*text];
-    bool forbidden = (uint8_t)*text < ' ' || strncmp(text, "\xef\xbf\xbe", 3) == 0 ||
-                     strncmp(text, "\xef\xbf\xbf", 3) == 0;
+    bool forbidden = (uint8_t)*text < ' ' || text_starts_with(text, "\xef\xbf\xbe") ||
+                     text_starts_with(text, "\xef\xbf\xbf");
     return !length || forbidden ? UTF8_REPLACEMENT : NULL;
 }
 
 void xml_text(struct buffer *xml, const char *text)
 {
-    while (*text) {
+    for (size_t start = xml->size; *text && xml->size - start < LONGEST_TEXT;) {
         size_t length = utf8_length(text);
         const char *other = substitute(text, length);
         buffer_put(xml, other ? other : text, other ? strlen(other) : length);

@@ -8,9 +8,10 @@
 enum entry_kind {
     ENTRY_STRING,         /* text */
     ENTRY_ATTRIBUTE,      /* type; model: its enum note */
-    ENTRY_TREE_NODE,      /* second: its class; parent; model: node */
+    ENTRY_TREE_NODE,      /* second: its class; parent; type: if it is a host; model: node */
     ENTRY_LOCATION_GROUP, /* type; parent: a tree node; second: its creator; model: rank */
-    ENTRY_LOCATION,       /* type; number: of events; parent: its group; model: rank */
+    ENTRY_LOCATION,       /* type; number: of events; parent: its group; second: if it leads its
+                           * rank; model: rank */
     ENTRY_REGION,         /* type: role; paradigm; second: linker name; file; lines; model: site */
     ENTRY_SOURCE,         /* file; lines[0] */
     ENTRY_CONTEXT,        /* parent: a region; second: a source */

@@ -221,9 +221,9 @@ static bool convert(struct conversion *conversion, const char *path, struct erro
         return false;
     reader->ours = archive_flag(archive, OTF2_OUR_CLOCKS_CORRECTED, &trace->clocks_corrected);
     read_note_types(reader);
-    read_system(reader);
-    read_groups(reader);
-    if (!convert_events(conversion, error))
+    trace->stored_bytes = archive->stored_bytes; /* so far, those of the definitions */
+    if (!read_system(reader, error) || !read_groups(reader, error) ||
+        !convert_events(conversion, error))
         return false;
     if (reader->ours)
         read_our_notes(conversion);

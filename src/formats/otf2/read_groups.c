@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/affixes.h"
+#include "formats/claims.h"
 #include "formats/otf2/reader.h"
 #include "model/topology.h"
 
@@ -39,7 +41,7 @@ static uint32_t add_comm(struct trace *trace, struct comm comm)
 static uint32_t first_of_two(const struct reader *reader, const struct entry *group)
 {
     const char *name = reader->ours ? catalog_text(&reader->catalog, group->name) : "";
-    if (strncmp(name, OTF2_TWO_GROUPS, strlen(OTF2_TWO_GROUPS)) != 0)
+    if (!text_starts_with(name, OTF2_TWO_GROUPS))
         return 0;
     unsigned long size = strtoul(name + strlen(OTF2_TWO_GROUPS), NULL, 10);
     return size < group->member_count ? (uint32_t)size : 0;
@@ -118,6 +120,11 @@ static bool add_topology(struct reader *reader, struct entry *entry)
     /* That one places threads, not ranks, and says no more than the locations do. */
     if (!comm || strcmp(name, "Process x Thread") == 0)
         return false;
+    if (entry->member_count > MOST_DIMENSIONS) {
+        trace_warn(trace, "%s: the topology '%.100s' has more than %d dimensions, and is left out",
+                   trace->path, name, MOST_DIMENSIONS);
+        return false;
+    }
     struct dimension *dimensions = ARENA_NEW(&trace->arena, struct dimension, entry->member_count);
     for (uint32_t i = 0; i < entry->member_count; i++) {
         const struct entry *axis = catalog_find(catalog, ENTRY_DIMENSION, entry->members[i]);
@@ -127,8 +134,7 @@ static bool add_topology(struct reader *reader, struct entry *entry)
                                            (uint32_t)axis->number, axis->type};
     }
     const struct entry *group = find_group(reader, comm->group);
-    if (group && !is_mpi(reader, comm) && entry->member_count &&
-        entry->member_count <= MOST_DIMENSIONS) {
+    if (group && !is_mpi(reader, comm) && entry->member_count) {
         add_thread_topology(reader, entry, group,
                             (struct topology_plan){.name = name,
                                                    .dimensions = dimensions,
@@ -161,9 +167,32 @@ static void place_rank(struct reader *reader, const struct entry *point)
             coordinates[i] = (int32_t)point->members[i];
 }
 
-void read_groups(struct reader *reader)
+static uint64_t group_size(const struct reader *reader, uint32_t id)
+{
+    const struct entry *group = find_group(reader, id);
+    return group ? group->member_count : 0;
+}
+
+/* A few bytes define an intercommunicator or a topology, and each needs a list of its own. */
+static uint64_t claimed_members(const struct reader *reader)
+{
+    uint64_t count = 0;
+    CATALOG_EACH (comm, &reader->catalog, ENTRY_COMM)
+        if (find_group(reader, comm->second))
+            count += group_size(reader, comm->group) + group_size(reader, comm->second);
+    CATALOG_EACH (topology, &reader->catalog, ENTRY_TOPOLOGY) {
+        const struct entry *comm = catalog_find(&reader->catalog, ENTRY_COMM, topology->parent);
+        count += topology->member_count * (is_mpi(reader, comm) ? group_size(reader, comm->group)
+                                                                : reader->trace->ranks.count);
+    }
+    return count;
+}
+
+bool read_groups(struct reader *reader, struct error *error)
 {
     const struct catalog *catalog = &reader->catalog;
+    if (!claims_check_members(claimed_members(reader), reader->trace->stored_bytes, error))
+        return false;
     CATALOG_EACH (comm, catalog, ENTRY_COMM)
         if (is_mpi(reader, comm))
             add_shared_comm(reader, comm);
@@ -172,6 +201,7 @@ void read_groups(struct reader *reader)
             topology->model = (uint32_t)reader->trace->topologies.count - 1;
     CATALOG_EACH (point, catalog, ENTRY_COORDINATE)
         place_rank(reader, point);
+    return true;
 }
 
 /* One definition stands for a comm of each rank's own. */

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "formats/mpi_region.h"
-#include "formats/openmp_region.h"
+#include "formats/foreign_region.h"
 #include "formats/otf2/reader.h"
 
 static uint32_t known_line(uint32_t line)
@@ -30,11 +29,8 @@ static struct region describe_region(const struct catalog *catalog, const struct
                             .last_line = known_line(entry->lines[1]),
                             .paradigm = otf2_to_paradigm(entry->paradigm),
                             .role = otf2_to_role(entry->type)};
-    if (!region.mangled[0])
-        region.mangled = region.name;
     region.runtime = runtime_of(entry->paradigm);
-    mpi_region_recognise(&region);
-    openmp_region_recognise(&region);
+    foreign_region_adopt(&region);
     if (region.paradigm == PARADIGM_OTHER) {
         if (region.role == ROLE_FILE_IO || region.role == ROLE_FILE_METADATA)
             region.paradigm = PARADIGM_IO;

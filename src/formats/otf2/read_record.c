@@ -21,7 +21,7 @@ nanoseconds read_duration(const struct reader *reader, uint64_t ticks)
     uint64_t rate = reader->catalog.ticks_per_second;
     unsigned __int128 time =
         rate == SECOND ? ticks : ((unsigned __int128)ticks * SECOND + rate / 2) / rate;
-    return (nanoseconds)MIN(time, INT64_MAX / 4);
+    return (nanoseconds)MIN(time, LONGEST_TIME);
 }
 
 static void set_time(struct reader *reader, uint64_t tick)
@@ -104,8 +104,8 @@ bool read_noted_event(struct reader *reader)
         .request = read_note(reader, NOTE_REQUEST, 0),
         .bytes = read_note(reader, NOTE_BYTES, 0),
         .received = read_note(reader, NOTE_RECEIVED, 0),
-        .duration = (nanoseconds)(read_note(reader, NOTE_DURATION, 0) % (INT64_MAX / 4))};
-    nanoseconds earlier = (nanoseconds)(read_note(reader, NOTE_EARLIER, 0) % (INT64_MAX / 4));
+        .duration = (nanoseconds)(read_note(reader, NOTE_DURATION, 0) % LONGEST_TIME)};
+    nanoseconds earlier = (nanoseconds)(read_note(reader, NOTE_EARLIER, 0) % LONGEST_TIME);
     reader->time -= earlier;
     if (event.comm != NONE || !needs_comm(&event))
         read_put(reader, event);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/claims.h"
 #include "formats/otf2/reader.h"
 
 enum {
@@ -79,7 +80,7 @@ static void assign_ranks(struct reader *reader)
         uint32_t rank = add_rank(reader, group_of(catalog, location), &unknown_node);
         if (location && location->model == NONE) {
             location->model = rank;
-            location->second = true; /* it leads its rank */
+            location->second = true;
         }
     }
     for (int threads = 1; threads >= 0; threads--)
@@ -119,15 +120,10 @@ static int by_rank_and_thread(const void *first, const void *second)
 
 static void add_location(struct reader *reader, uint32_t rank, const struct entry *origin)
 {
-    struct trace *trace = reader->trace;
-    reader->origins[trace->locations.count] = origin;
-    ARRAY_PUSH(
-        trace->locations,
-        (struct location){.name = origin ? catalog_text(&reader->catalog, origin->name) : "",
-                          .kind = origin ? kind_of(origin) : LOCATION_THREAD,
-                          .rank = rank,
-                          .thread = trace->ranks.items[rank].location_count++,
-                          .last = {.open_site = NONE, .last_site = NONE}});
+    uint32_t id = trace_add_location(reader->trace, rank,
+                                     origin ? catalog_text(&reader->catalog, origin->name) : "",
+                                     origin ? kind_of(origin) : LOCATION_THREAD);
+    reader->origins[id] = origin;
 }
 
 static void add_locations(struct reader *reader)
@@ -142,7 +138,6 @@ static void add_locations(struct reader *reader)
     reader->origins = NEW(const struct entry *, count + trace->ranks.count);
     size_t next = 0;
     for (uint32_t rank = 0; rank < trace->ranks.count; rank++) {
-        trace->ranks.items[rank].first_location = (uint32_t)trace->locations.count;
         while (next < count && sorted[next]->model == rank)
             add_location(reader, rank, sorted[next++]);
         if (!trace->ranks.items[rank].location_count)
@@ -151,7 +146,7 @@ static void add_locations(struct reader *reader)
     free(sorted);
 }
 
-void read_system(struct reader *reader)
+bool read_system(struct reader *reader, struct error *error)
 {
     const struct catalog *catalog = &reader->catalog;
     CATALOG_EACH (domain, catalog, ENTRY_SHARED_MEMORY) {
@@ -160,15 +155,19 @@ void read_system(struct reader *reader)
             node->type = true;
     }
     find_worlds(reader);
+    const struct entry *world = reader->worlds[OTF2_PARADIGM_MPI];
+    if (world && !claims_check_threads(world->member_count, reader->trace->stored_bytes, error))
+        return false;
     assign_ranks(reader);
     add_locations(reader);
     CATALOG_EACH (property, catalog, ENTRY_NODE_PROPERTY) {
         const struct entry *node = catalog_find(catalog, ENTRY_TREE_NODE, property->parent);
-        if (node && node->model != NONE && property->number <= INT64_MAX / 4 &&
+        if (node && node->model != NONE && property->number <= LONGEST_TIME &&
             strcmp(catalog_text(catalog, property->name), OTF2_CLOCK_UNCERTAINTY) == 0)
             reader->trace->nodes.items[node->model].clock_uncertainty =
                 (nanoseconds)property->number;
     }
+    return true;
 }
 
 static void set_number(struct rank *rank, const char *name, uint64_t value)
@@ -186,9 +185,9 @@ static void set_number(struct rank *rank, const char *name, uint64_t value)
         rank->unselected = value;
     else if (which == RANK_NUMBER_LIMIT && value <= LIMIT_KEPT_LAST)
         rank->limit = (enum rank_limit)value;
-    else if (which == RANK_NUMBER_LIMIT_TIME && value <= INT64_MAX / 4)
+    else if (which == RANK_NUMBER_LIMIT_TIME && value <= LONGEST_TIME)
         rank->limit_time = (nanoseconds)value;
-    else if (which == RANK_NUMBER_NEWS && value <= INT64_MAX / 4)
+    else if (which == RANK_NUMBER_NEWS && value <= LONGEST_TIME)
         rank->news = (nanoseconds)value;
 }
 

@@ -5,6 +5,9 @@
 #include "formats/transcript.h"
 #include "model/requests.h"
 
+/* About 73 years: no sum of a few times overflows. */
+#define LONGEST_TIME (INT64_MAX / 4)
+
 struct reader {
     struct trace *trace;
     struct catalog catalog;
@@ -19,9 +22,9 @@ struct reader {
     struct transcript transcript;
     uint32_t rank;
     uint64_t tick;
-    nanoseconds time;             /* of `tick` */
-    nanoseconds collective_begin; /* or INT64_MIN */
-    uint32_t noted;               /* a bit for each of `notes` that the present record has */
+    nanoseconds time; /* of `tick` */
+    nanoseconds collective_begin;
+    uint32_t noted; /* a bit for each of `notes` that the present record has */
     uint64_t notes[NOTE_KINDS];
     struct threading {
         struct map team_uses; /* by communicator */
@@ -36,7 +39,7 @@ struct reader {
 };
 
 /* read_system.c: adds the nodes, ranks and locations. */
-void read_system(struct reader *reader);
+MUST_CHECK bool read_system(struct reader *reader, struct error *error);
 
 /* Replaces what was inferred about the ranks with what our own archives state. */
 void read_rank_properties(struct reader *reader);
@@ -47,7 +50,7 @@ uint32_t read_site(struct reader *reader, OTF2_RegionRef region, OTF2_SourceCode
                    OTF2_StringRef caller, OTF2_StringRef address);
 
 /* read_groups.c: adds MPI's communicators and the topologies. */
-void read_groups(struct reader *reader);
+MUST_CHECK bool read_groups(struct reader *reader, struct error *error);
 
 /* The present rank's comm for an ENTRY_COMM, ENTRY_WINDOW or ENTRY_HANDLE. NONE if that does not
  * exist, or is one that the model leaves out. */
@@ -59,7 +62,7 @@ int32_t read_peer(const struct reader *reader, OTF2_CommRef id, uint32_t peer);
 /* read_record.c: finds the attributes that are notes. */
 void read_note_types(struct reader *reader);
 
-/* Saturates far short of overflow. */
+/* At most LONGEST_TIME. */
 nanoseconds read_duration(const struct reader *reader, uint64_t ticks);
 
 /* Takes a record's time and notes. */

@@ -1,15 +1,9 @@
 #include "formats/otf2/write.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/bytes.h"
-#include "base/utf8.h"
 #include "formats/otf2/writer.h"
-
-enum {
-    LONGEST_DESCRIPTION = 64 << 10
-};
 
 static OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_LocationRef location,
                                    void *caller, bool final)
@@ -38,9 +32,10 @@ static bool open_archive(struct writer *writer, const char *path)
 {
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
     static const OTF2_MemoryCallbacks memory = {lend_chunk, take_chunk_back};
-    /* The group of all ranks has to fit into one chunk of definitions. */
+    /* The group of all locations has to fit into one chunk of definitions. */
     uint64_t chunk = OTF2_CHUNK_SIZE_MIN;
-    while (chunk < VARINT_MAX_BYTES * writer->trace->ranks.count + KIB)
+    while (chunk < OTF2_CHUNK_SIZE_MAX &&
+           chunk < VARINT_MAX_BYTES * writer->trace->locations.count + KIB)
         chunk *= 2;
     OTF2_Archive *archive = writer->archive =
         OTF2_Archive_Open(path, "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN, chunk,
@@ -64,11 +59,9 @@ static void describe_archive(const struct writer *writer)
 {
     const struct trace *trace = writer->trace;
     OTF2_Archive *archive = writer->archive;
-    char *shortened = memory_format("%.*s", LONGEST_DESCRIPTION, trace->command);
-    char *command = utf8_repair(shortened);
+    char *command = writable_text(trace->command);
     OTF2_Archive_SetDescription(archive, command);
     free(command);
-    free(shortened);
     OTF2_Archive_SetCreator(archive, "ranktrace");
     OTF2_Archive_SetBoolProperty(archive, "OTF2::MPI_COMMUNICATION_COMPLETE",
                                  has_all_events(trace) && !writer->has_gaps, false);
@@ -128,11 +121,10 @@ bool otf2_write(const struct trace *trace, const char *path, struct progress *pr
                 struct error *error)
 {
     struct writer writer = {.trace = trace,
-                            .regions = NEW(OTF2_RegionRef, trace->regions.count),
+                            .regions = memory_new_ids(trace->regions.count),
                             .sites = NEW(struct site_refs, trace->sites.count),
                             .comms = NEW(struct comm_refs, trace->comms.count),
                             .record_counts = NEW(uint64_t, trace->locations.count)};
-    memset(writer.regions, 0xff, trace->regions.count * sizeof *writer.regions);
     otf2_listen();
     error_set(error, "the OTF2 library failed");
     /* After a failure the archive stays open, as closing it would try to write again. */

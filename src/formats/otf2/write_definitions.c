@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "formats/foreign_region.h"
 #include "formats/otf2/writer.h"
 
 enum {
@@ -12,17 +13,23 @@ enum {
     MACHINE = 0 /* the root of the system tree; the nodes follow */
 };
 
+char *writable_text(const char *text)
+{
+    char *shortened = memory_format("%.*s", LONGEST_STRING, text);
+    char *valid = utf8_repair(shortened);
+    free(shortened);
+    return valid;
+}
+
 OTF2_StringRef write_string(struct writer *writer, const char *text)
 {
     size_t length = strnlen(text, LONGEST_STRING);
     uint32_t *ref = dictionary_at(&writer->strings, text, length);
     if (*ref == NONE) {
         *ref = (uint32_t)writer->strings.count - 1;
-        char *shortened = memory_format("%.*s", (int)length, text);
-        char *valid = utf8_repair(shortened);
+        char *valid = writable_text(text);
         OTF2_GlobalDefWriter_WriteString(writer->definitions, *ref, valid);
         free(valid);
-        free(shortened);
     }
     return *ref;
 }
@@ -72,7 +79,6 @@ OTF2_ParameterRef write_task_parameter(struct writer *writer, enum event_kind ki
     return kind - EVENT_TASK_CREATE;
 }
 
-/* Scalasca knows an MPI call by the file "MPI". */
 static OTF2_RegionRef write_region(struct writer *writer, uint32_t id)
 {
     if (writer->regions[id] != OTF2_UNDEFINED_REGION)
@@ -80,8 +86,7 @@ static OTF2_RegionRef write_region(struct writer *writer, uint32_t id)
     const struct region *region = &writer->trace->regions.items[id];
     OTF2_StringRef name = write_string(writer, region->name);
     OTF2_StringRef canonical = write_string(writer, region->mangled);
-    OTF2_StringRef file =
-        write_string(writer, region->paradigm == PARADIGM_MPI ? "MPI" : region->file);
+    OTF2_StringRef file = write_string(writer, foreign_region_file(region));
     OTF2_GlobalDefWriter_WriteRegion(writer->definitions, writer->region_count, name, canonical,
                                      write_string(writer, ""), otf2_from_role(region->role),
                                      otf2_from_paradigm(region->paradigm), OTF2_REGION_FLAG_NONE,
@@ -177,8 +182,7 @@ void write_system(struct writer *writer)
         uint32_t node = trace->ranks.items[id].node;
         OTF2_GlobalDefWriter_WriteLocationGroup(
             writer->definitions, id, write_made_string(writer, memory_format("MPI Rank %u", id)),
-            OTF2_LOCATION_GROUP_TYPE_PROCESS, node == NONE ? MACHINE : node + 1,
-            OTF2_UNDEFINED_LOCATION_GROUP);
+            OTF2_LOCATION_GROUP_TYPE_PROCESS, node + 1, OTF2_UNDEFINED_LOCATION_GROUP);
         write_rank_properties(writer, id);
     }
     for (size_t i = 0; i < trace->locations.count; i++) {

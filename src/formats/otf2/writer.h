@@ -47,7 +47,10 @@ static inline OTF2_Type otf2_from_counter(enum counter_type type)
                                     : OTF2_TYPE_DOUBLE;
 }
 
-/* write_definitions.c. These two define what they are asked for at its first use. */
+/* write_definitions.c: a copy that is valid UTF-8 and not too long. Release it with free(). */
+char *writable_text(const char *text);
+
+/* These two define what they are asked for at its first use. */
 OTF2_StringRef write_string(struct writer *writer, const char *text);
 const struct site_refs *write_site(struct writer *writer, uint32_t site);
 

@@ -1,4 +1,5 @@
 #include "formats/paraver/extrae.h"
+#include "base/affixes.h"
 
 #include <string.h>
 #include <strings.h>
@@ -221,8 +222,8 @@ unsigned extrae_manner(const char *name)
 
 uint8_t extrae_collective(const char *name, bool *nonblocking)
 {
-    *nonblocking = strncmp(name, "MPI_I", 5) == 0;
-    if (strncmp(name, "MPI_", 4) != 0)
+    *nonblocking = text_starts_with(name, "MPI_I");
+    if (!text_starts_with(name, "MPI_"))
         return COLLECTIVE_KINDS;
     struct event event = {.kind = EVENT_COLLECTIVE};
     for (; event.operation < COLLECTIVE_CREATE; event.operation++)

@@ -74,6 +74,8 @@ enum prv_event_type {
     TYPE_LONE_RECEIVE = 93000012,
     /* The enum collective of a call that Extrae does not take for one, such as MPI_Comm_dup. */
     TYPE_OTHER_COLLECTIVE = 93000013,
+    /* Before tracing is switched off, unless the program did that: the enum gap_cause, plus 1. */
+    TYPE_GAP_CAUSE = 93000014,
     TYPE_COUNTER = 94000000, /* plus the id of one of the program's own counters */
 };
 
@@ -81,6 +83,7 @@ enum {
     MOST_CALLER_LEVELS = 99
 };
 
+/* A region's value, with a further digit for its type. */
 static inline int64_t extrae_kind_value(int64_t type, int64_t value)
 {
     return (int64_t)((uint64_t)value * 10 + (type == TYPE_TASK       ? 1

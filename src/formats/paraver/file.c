@@ -1,16 +1,20 @@
 #include "formats/paraver/file.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/paraver/extrae.h"
+#include "formats/paraver/pcf.h"
+#include "formats/paraver/rows.h"
 #include "formats/probe.h"
 
 enum {
     MOST_COMPANION_BYTES = 1 << 30,
-    PROBED_BYTES = 256
+    PROBED_BYTES = 4096
 };
 
 /* What may stand before the header: blank lines, and a byte-order mark. */
@@ -25,13 +29,13 @@ bool prv_file_recognises(const char *path)
     gzread(file, head, PROBED_BYTES);
     gzclose(file);
     const char *header = head + strspn(head, BEFORE_HEADER);
-    return strncmp(header, "#Paraver", 8) == 0 && strncmp(header, "#ParaverCFG", 11) != 0;
+    return text_starts_with(header, "#Paraver") && !text_starts_with(header, "#ParaverCFG");
 }
 
 bool prv_file_companion(const char *path, const char *ending, char companion[PATH_MAX])
 {
     size_t length = strlen(path) - (text_ends_with(path, ".gz") ? 3 : 0);
-    if (length >= 4 && strncmp(path + length - 4, ".prv", 4) == 0)
+    if (length >= 4 && text_starts_with(path + length - 4, ".prv"))
         length -= 4;
     return path_format(companion, "%.*s%s", (int)length, path, ending);
 }
@@ -56,54 +60,14 @@ static bool parse_header(struct prv_file *file, struct error *error)
 
 static bool parse_labels(struct prv_file *file, struct text *text, struct error *error)
 {
-    return labels_parse(&file->heading.labels, text, error);
-}
-
-enum {
-    ROW_NODE = LEVEL_KINDS,
-    ROW_OTHER
-};
-
-static unsigned row_level(const char *name)
-{
-    static const char *const names[] = {"THREAD", "TASK", "APPL", "WORKLOAD", "NODE"};
-    unsigned level = 0;
-    while (level < ROW_OTHER && (!name || strcmp(name, names[level]) != 0))
-        level++;
-    return level;
-}
-
-static void name_row(struct prv_file *file, unsigned level, size_t object, const char *label)
-{
-    struct trace *trace = file->trace;
-    if (level < LEVEL_KINDS)
-        ARRAY_PUSH(file->heading.rows[level], labels_clean(&file->heading.labels.arena, label));
-    if (level == ROW_NODE && object < trace->nodes.count)
-        trace->nodes.items[object].name = labels_restore(&trace->arena, label);
-    if (level == LEVEL_THREAD && object < trace->locations.count &&
-        strncmp(label, "THREAD ", 7) != 0)
-        trace->locations.items[object].name = labels_restore(&trace->arena, label);
+    bool fine = pcf_parse(&file->heading.labels, text, error);
+    file->is_ours = labels_of_type(&file->heading.labels, TYPE_REGION_KIND) != NULL;
+    return fine;
 }
 
 static bool parse_rows(struct prv_file *file, struct text *text, struct error *error)
 {
-    unsigned level = NONE;
-    size_t object = 0;
-    for (char *line; (line = text_line(text));) {
-        line = text_trim(line);
-        if (!*line)
-            continue;
-        if (strncmp(line, "LEVEL", 5) == 0 && strstr(line, "SIZE")) {
-            text_word(&line);
-            level = row_level(text_word(&line));
-            object = 0;
-        } else if (level != NONE) {
-            name_row(file, level, object++, line);
-        } else if (*line != '#') {
-            return FAIL(error, "line %u: a label stands before any LEVEL NAME SIZE N", text->line);
-        }
-    }
-    return true;
+    return rows_parse(&file->heading, file->trace, text, error);
 }
 
 /* A companion that is absent is no failure. */
@@ -132,8 +96,7 @@ bool prv_file_open(struct prv_file *file, const char *path, struct error *error)
     if (!lines_open(&file->lines, path, error))
         return FAIL_BECAUSE(error, "cannot read %s", path);
     if (!parse_header(file, error))
-        return FAIL_BECAUSE(error, "cannot read %s: line %llu", path,
-                            (unsigned long long)file->lines.number);
+        return FAIL_BECAUSE(error, "cannot read %s: line %" PRIu64, path, file->lines.number);
     return read_companion(file, ".pcf", parse_labels, error) &&
            read_companion(file, ".row", parse_rows, error);
 }
@@ -141,6 +104,7 @@ bool prv_file_open(struct prv_file *file, const char *path, struct error *error)
 void prv_file_close(struct prv_file *file)
 {
     map_free(&file->ended);
+    free(file->latest_comms);
     prv_heading_free(&file->heading);
     trace_close(file->trace);
     map_free(&file->comms);

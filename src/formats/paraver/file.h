@@ -6,11 +6,6 @@
 #include "formats/paraver/lines.h"
 #include "formats/paraver/records.h"
 
-enum {
-    PRV_MOST_THREADS = 1 << 22,
-    PRV_MOST_MEMBERS = 1 << 27 /* of all communicators together */
-};
-
 /* About 36 years. */
 #define PRV_MOST_TIME ((nanoseconds)1 << 60)
 
@@ -29,8 +24,10 @@ struct prv_file {
         size_t size;
         uint32_t thread;
     } object;
-    uint64_t members;
-    int64_t most_time; /* in the file's unit */
+    uint64_t members;       /* of all communicators */
+    uint64_t *latest_comms; /* by task: the line of the latest communicator that it is in */
+    bool is_ours;           /* ranktrace wrote it */
+    int64_t most_time;      /* in the file's unit */
     nanoseconds latest;
     nanoseconds reach; /* as `latest`, but with the ends of states */
     /* By thread, whether it has had the event with which Extrae ends it; absent before the one

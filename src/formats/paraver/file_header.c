@@ -4,11 +4,20 @@
 #include <string.h>
 #include <time.h>
 
+#include "formats/claims.h"
 #include "formats/paraver/file.h"
 
 enum {
-    /* A thread takes memory, so a small file may not claim many. */
-    THREADS_OF_ANY_FILE = 1 << 16
+    /* Years since 1900 that nanoseconds since 1970 can hold. Undated traces say 1970. */
+    FIRST_YEAR = 71,
+    LAST_YEAR = 299
+};
+
+/* The header's tasks, which become ranks only once all are known to be within the limits. */
+struct roster {
+    ARRAY(uint32_t) nodes; /* of each task, from 0 */
+    uint64_t node_count;   /* as the header gives it */
+    uint64_t threads;
 };
 
 static bool skip(const char **at, const char *text)
@@ -42,7 +51,8 @@ static bool parse_date(struct prv_file *file, const char **at, struct error *err
     if (!skip(at, "#Paraver") || !skip(at, "("))
         return FAIL(error, "it does not begin with #Paraver (DATE)");
     struct tm date = {0};
-    if (strptime(*at, "%d/%m/%Y at %H:%M", &date) && date.tm_year > 70 && date.tm_year < 300)
+    if (strptime(*at, "%d/%m/%Y at %H:%M", &date) && date.tm_year >= FIRST_YEAR &&
+        date.tm_year <= LAST_YEAR)
         file->trace->start_epoch = timegm(&date) * SECOND;
     *at += strcspn(*at, ")\r\n");
     return skip(at, "):") || FAIL(error, "its date is not followed by '):'");
@@ -63,39 +73,31 @@ static bool parse_end(struct prv_file *file, const char **at, struct error *erro
     return true;
 }
 
-static bool parse_nodes(const char **at, uint64_t *nodes, struct error *error)
+static bool parse_nodes(struct prv_file *file, const char **at, struct roster *roster,
+                        struct error *error)
 {
-    uint64_t cpus = 0;
-    bool fine = take(at, 0, PRV_MOST_THREADS, nodes);
+    struct prv_machine *machine = &file->heading.machine;
+    uint64_t all = 0;
+    bool fine = take(at, 0, UINT32_MAX, &roster->node_count);
+    if (!claims_check_threads(roster->node_count, file->trace->stored_bytes, error))
+        return false;
     if (fine && skip(at, "(")) {
-        do
+        ARRAY_PUSH(machine->first_cpus, 0);
+        do {
+            uint64_t cpus = 0;
             fine = take(at, 0, UINT32_MAX, &cpus);
-        while (fine && skip(at, ","));
+            if (machine->first_cpus.count <= roster->node_count)
+                ARRAY_PUSH(machine->first_cpus, all += cpus);
+        } while (fine && skip(at, ","));
         fine = fine && skip(at, ")");
     }
     return (fine && skip(at, ":")) || FAIL(error, "its nodes must read like 2(4,4), or 0");
 }
 
-static bool add_task(struct prv_file *file, uint64_t threads, uint64_t node, struct error *error)
-{
-    struct trace *trace = file->trace;
-    uint64_t most = MIN(THREADS_OF_ANY_FILE + trace->stored_bytes, PRV_MOST_THREADS);
-    if (trace->locations.count + threads > most || node > most)
-        return FAIL(error,
-                    "it claims more threads or nodes than the %s that are read from a file of "
-                    "this size",
-                    units_count(most).text);
-    while (trace->nodes.count < MAX(node, 1))
-        ARRAY_PUSH(trace->nodes, (struct node){.name = arena_format(&trace->arena, "node%zu",
-                                                                    trace->nodes.count + 1)});
-    trace_add_rank(trace, node ? (uint32_t)node - 1 : 0, (uint32_t)threads);
-    ARRAY_PUSH(file->heading.firsts[LEVEL_TASK], (uint32_t)trace->locations.count);
-    return true;
-}
-
-static bool parse_application(struct prv_file *file, const char **at, uint64_t nodes,
+static bool parse_application(struct prv_file *file, const char **at, struct roster *roster,
                               struct error *error)
 {
+    uint64_t nodes = roster->node_count;
     uint64_t tasks = 0;
     uint64_t comms = 0;
     if (!skip(at, ":") || !take(at, 1, UINT32_MAX, &tasks) || !skip(at, "("))
@@ -109,31 +111,51 @@ static bool parse_application(struct prv_file *file, const char **at, uint64_t n
                         "task %" PRIu64 " of the %" PRIu64 " that it claims is not given as "
                         "THREADS:NODE, with one of its %" PRIu64 " nodes",
                         task, tasks, nodes);
-        if (!add_task(file, threads, nodes ? node : 0, error))
+        roster->threads += threads;
+        if (!claims_check_threads(roster->threads, file->trace->stored_bytes, error))
             return false;
+        ARRAY_PUSH(roster->nodes, nodes && node ? (uint32_t)node - 1 : 0);
+        ARRAY_PUSH(file->heading.firsts[LEVEL_TASK], (uint32_t)roster->threads);
     }
-    ARRAY_PUSH(file->heading.firsts[LEVEL_APPLICATION], (uint32_t)file->trace->ranks.count);
+    ARRAY_PUSH(file->heading.firsts[LEVEL_APPLICATION], (uint32_t)roster->nodes.count);
     return !skip(at, ",") || take(at, 0, UINT32_MAX, &comms) ||
            FAIL(error, "the number of communicators is missing after a comma");
+}
+
+static void add_ranks(struct prv_file *file, const struct roster *roster)
+{
+    struct trace *trace = file->trace;
+    const uint32_t *firsts = file->heading.firsts[LEVEL_TASK].items;
+    for (size_t task = 0; task < roster->nodes.count; task++) {
+        while (trace->nodes.count <= roster->nodes.items[task])
+            ARRAY_PUSH(trace->nodes, (struct node){.name = arena_format(&trace->arena, "node%zu",
+                                                                        trace->nodes.count + 1)});
+        trace_add_rank(trace, roster->nodes.items[task], firsts[task + 1] - firsts[task]);
+    }
+    file->heading.machine.cpus = NEW(uint32_t, roster->threads);
+    file->latest_comms = NEW(uint64_t, roster->nodes.count);
 }
 
 const char *prv_parse_header(struct prv_file *file, struct error *error)
 {
     const char *at = file->lines.at;
-    uint64_t nodes = 0;
+    struct roster roster = {0};
     uint64_t applications = 0;
     for (unsigned level = LEVEL_TASK; level < LEVEL_KINDS; level++)
         ARRAY_PUSH(file->heading.firsts[level], 0);
     bool fine = parse_date(file, &at, error) && parse_end(file, &at, error) &&
-                parse_nodes(&at, &nodes, error) &&
+                parse_nodes(file, &at, &roster, error) &&
                 (take(&at, 1, UINT32_MAX, &applications) ||
                  FAIL(error, "the number of applications is missing"));
     for (uint64_t i = 0; fine && i < applications; i++)
-        fine = parse_application(file, &at, nodes, error);
+        fine = parse_application(file, &at, &roster, error);
     ARRAY_PUSH(file->heading.firsts[LEVEL_WORKLOAD], (uint32_t)applications);
     at = fine ? expect_ending(at, error) : NULL;
-    if (!at)
+    if (at)
+        add_ranks(file, &roster);
+    else
         error_prefix(error, "the header is malformed");
+    free(roster.nodes.items);
     return at;
 }
 
@@ -141,11 +163,8 @@ static uint32_t *add_comm(struct prv_file *file, uint64_t key, uint64_t size, st
 {
     struct trace *trace = file->trace;
     file->members += size;
-    if (file->members > PRV_MOST_MEMBERS) {
-        error_set(error, "the communicators have over %s members in all",
-                  units_count(PRV_MOST_MEMBERS).text);
+    if (!claims_check_members(file->members, trace->stored_bytes, error))
         return NULL;
-    }
     uint32_t *members = ARENA_NEW(&trace->arena, uint32_t, size);
     map_put(&file->comms, key, (uint32_t)trace->comms.count);
     ARRAY_PUSH(
@@ -154,20 +173,15 @@ static uint32_t *add_comm(struct prv_file *file, uint64_t key, uint64_t size, st
     return members;
 }
 
-static int by_number(const void *one, const void *other)
+/* For the communicator of the present line. */
+static bool are_distinct(struct prv_file *file, const uint32_t *members, size_t size)
 {
-    return COMPARE(*(const uint32_t *)one, *(const uint32_t *)other);
-}
-
-static bool are_distinct(const uint32_t *members, size_t size, struct error *error)
-{
-    uint32_t *sorted = memcpy(NEW(uint32_t, size), members, size * sizeof *members);
-    memory_sort(sorted, size, sizeof *sorted, by_number);
-    size_t at = 1;
-    while (at < size && sorted[at] != sorted[at - 1])
-        at++;
-    free(sorted);
-    return at >= size || FAIL(error, "the communicator has one task twice");
+    for (size_t i = 0; i < size; i++) {
+        if (file->latest_comms[members[i]] == file->lines.number)
+            return false;
+        file->latest_comms[members[i]] = file->lines.number;
+    }
+    return true;
 }
 
 static bool parse_members(struct prv_file *file, const char **at, uint64_t key,
@@ -185,7 +199,8 @@ static bool parse_members(struct prv_file *file, const char **at, uint64_t key,
                         i + 1, tasks);
         members[i] = firsts[0] + (uint32_t)task - 1;
     }
-    return members && are_distinct(members, size, error);
+    return members && (are_distinct(file, members, size) ||
+                       FAIL(error, "the communicator has one task twice"));
 }
 
 /* Its collectives involve both groups, so it becomes one communicator of them all. */
@@ -212,7 +227,7 @@ static bool parse_intercomm(struct prv_file *file, const char **at, uint64_t key
         return false;
     memcpy(members, groups[0].members, groups[0].size * sizeof *members);
     memcpy(members + groups[0].size, groups[1].members, groups[1].size * sizeof *members);
-    if (!are_distinct(members, groups[0].size + groups[1].size, error)) {
+    if (!are_distinct(file, members, groups[0].size + groups[1].size)) {
         map_take(&file->comms, key);
         file->trace->comms.count--;
     }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/affixes.h"
 #include "base/progress.h"
 #include "formats/paraver/extrae.h"
 #include "formats/paraver/file.h"
@@ -98,7 +99,12 @@ static COLD const char *refuse(const struct prv_file *file, const char *layout,
     return NULL;
 }
 
-/* The CPU is not looked at. */
+static void note_cpu(uint32_t *known, int64_t cpu)
+{
+    if (cpu > 0 && *known != cpu)
+        *known = *known ? SEVERAL_CPUS : (uint32_t)MIN(cpu, SEVERAL_CPUS - 1);
+}
+
 static ALWAYS_INLINE bool find_thread(const struct prv_file *file, const int64_t *object,
                                       uint32_t *thread, struct error *error)
 {
@@ -125,6 +131,7 @@ static const char *take_new_thread(struct prv_file *file, const char *at, uint32
         return refuse(file, layout, error);
     if (!find_thread(file, object, thread, error))
         return NULL;
+    note_cpu(&file->heading.machine.cpus[*thread], object[0]);
     static const int8_t ones_then_zeros[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
                                                -1, -1, -1, -1, -1, -1, -1, -1};
     struct known_object *known = &file->object;
@@ -262,7 +269,7 @@ static const char *parse_line(struct prv_file *file, const struct prv_sink *sink
     if (*at == '3')
         return parse_message(file, at + 1, sink, error);
     file->has_comments |= *at == '#';
-    if (lines_is_ending(*at) || *at == '#' || strncmp(at, "4:", 2) == 0)
+    if (lines_is_ending(*at) || *at == '#' || text_starts_with(at, "4:"))
         return find_ending(at);
     if (*at && strchr("cCiI", *at) && at[1] == ':')
         return prv_parse_comm(file, error);
@@ -276,10 +283,9 @@ static bool is_whole(struct prv_file *file, struct error *error)
 {
     nanoseconds nearly = file->heading.end - file->heading.end / 100;
     bool lacks_ends = file->unended && !file->has_comments;
-    bool is_ours = labels_of_type(&file->heading.labels, TYPE_REGION_KIND) != NULL;
     bool stops_early = file->ended.count && file->latest < nearly &&
                        (file->reach < nearly || file->lines.unended || lacks_ends);
-    if (stops_early || (lacks_ends && is_ours))
+    if (stops_early || (lacks_ends && file->is_ours))
         return FAIL(error,
                     "the records stop at %s of the %s that the header gives, so the file was cut "
                     "short; copy or merge the trace again",

@@ -2,8 +2,6 @@
  * empty set. */
 #pragma once
 
-#include "base/bytes.h"
-#include "base/error.h"
 #include "base/map.h"
 #include "base/memory.h"
 
@@ -39,7 +37,7 @@ struct prv_labels {
 const char *labels_clean(struct arena *arena, const char *text);
 
 /* The reverse. */
-const char *labels_restore(struct arena *arena, const char *label);
+char *labels_restore(struct arena *arena, const char *label);
 
 /* Defines a type. It has the values of `sharing`, which was defined just before, unless that is
  * the type itself. */
@@ -54,13 +52,6 @@ const char *labels_of_value(const struct prv_labels *labels, int64_t type, int64
 
 /* NULL for a type that is not defined. */
 struct prv_type *labels_find_type(const struct prv_labels *labels, int64_t type);
-
-/* Adds what a .pcf defines. The error names the line, but not the file. */
-struct text;
-MUST_CHECK bool labels_parse(struct prv_labels *labels, struct text *text, struct error *error);
-
-/* Appends a .pcf. */
-void labels_print(const struct prv_labels *labels, struct buffer *out);
 
 void labels_free(struct prv_labels *labels);
 

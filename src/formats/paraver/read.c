@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/progress.h"
 #include "formats/paraver/reader.h"
 #include "formats/probe.h"
@@ -15,12 +14,8 @@ bool paraver_recognises(const char *path)
 
 bool paraver_find(const char *path, char found[PATH_MAX], struct error *error)
 {
-    size_t count = probe_folder(path, prv_file_recognises, found);
-    if (count > 1)
-        return FAIL(error, "cannot read %s: it holds %zu Paraver traces; name one, such as %s",
-                    path, count, found);
-    return count || path_format(found, "%s", path) ||
-           FAIL(error, "cannot read %s: the name is too long", path);
+    return probe_find(path, prv_file_recognises, "Paraver traces", found, error) ||
+           FAIL_BECAUSE(error, "cannot read %s", path);
 }
 
 static ALWAYS_INLINE void widen(struct thread_span *span, nanoseconds first, nanoseconds last)
@@ -34,12 +29,13 @@ static void keep_state(void *context, uint32_t thread, nanoseconds begin, nanose
                        int64_t state)
 {
     struct reader *reader = context;
-    if (state == STATE_NOT_CREATED || end <= begin)
+    if (state == STATE_NOT_CREATED || end <= begin ||
+        (state == STATE_DISABLED && reader->file.is_ours))
         return;
     widen(&reader->spans[thread], begin, end);
     reader->spans[thread].has_regions |=
         state != STATE_RUNNING && state != STATE_OTHERS && state != STATE_IO;
-    if (reader->is_ours ? state == STATE_IO : state != STATE_RUNNING)
+    if (reader->file.is_ours ? state == STATE_IO : state != STATE_RUNNING)
         LANES_PUT(&reader->lanes[LANE_STATES], thread, begin, end - begin, state);
 }
 
@@ -56,7 +52,7 @@ static void keep_event(void *context, uint32_t thread, nanoseconds time, int64_t
     /* Hardware counters are most of what Extrae writes. */
     if (is_between(type, TYPE_PID + 1, TYPE_MPI_POINT_TO_POINT - 1))
         return;
-    if (UNLIKELY(is_between(type, TYPE_LONE_BYTES, TYPE_LONE_RECEIVE)) && reader->is_ours) {
+    if (UNLIKELY(is_between(type, TYPE_LONE_BYTES, TYPE_LONE_RECEIVE)) && reader->file.is_ours) {
         messages_keep_lone(reader, thread, time, type, value);
         return;
     }
@@ -93,9 +89,7 @@ static void name_comms(struct reader *reader)
     const struct prv_heading *heading = &reader->file.heading;
     const uint32_t *firsts = heading->firsts[LEVEL_APPLICATION].items;
     uint32_t applications = prv_heading_count(heading, LEVEL_APPLICATION);
-    reader->worlds = NEW(uint32_t, applications);
-    for (uint32_t i = 0; i < applications; i++)
-        reader->worlds[i] = NONE;
+    reader->worlds = memory_new_ids(applications);
     for (uint32_t id = 0; id < trace->comms.count; id++) {
         struct comm *comm = &trace->comms.items[id];
         uint32_t i = prv_heading_parent(heading, LEVEL_TASK, comm->members[0]);
@@ -121,7 +115,6 @@ static void name_comms(struct reader *reader)
 static bool sort_records(struct reader *reader, struct error *error)
 {
     size_t threads = reader->trace->locations.count;
-    reader->is_ours = labels_of_type(&reader->file.heading.labels, TYPE_REGION_KIND) != NULL;
     reader_define_counters(reader);
     reader->spans = NEW(struct thread_span, threads);
     for (size_t i = 0; i < threads; i++)
@@ -146,7 +139,7 @@ static bool play_threads(struct reader *reader, struct error *error)
         trace->duration = MAX(trace->duration, trace->locations.items[id].end);
     }
     progress_end(&progress);
-    trace->spans_measured = !reader->is_ours;
+    trace->spans_measured = !reader->file.is_ours;
     if (reader->is_too_deep)
         trace_warn(trace, "%s enters regions that it never leaves; the deepest are left out",
                    trace->path);

@@ -40,7 +40,7 @@ static uint32_t find_comm(const struct player *player)
 {
     const struct reader *reader = player->reader;
     if (!player->facts.has_comm)
-        return reader->is_ours ? NONE : reader->worlds[player->application];
+        return reader->file.is_ours ? NONE : reader->worlds[player->application];
     return map_get(&reader->file.comms,
                    (uint64_t)player->application << 32 | (uint32_t)player->facts.comm);
 }
@@ -127,7 +127,7 @@ void collectives_enter(struct player *player, struct visit *call)
     uint8_t operation = player->facts.other ? player->facts.other : known->collective;
     bool nonblocking = known->nonblocking && !player->facts.other;
     player->started_collectives +=
-        nonblocking && (player->facts.has_comm || !player->reader->is_ours);
+        nonblocking && (player->facts.has_comm || !player->reader->file.is_ours);
     if (!membership || operation == COLLECTIVE_KINDS)
         return;
     struct collective_part part = {operation, player->facts.is_root, membership->place,

@@ -255,7 +255,7 @@ static enum likelihood judge(const struct player *player, const struct outstandi
                              const struct visit *wait, nanoseconds time)
 {
     if (request->number)
-        return player->reader->is_ours ? NOT_THIS_WAIT : WAS_READY;
+        return player->reader->file.is_ours ? NOT_THIS_WAIT : WAS_READY;
     if (request->posted > time)
         return request->event.bytes > MOST_EAGER_BYTES ? NOT_THIS_WAIT : WENT_EAGERLY;
     return request->posted > wait->entered ? WAS_AWAITED : WAS_READY;

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/mpi_region.h"
+#include "base/affixes.h"
+#include "formats/foreign_region.h"
 #include "formats/paraver/reader.h"
 
 static const struct {
@@ -40,11 +41,11 @@ static char *whole_label(struct reader *reader, int64_t type, int64_t value)
     const char *label = labels_of_value(&reader->file.heading.labels, type, value);
     if (!label)
         return NULL;
-    char *text = arena_string(&reader->trace->arena, labels_restore(&reader->trace->arena, label));
+    char *text = labels_restore(&reader->trace->arena, label);
     char *bracket = strstr(text, " [");
     const char *dots = strstr(text, "..");
     size_t length = strlen(text);
-    if (reader->is_ours || !bracket || !dots || dots > bracket || text[length - 1] != ']')
+    if (reader->file.is_ours || !bracket || !dots || dots > bracket || text[length - 1] != ']')
         return text;
     text[length - 1] = 0;
     return bracket + 2;
@@ -100,11 +101,12 @@ static uint32_t define_region(struct reader *reader, enum family family, int64_t
                               int64_t value)
 {
     struct region region = {.name = region_name(reader, family, type, value),
+                            .mangled = "",
                             .file = "",
                             .paradigm = families[family].paradigm,
                             .role = families[family].role};
     if (family == FAMILY_MPI)
-        mpi_region_recognise(&region);
+        foreign_region_adopt(&region);
     else if (family == FAMILY_STATE)
         classify_state(reader, &region, value);
     else
@@ -139,10 +141,10 @@ void reader_define_counters(struct reader *reader)
 {
     struct trace *trace = reader->trace;
     for (const struct prv_type *type;
-         reader->is_ours &&
+         reader->file.is_ours &&
          (type = labels_find_type(&reader->file.heading.labels,
                                   TYPE_COUNTER + (int64_t)trace->counters.count));) {
-        char *name = arena_string(&trace->arena, labels_restore(&trace->arena, type->label));
+        char *name = labels_restore(&trace->arena, type->label);
         char *bracket = strrchr(name, '[');
         const char *unit = "";
         if (bracket && bracket > name) {
@@ -183,7 +185,7 @@ static struct site describe_caller(struct reader *reader, uint32_t level, const 
     /* We name a place that has no symbol as "lmp+0x4f2a". */
     size_t length = strlen(site.module);
     if (length && strncmp(site.function, site.module, length) == 0 &&
-        strncmp(site.function + length, "+0x", 3) == 0) {
+        text_starts_with(site.function + length, "+0x")) {
         site.offset = strtoull(site.function + length + 1, NULL, 16);
         site.function = "";
     }

@@ -1,6 +1,5 @@
 /* Turns one thread's events and states into visits of regions. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "formats/paraver/reader.h"
 
@@ -136,7 +135,8 @@ static void switch_tracing(struct player *player, nanoseconds time, bool on)
     if (on) {
         transcript_resume(&player->transcript, time);
     } else {
-        transcript_pause(&player->transcript, time, GAP_PAUSED);
+        transcript_pause(&player->transcript, time, player->cause);
+        player->cause = GAP_PAUSED;
         event_file_bridge_gaps(player->transcript.file);
         player->outstanding.count = 0;
     }
@@ -156,7 +156,7 @@ static void follow_rare(struct player *player, nanoseconds time, int64_t type, i
         name_task(player, time, value);
     else if (type == TYPE_PID && !player->reader->trace->ranks.items[player->rank].pid)
         player->reader->trace->ranks.items[player->rank].pid = (uint32_t)value;
-    else if (!player->reader->is_ours)
+    else if (!player->reader->file.is_ours)
         return;
     else if (is_counter(player, type))
         put_counter(player, time, (int32_t)(type - TYPE_COUNTER), value);
@@ -164,6 +164,8 @@ static void follow_rare(struct player *player, nanoseconds time, int64_t type, i
         player->visits = (uint64_t)MAX(value, 0);
     else if (type == TYPE_INSIDE)
         player->inside = MAX(value, 0);
+    else if (type == TYPE_GAP_CAUSE && value >= 1 && value <= GAP_KINDS)
+        player->cause = (enum gap_cause)(value - 1);
     else if (type == TYPE_SEAM)
         player->at_seam = true;
     else if (type == TYPE_COLLECTIVE_DONE)
@@ -211,7 +213,7 @@ static void begin_state(struct player *player, nanoseconds time, nanoseconds len
     if (player->flushing) {
         transcript_put(&player->transcript,
                        (struct event){.kind = EVENT_OVERHEAD, .time = time, .duration = length});
-    } else if (player->stateful || player->transcript.paused || player->reader->is_ours ||
+    } else if (player->stateful || player->transcript.paused || player->reader->file.is_ours ||
                (state == STATE_IDLE && !is_main)) {
         return;
     } else if (state == STATE_DISABLED) {
@@ -254,7 +256,7 @@ static void set_fate(const struct player *player, struct rank *rank, const struc
     enum prv_fate fate = player->fate;
     bool is_unfinished =
         (transcript->initialized && !transcript->finalized) || main->last.open_site != NONE;
-    if (!fate && is_unfinished && (transcript->paused || !player->reader->is_ours))
+    if (!fate && is_unfinished && (transcript->paused || !player->reader->file.is_ours))
         fate = transcript->paused ? FATE_STOPPED : FATE_DIED;
     rank->news = main->end;
     rank->unselected = fate == FATE_UNSELECTED;
@@ -293,6 +295,7 @@ void reader_play(struct reader *reader, struct event_file *file, uint32_t id)
         .request = location->thread,
         .entering = FAMILY_KINDS,
         .state_end = INT64_MAX,
+        .cause = GAP_PAUSED,
         .visits = 1};
     for (unsigned kind = 0; kind < LANE_KINDS; kind++)
         player.lanes[kind] = lane_read(&reader->lanes[kind], id);
@@ -303,7 +306,7 @@ void reader_play(struct reader *reader, struct event_file *file, uint32_t id)
         transcript_touch(&player.transcript, first);
     /* The analysis takes a process that enters nothing for one that was not recorded. */
     uint32_t whole = NONE;
-    if (!span.has_regions && first < span.last && !location->thread && !reader->is_ours) {
+    if (!span.has_regions && first < span.last && !location->thread && !reader->file.is_ours) {
         whole = reader_site(
             reader, reader_region(reader, FAMILY_STATE, LABELS_OF_STATES, STATE_RUNNING), NULL);
         put_edge(&player, EVENT_ENTER, whole, first, 0);

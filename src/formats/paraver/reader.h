@@ -77,7 +77,6 @@ struct reader {
     struct places places;
     bool has_roots;
     struct lanes roots; /* by communicator: a collective's number, and its root's place */
-    bool is_ours;
     bool is_too_deep;
 
     ARRAY(struct known_region) regions;
@@ -160,6 +159,7 @@ struct player {
     uint64_t visits;
     nanoseconds inside;
     enum prv_fate fate;
+    enum gap_cause cause; /* of the next gap */
 
     ARRAY(struct arrival) arrivals; /* a heap of the receives that are posted */
     uint64_t posts;

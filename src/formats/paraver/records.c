@@ -43,12 +43,13 @@ struct label prv_heading_path(const struct prv_heading *heading, enum prv_level 
 struct site_label prv_heading_label(const struct prv_heading *heading, enum prv_level level,
                                     uint32_t object)
 {
-    static const char *const names[LEVEL_KINDS] = {"THREAD ", "TASK ", "APPL ", "WORKLOAD"};
+    static const char *const names[][LEVEL_KINDS] = {{"THREAD ", "TASK ", "APPL ", "WORKLOAD"},
+                                                     {"THREAD ", "CPU ", "NODE ", "SYSTEM"}};
     struct site_label label;
     if (object < heading->rows[level].count)
         snprintf(label.text, sizeof label.text, "%s", heading->rows[level].items[object]);
     else
-        snprintf(label.text, sizeof label.text, "%s%s", names[level],
+        snprintf(label.text, sizeof label.text, "%s%s", names[heading->is_of_machine][level],
                  prv_heading_path(heading, level, object).text);
     return label;
 }
@@ -58,6 +59,9 @@ void prv_heading_free(struct prv_heading *heading)
     for (unsigned level = 0; level < LEVEL_KINDS; level++) {
         free(heading->firsts[level].items);
         free(heading->rows[level].items);
+        free(heading->machine.rows[level].items);
     }
+    free(heading->machine.first_cpus.items);
+    free(heading->machine.cpus);
     labels_free(&heading->labels);
 }

@@ -6,12 +6,32 @@
 #include "formats/paraver/labels.h"
 #include "model/trace.h"
 
+/* The doubles that convert to an event's value lie below this. */
+#define PRV_LARGEST_VALUE 9e18
+
 enum prv_level {
     LEVEL_THREAD,
     LEVEL_TASK,
     LEVEL_APPLICATION,
     LEVEL_WORKLOAD,
     LEVEL_KINDS
+};
+
+struct prv_rows {
+    const char **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Stands for the CPU of a thread whose records name more than one. */
+#define SEVERAL_CPUS NONE
+
+/* Where the threads ran. */
+struct prv_machine {
+    ARRAY(uint64_t) first_cpus; /* of each node, from 0, and then the number of all; or empty */
+    uint32_t *cpus;             /* by thread, from 1, or 0; a file's are known once it is read */
+    /* Labels of the first CPUs, nodes and the system, on the levels from LEVEL_TASK up. */
+    struct prv_rows rows[LEVEL_KINDS];
 };
 
 /* What is known before the first record. All zero is empty. */
@@ -21,7 +41,9 @@ struct prv_heading {
     /* For each level above the threads: the first member of each object, on the level below, and
      * then the number of all members. */
     ARRAY(uint32_t) firsts[LEVEL_KINDS];
-    ARRAY(const char *) rows[LEVEL_KINDS]; /* labels of the first objects, if a .row gives them */
+    struct prv_rows rows[LEVEL_KINDS]; /* labels of the first objects, if a .row gives them */
+    bool is_of_machine;                /* see machine.h */
+    struct prv_machine machine;
     struct prv_labels labels;
 };
 

@@ -1,6 +1,7 @@
 /* Turns any trace into the records that Extrae and COMPSs would have written for its run. */
 #pragma once
 
+#include "analysis/places.h"
 #include "base/progress.h"
 #include "formats/paraver/extrae.h"
 #include "formats/paraver/records.h"
@@ -46,3 +47,8 @@ MUST_CHECK bool translation_run(const struct translation *translation, const str
                                 struct progress *progress, struct error *error);
 
 void translation_close(struct translation *translation);
+
+/* For translation_run: all of a thread's records but its messages. */
+MUST_CHECK bool translate_thread(const struct translation *translation, uint32_t location,
+                                 const struct prv_sink *sink, struct places *places,
+                                 struct error *error);

@@ -5,6 +5,7 @@
 
 #include "analysis/counters.h"
 #include "base/file.h"
+#include "formats/paraver/machine.h"
 #include "formats/paraver/translate.h"
 #include "model/definitions.h"
 
@@ -51,6 +52,8 @@ static const struct {
     {TYPE_LONE_SEND, "ranktrace: unmatched send to this task", ""},
     {TYPE_LONE_RECEIVE, "ranktrace: unmatched receive from this task", ""},
     {TYPE_OTHER_COLLECTIVE, "ranktrace: collective on a communicator, window or file", ""},
+    {TYPE_GAP_CAUSE, "ranktrace: why events are missing",
+     "None are|Damaged|Overwritten|Paused|Outside the exported part"},
 };
 
 struct catalog {
@@ -228,7 +231,7 @@ static uint32_t decimals_for(const struct counter_total *total)
 {
     double greatest = MAX(fabs(total->least), fabs(total->most));
     uint32_t decimals = MOST_DECIMALS;
-    while (decimals > 1 && greatest * pow(10, decimals) > 9e18)
+    while (decimals > 1 && greatest * pow(10, decimals) > PRV_LARGEST_VALUE)
         decimals--;
     return decimals;
 }
@@ -282,6 +285,7 @@ void translation_open(struct translation *translation, const struct trace *trace
                               .labels = &translation->heading.labels,
                               .regions = NEW(struct region_code, trace->regions.count)};
     define_objects(&translation->heading, trace);
+    machine_describe(&translation->heading, trace);
     define_fixed(catalog.labels);
     number_regions(&catalog);
     number_sites(&catalog);

@@ -37,7 +37,7 @@ void prv_timeline_close(struct prv_timeline *timeline);
 
 struct prv_outline {
     const char *name;
-    uint32_t objects;      /* threads, ranks or applications, by the view's level */
+    uint32_t objects;      /* threads, ranks, nodes or others, by the view's level */
     bool gradient;         /* values are amounts, such as durations; else they are codes */
     const char *unit;      /* of values that are durations, such as "us"; else "" */
     nanoseconds time_unit; /* in which the view gives times */
@@ -52,12 +52,13 @@ struct prv_outline prv_timeline_outline(const struct prv_timeline *timeline);
 
 struct prv_object {
     char label[256];
-    struct label path;       /* "1.4.2": application, task and thread, from 1 */
-    uint32_t first_location; /* it stands for these consecutive locations of the trace */
-    uint32_t location_count;
+    struct label path; /* "1.4.2": application, task and thread, or node and CPU, from 1 */
 };
 
 struct prv_object prv_timeline_object(const struct prv_timeline *timeline, uint32_t object);
+
+/* The object that one of the trace's locations belongs to, or NONE. */
+uint32_t prv_timeline_holder(const struct prv_timeline *timeline, uint32_t location);
 
 struct prv_step {
     nanoseconds begin;

@@ -1,55 +1,14 @@
 #include "formats/paraver/write.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "formats/paraver/file.h"
+#include "formats/paraver/machine.h"
+#include "formats/paraver/pcf.h"
+#include "formats/paraver/rows.h"
 #include "formats/paraver/write_parts.h"
-
-/* Each thread gets a CPU of its own, and only nodes that have threads are listed. */
-struct machine {
-    ARRAY(struct host {
-        const char *name;
-        uint32_t cpus;
-        uint32_t first_cpu;
-    })
-    hosts;
-    uint32_t *rank_hosts;
-    uint32_t *cpus; /* by location, from 1 */
-};
-
-static struct machine describe_machine(const struct trace *trace)
-{
-    struct machine machine = {.rank_hosts = NEW(uint32_t, trace->ranks.count),
-                              .cpus = NEW(uint32_t, trace->locations.count)};
-    struct map by_node = {0};
-    for (size_t i = 0; i < trace->ranks.count; i++) {
-        const struct rank *rank = &trace->ranks.items[i];
-        if (map_get(&by_node, rank->node) == NONE) {
-            const char *name =
-                rank->node == NONE ? "unknown" : trace->nodes.items[rank->node].name;
-            map_put(&by_node, rank->node, (uint32_t)machine.hosts.count);
-            ARRAY_PUSH(machine.hosts, (struct host){.name = name});
-        }
-        machine.rank_hosts[i] = map_get(&by_node, rank->node);
-        for (uint32_t thread = 0; thread < rank->location_count; thread++)
-            machine.cpus[rank->first_location + thread] =
-                ++machine.hosts.items[machine.rank_hosts[i]].cpus;
-    }
-    for (size_t i = 1; i < machine.hosts.count; i++)
-        machine.hosts.items[i].first_cpu =
-            machine.hosts.items[i - 1].first_cpu + machine.hosts.items[i - 1].cpus;
-    for (size_t i = 0; i < trace->locations.count; i++)
-        machine.cpus[i] +=
-            machine.hosts.items[machine.rank_hosts[trace->locations.items[i].rank]].first_cpu;
-    map_free(&by_node);
-    return machine;
-}
 
 /* Both groups of an intercommunicator are written as one. Unknown members are left out. */
 static bool print_comm(const struct comm *comm, uint32_t id, struct buffer *out)
@@ -67,9 +26,11 @@ static bool print_comm(const struct comm *comm, uint32_t id, struct buffer *out)
     return true;
 }
 
-static void print_header(const struct translation *translation, const struct machine *machine,
-                         struct buffer *out)
+static void print_header(const struct translation *translation, struct buffer *out)
 {
+    const struct prv_machine *machine = &translation->heading.machine;
+    const uint64_t *first_cpus = machine->first_cpus.items;
+    size_t nodes = machine->first_cpus.count - 1;
     const struct trace *trace = translation->trace;
     struct buffer comms = {0};
     uint32_t count = 0;
@@ -80,75 +41,50 @@ static void print_header(const struct translation *translation, const struct mac
     struct tm parts;
     strftime(date, sizeof date, "%d/%m/%Y at %H:%M",
              gmtime_r(&(time_t){trace->start_epoch / SECOND}, &parts));
-    buffer_print(out, "#Paraver (%s):%" PRId64 "_ns:%zu", date, translation->heading.end,
-                 machine->hosts.count);
-    for (size_t i = 0; i < machine->hosts.count; i++)
-        buffer_print(out, "%c%u", i ? ',' : '(', machine->hosts.items[i].cpus);
+    buffer_print(out, "#Paraver (%s):%" PRId64 "_ns:%zu", date, translation->heading.end, nodes);
+    for (size_t i = 0; i < nodes; i++)
+        buffer_print(out, "%c%" PRIu64, i ? ',' : '(', first_cpus[i + 1] - first_cpus[i]);
     buffer_print(out, "):1:%zu", trace->ranks.count);
     for (size_t i = 0; i < trace->ranks.count; i++)
         buffer_print(out, "%c%u:%u", i ? ',' : '(', trace->ranks.items[i].location_count,
-                     machine->rank_hosts[i] + 1);
+                     machine_node(machine, trace->ranks.items[i].first_location) + 1);
     buffer_print(out, "),%u\n%s", count, buffer_text(&comms));
     out->failed |= comms.failed;
     buffer_free(&comms);
 }
 
-static void print_rows(const struct translation *translation, const struct machine *machine,
-                       struct buffer *out)
+static bool write_prv(const struct translation *translation, const char *path,
+                      struct progress *progress, struct error *error)
 {
-    struct arena arena = {0};
-    uint32_t threads = prv_heading_count(&translation->heading, LEVEL_THREAD);
-    buffer_print(out, "LEVEL CPU SIZE %u\n", threads);
-    for (size_t i = 0; i < machine->hosts.count; i++) {
-        const char *name = labels_clean(&arena, machine->hosts.items[i].name);
-        for (uint32_t cpu = 1; cpu <= machine->hosts.items[i].cpus; cpu++)
-            buffer_print(out, "%u.%s\n", cpu, name);
-    }
-    buffer_print(out, "\nLEVEL NODE SIZE %zu\n", machine->hosts.count);
-    for (size_t i = 0; i < machine->hosts.count; i++)
-        buffer_print(out, "%s\n", labels_clean(&arena, machine->hosts.items[i].name));
-    buffer_print(out, "\nLEVEL THREAD SIZE %u\n", threads);
-    for (uint32_t i = 0; i < threads; i++)
-        buffer_print(out, "%s\n", prv_heading_label(&translation->heading, LEVEL_THREAD, i).text);
-    arena_free(&arena);
+    struct out_file file;
+    if (!out_file_create(&file, path, error))
+        return false;
+    struct buffer header = {0};
+    print_header(translation, &header);
+    out_file_drain(&file, &header);
+    buffer_free(&header);
+    return out_file_close(&file, write_records(translation, &file, progress, error), error);
 }
 
-/* The file, which is still open and holds `text`, or -1. */
-static int begin_file(const char *path, const struct buffer *text, struct error *error)
-{
-    if (text->failed)
-        memory_exhausted(text->size, 1);
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file >= 0 && file_write_at(file, text->data, text->size, 0))
-        return file;
-    error_set_system(error, "writing %s fails", path_name(path));
-    if (file >= 0)
-        close(file);
-    return -1;
-}
-
-static bool end_file(int file, const char *path, bool fine, struct error *error)
-{
-    bool closed = close(file) == 0;
-    return fine && (closed || FAIL_SYSTEM(error, "writing %s fails", path_name(path)));
-}
-
-static bool write_companion(const struct translation *translation, const struct machine *machine,
-                            const char *beside, const char *ending, struct error *error)
+static bool write_companion(const struct prv_heading *heading, const char *beside,
+                            const char *ending, struct error *error)
 {
     char path[PATH_MAX];
+    struct out_file file;
     if (!prv_file_companion(beside, ending, path))
         return FAIL(error, "the name is too long");
+    if (!out_file_create(&file, path, error))
+        return false;
     struct buffer text = {0};
     if (strcmp(ending, ".pcf") == 0)
-        labels_print(&translation->heading.labels, &text);
+        pcf_print(&heading->labels, &text);
     else if (strcmp(ending, ".row") == 0)
-        print_rows(translation, machine, &text);
+        rows_print(heading, &text);
     else
         write_view(ending, &text);
-    int file = begin_file(path, &text, error);
+    out_file_drain(&file, &text);
     buffer_free(&text);
-    return file >= 0 && end_file(file, path, true, error);
+    return out_file_close(&file, true, error);
 }
 
 bool paraver_write(const struct trace *trace, const char *path, struct progress *progress,
@@ -158,20 +94,9 @@ bool paraver_write(const struct trace *trace, const char *path, struct progress 
         return FAIL(error, "the trace has no process, and Paraver needs one");
     struct translation translation;
     translation_open(&translation, trace);
-    struct machine machine = describe_machine(trace);
-    struct buffer header = {0};
-    print_header(&translation, &machine, &header);
-    int file = begin_file(path, &header, error);
-    bool fine = file >= 0 && end_file(file, path,
-                                      write_records(&translation, machine.cpus, file, header.size,
-                                                    progress, error),
-                                      error);
+    bool fine = write_prv(&translation, path, progress, error);
     for (const char *const *ending = paraver_companions; fine && *ending; ending++)
-        fine = write_companion(&translation, &machine, path, *ending, error);
-    buffer_free(&header);
-    free(machine.hosts.items);
-    free(machine.rank_hosts);
-    free(machine.cpus);
+        fine = write_companion(&translation.heading, path, *ending, error);
     translation_close(&translation);
     return fine;
 }

@@ -1,12 +1,11 @@
 /* A state's line needs its end, and a message's needs its receive, long before either is read. So
  * the records go through lanes, which are then merged by time. */
-#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/slab.h"
 #include "base/workers.h"
 #include "formats/paraver/write_parts.h"
 #include "formats/paraver/write_text.h"
@@ -16,7 +15,7 @@ enum {
     ALL_PASSAGES_BYTES = 8 << 20, /* while the next two allow */
     LEAST_PASSAGES_BYTES = 1 << 10,
     MOST_PASSAGES_BYTES = 4 << 10,
-    CACHE_LINE = 64
+    PREFETCHED_BYTES = 3 * SLAB_LINE
 };
 
 struct turn {
@@ -36,9 +35,8 @@ struct merger {
     nanoseconds end;
     struct progress *progress;
     /* The writing worker's. */
-    int file;
-    uint64_t offset;
-    atomic_int failure; /* an errno */
+    struct out_file *file;
+    atomic_bool failed;
 };
 
 static void keep_state(void *context, uint32_t thread, nanoseconds begin, nanoseconds end,
@@ -79,9 +77,8 @@ static bool exchange(struct merger *merger, struct worker *worker)
     const struct buffer *text = &worker->in[0];
     if (worker->index + 1 < worker->count)
         return true;
-    if (!merger->failure && !file_write_at(merger->file, text->data, text->size, merger->offset))
-        merger->failure = errno;
-    merger->offset += text->size;
+    out_file_put(merger->file, text->data, text->size);
+    merger->failed = merger->file->failure != 0;
     return text->size > 0;
 }
 
@@ -142,12 +139,12 @@ static void open_tracks(struct merger *merger, const struct trace *trace, const 
 static void merge(struct merger *merger)
 {
     struct buffer *out = &merger->worker->out[merger->worker->count - 1];
-    while (merger->heap[0].time != INT64_MAX && !merger->failure) {
+    while (merger->heap[0].time != INT64_MAX && !merger->failed) {
         struct turn turn = merger->heap[0];
         /* One of these two is next. */
         for (unsigned i = 1; i <= 2; i++)
-            for (size_t line = 0; merger->heap[i].passage && line < 3; line++)
-                __builtin_prefetch(merger->heap[i].passage + line * CACHE_LINE);
+            if (merger->heap[i].passage)
+                prefetch_bytes(merger->heap[i].passage, PREFETCHED_BYTES);
         size_t size = passage_at(turn.passage).size;
         turn.passage += sizeof(struct passage);
         memcpy(worker_post(merger->worker, merger->worker->count - 1, size), turn.passage, size);
@@ -166,6 +163,7 @@ static void merge(struct merger *merger)
 /* The first worker makes the text while the last writes it. */
 static bool work(struct worker *worker, void *context, struct error *error)
 {
+    (void)error;
     struct merger *merger = context;
     if (worker->index == 0) {
         merger->worker = worker;
@@ -173,17 +171,16 @@ static bool work(struct worker *worker, void *context, struct error *error)
     }
     while (worker->index && exchange(merger, worker))
         continue;
-    return !merger->failure || FAIL(error, "%s", strerror(merger->failure));
+    return true;
 }
 
-bool write_records(const struct translation *translation, const uint32_t *cpus, int file,
-                   uint64_t offset, struct progress *progress, struct error *error)
+bool write_records(const struct translation *translation, struct out_file *file,
+                   struct progress *progress, struct error *error)
 {
     struct merger merger = {.count = translation->trace->locations.count,
                             .end = translation->heading.end,
                             .progress = progress,
-                            .file = file,
-                            .offset = offset};
+                            .file = file};
     for (unsigned kind = 0; kind < LANE_KINDS; kind++)
         lanes_open(&merger.lanes[kind], merger.count, kind == LANE_MESSAGES ? MESSAGE_FIELDS : 2);
     struct prv_sink sink = {&merger, keep_state, keep_event, keep_message, keep_lone_end};
@@ -191,7 +188,7 @@ bool write_records(const struct translation *translation, const uint32_t *cpus, 
     for (unsigned kind = 0; fine && kind < LANE_KINDS; kind++)
         fine = lanes_finish(&merger.lanes[kind], error);
     if (fine) {
-        open_tracks(&merger, translation->trace, cpus);
+        open_tracks(&merger, translation->trace, translation->heading.machine.cpus);
         fine = workers_run(2, NULL, work, &merger, error);
     }
     for (unsigned kind = 0; kind < LANE_KINDS; kind++) {
@@ -205,6 +202,5 @@ bool write_records(const struct translation *translation, const uint32_t *cpus, 
     free(merger.objects);
     free(merger.tracks);
     free(merger.heap);
-
     return fine;
 }

@@ -47,7 +47,7 @@ static void define_names(const struct trace *trace, struct buffer *out)
     size_t packet = packet_begin(out, SEQUENCE_STATE_CLEARED);
     size_t data = proto_begin(out, PACKET_INTERNED_DATA);
     for (size_t i = 0; i < PARADIGM_KINDS; i++)
-        intern(out, INTERNED_CATEGORY, i + 1, categories[i] ? categories[i] : "other", NULL);
+        intern(out, INTERNED_CATEGORY, i + 1, categories[i], NULL);
     for (size_t i = 1; i < FIRST_REGION_NAME; i++)
         intern(out, INTERNED_EVENT_NAME, i, own_names[i], NULL);
     for (size_t i = 0; i < trace->regions.count; i++)
@@ -113,7 +113,7 @@ void perfetto_define(struct perfetto *writer)
         if (trace->ranks.items[id].unselected)
             continue;
         if (map_get(&nodes, node) == NONE) {
-            const char *name = node < trace->nodes.count ? trace->nodes.items[node].name : "";
+            const char *name = trace->nodes.items[node].name;
             define_track(&writer->out, TRACK_OF_NODE, node, 0,
                          memory_format("node %s", name[0] ? name : "unknown"), NULL);
             map_put(&nodes, node, 0);

@@ -234,7 +234,7 @@ bool perfetto_write_location(struct perfetto *writer, uint32_t location, struct 
                                 : NULL;
     if (!cursor)
         return false;
-    for (const struct event *event; !writer->failure && (event = cursor_next(cursor));) {
+    for (const struct event *event; !writer->file.failure && (event = cursor_next(cursor));) {
         take_event(&thread, event, cursor);
         perfetto_drain(writer);
     }

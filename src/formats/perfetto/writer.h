@@ -2,8 +2,7 @@
  * defined at its start; Perfetto sorts them by time, and keeps the order of those that tie. */
 #pragma once
 
-#include <stdio.h>
-
+#include "formats/out_file.h"
 #include "formats/perfetto/flows.h"
 #include "formats/perfetto/proto.h"
 
@@ -48,8 +47,7 @@ static inline uint64_t track_uuid(enum track_kind kind, uint64_t id)
 
 struct perfetto {
     const struct trace *trace;
-    FILE *file;
-    int failure; /* the first errno */
+    struct out_file file;
     struct buffer out;
     /* Receives that have their send's time. They come last, as a flow must begin before it ends.
      */

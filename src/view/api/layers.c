@@ -79,19 +79,12 @@ static bool draw_step(void *context, const struct prv_step *step)
 static void share_trees(struct forest *forest, const struct prv_timeline *timeline,
                         const struct index *index)
 {
-    struct map objects = {0};
-    for (uint32_t id = 0; id < forest->trees.count; id++) {
-        struct prv_object object = prv_timeline_object(timeline, id);
-        for (uint32_t i = 0; i < object.location_count; i++)
-            map_put(&objects, object.first_location + i, id);
-    }
     struct tree *trees = NEW(struct tree, index->lanes.count);
     for (size_t lane = 0; lane < index->lanes.count; lane++) {
-        uint32_t id = map_get(&objects, index->lanes.items[lane].location);
+        uint32_t id = prv_timeline_holder(timeline, index->lanes.items[lane].location);
         if (id != NONE)
             trees[lane] = forest->trees.items[id];
     }
-    map_free(&objects);
     free(forest->trees.items);
     forest->trees.items = trees;
     forest->trees.count = forest->trees.capacity = index->lanes.count;

@@ -1,6 +1,7 @@
 /* The blocks of a .cfg, and the lines of a table. */
 #include "formats/paraver/view/cfg.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -16,7 +17,9 @@ bool cfg_take_number(char **rest, double *number)
 {
     char *start = *rest;
     *number = strtod(start, rest);
-    return *rest > start && !isnan(*number) && (!**rest || strchr(" \t,}", **rest));
+    bool has_decimal_comma = **rest == ',' && isdigit((uint8_t)(*rest)[1]);
+    return *rest > start && !isnan(*number) && !has_decimal_comma &&
+           (!**rest || strchr(" \t,}", **rest));
 }
 
 bool cfg_take_flag(char *rest, bool *flag)
@@ -68,7 +71,7 @@ static const struct {
     KEY("3D_FixedValue:", KEY_NUMBER, plane),
 };
 
-bool cfg_table_line(struct prv_view *view, const char *key, char *rest, unsigned line)
+static bool parse_table_line(struct prv_view *view, const char *key, char *rest, unsigned line)
 {
     struct table_settings *table = &view->table;
     if (strcmp(key, "Statistic:") == 0)
@@ -91,11 +94,6 @@ bool cfg_table_line(struct prv_view *view, const char *key, char *rest, unsigned
                                                       : cfg_take_window(&rest, value);
     }
     return true;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
 }
 
 static bool open_block(struct prv_view *view, const char *heading, unsigned line,
@@ -130,11 +128,13 @@ static bool parse_line(struct prv_view *view, char *line, unsigned number, struc
     const char *key = text_word(&line);
     char *rest = text_trim(line);
     bool fine = true;
-    if (view->windows.count && starts_with(key, "window_"))
+    if (view->windows.count && text_starts_with(key, "window_"))
         fine = cfg_window_line(view, key + strlen("window_"), rest, number);
-    else if (view->has_table && starts_with(key, "Analyzer2D."))
-        fine = cfg_table_line(view, key + strlen("Analyzer2D."), rest, number);
-    return fine || FAIL(error, "what follows %.60s is malformed or cut short", key);
+    else if (view->has_table && text_starts_with(key, "Analyzer2D."))
+        fine = parse_table_line(view, key + strlen("Analyzer2D."), rest, number);
+    return fine ||
+           FAIL(error, "what follows %.60s is malformed or cut short, or has a decimal comma",
+                key);
 }
 
 /* Tabs and runs of blanks count as one blank, outside of quotes. */
@@ -159,11 +159,11 @@ static bool parse_lines(struct prv_view *view, struct text *text, struct error *
     for (char *line; (line = text_line(text));) {
         line = text_trim(line);
         join_blanks(line);
-        if (starts_with(line, "ConfigFile.BeginDescription"))
+        if (text_starts_with(line, "ConfigFile.BeginDescription"))
             in_description = true;
-        else if (starts_with(line, "ConfigFile.EndDescription"))
+        else if (text_starts_with(line, "ConfigFile.EndDescription"))
             in_description = false;
-        else if (!in_description && starts_with(line, count_key))
+        else if (!in_description && text_starts_with(line, count_key))
             announced = strtoul(line + strlen(count_key), NULL, 10);
         else if (*line && *line != '#' && !in_description &&
                  !parse_line(view, line, text->line, error))

@@ -1,7 +1,7 @@
 /* A view as it was parsed, and the functions that it may name. */
 #pragma once
 
-#include "formats/paraver/records.h"
+#include "formats/paraver/machine.h"
 #include "formats/paraver/view.h"
 
 enum {
@@ -32,6 +32,7 @@ enum function_kind {
     FUNCTION_OF_EVENTS,
     FUNCTION_OF_SENDS,
     FUNCTION_COMPOSE,
+    FUNCTION_OF_CPU,
     FUNCTION_GROUP,
     FUNCTION_OPERATION
 };
@@ -88,7 +89,11 @@ enum slot {
     SLOT_COMPOSE = SLOT_FUNCTION + LEVEL_KINDS, /* plus a level */
     SLOT_TOP_2 = SLOT_COMPOSE + LEVEL_KINDS,
     SLOT_TOP_1,
-    SLOT_OPERATION,
+    /* Plus a level less 1. They take the place of the above in a timeline on the machine's levels
+     * (machine.h). */
+    SLOT_MACHINE_FUNCTION,
+    SLOT_MACHINE_COMPOSE = SLOT_MACHINE_FUNCTION + LEVEL_KINDS - 1,
+    SLOT_OPERATION = SLOT_MACHINE_COMPOSE + LEVEL_KINDS - 1,
     SLOT_KINDS
 };
 
@@ -125,12 +130,20 @@ struct filter {
 
 bool filter_passes(const struct filter *filter, double value);
 
+/* The list ends with a row without a name. */
+extern const struct time_unit {
+    const char *name;
+    const char *symbol;
+    nanoseconds length;
+} cfg_units[];
+
 struct window {
     const char *name;
     unsigned line;
     bool is_composed;
     bool is_needed;
     bool is_gradient;
+    bool is_of_machine;
     enum prv_level level;
     nanoseconds unit; /* 0 for the trace's */
     struct use uses[SLOT_KINDS];
@@ -208,6 +221,7 @@ struct prv_view {
     ARRAY(struct window) windows;
     uint32_t result; /* the timeline that is shown, or that picks the table's columns */
     bool has_table;
+    bool is_of_machine; /* the result is on one of the machine's levels */
     struct table_settings table;
     struct arena arena;
 };
@@ -223,4 +237,3 @@ MUST_CHECK bool cfg_take_number(char **rest, double *number);
 MUST_CHECK bool cfg_take_flag(char *rest, bool *flag);
 MUST_CHECK bool cfg_take_window(char **rest, uint32_t *window);
 MUST_CHECK bool cfg_window_line(struct prv_view *view, const char *key, char *rest, unsigned line);
-MUST_CHECK bool cfg_table_line(struct prv_view *view, const char *key, char *rest, unsigned line);

@@ -24,7 +24,8 @@ static bool resolve_use(struct window *window, enum slot slot, enum function_kin
 {
     static const char *const nouns[] = {[FUNCTION_OF_STATES] = "thread function",
                                         [FUNCTION_COMPOSE] = "compose function",
-                                        [FUNCTION_GROUP] = "task or application function",
+                                        [FUNCTION_OF_CPU] = "CPU function",
+                                        [FUNCTION_GROUP] = "task, application or node function",
                                         [FUNCTION_OPERATION] = "operation"};
     struct use *use = &window->uses[slot];
     use->function = function_find(kind, use->name);
@@ -74,6 +75,10 @@ static bool resolve_filters(struct window *window, enum filter_slot first, enum 
 static bool resolve_messages(struct window *window, struct error *error)
 {
     const struct filter *bandwidth = &window->filters[FILTER_BANDWIDTH];
+    if (window->is_of_machine)
+        return FAIL(error,
+                    "line %u: messages are not supported on the levels cpu, node and system",
+                    window->line);
     return is_not_refused(&window->refused_for_messages, error) &&
            resolve_filters(window, FILTER_SENDER, FILTER_BANDWIDTH, error) &&
            (bandwidth->comparison == PASS_ALL ||
@@ -108,21 +113,48 @@ static bool resolve_source(struct window *window, struct error *error)
                                        : true;
 }
 
+static void move_slot(struct window *window, enum slot from, enum slot to)
+{
+    window->uses[to] = window->uses[from];
+    for (size_t i = 0; i < window->settings.count; i++) {
+        enum slot *slot = &window->settings.items[i].slot;
+        *slot = *slot == from ? to : *slot == to ? from : *slot;
+    }
+}
+
+static bool resolve_family(const struct prv_view *view, struct window *window, struct error *error)
+{
+    if (window->level != LEVEL_THREAD && window->is_of_machine != view->is_of_machine)
+        return FAIL(error,
+                    "line %u: a result on the level cpu, node or system may only be made of those "
+                    "levels and threads, and no other result may use them",
+                    window->line);
+    for (unsigned i = 0; window->is_of_machine && LEVEL_CPU + i < LEVEL_KINDS; i++) {
+        move_slot(window, SLOT_MACHINE_FUNCTION + i, SLOT_FUNCTION + LEVEL_CPU + i);
+        move_slot(window, SLOT_MACHINE_COMPOSE + i, SLOT_COMPOSE + LEVEL_CPU + i);
+    }
+    return true;
+}
+
 static bool resolve_window(struct prv_view *view, struct window *window, struct error *error)
 {
     window->size = 1;
     for (unsigned i = 0; window->is_composed && i < 2; i++)
         window->size += view->windows.items[window->parts[i]].size;
     if (window->size > MOST_COMPOSED)
-        return FAIL(error, "line %u: the timeline is composed of more than %d", window->line,
-                    MOST_COMPOSED);
-    if (!is_not_refused(&window->refused, error) || !resolve_source(window, error))
+        return FAIL(error, "line %u: the timeline is composed of more than %d timelines",
+                    window->line, MOST_COMPOSED);
+    if (!is_not_refused(&window->refused, error) || !resolve_family(view, window, error) ||
+        !resolve_source(window, error))
         return false;
     enum prv_level base = cfg_base_level(view, window);
-    for (unsigned level = base; level <= window->level; level++)
-        if ((level > base && !resolve_use(window, SLOT_FUNCTION + level, FUNCTION_GROUP, error)) ||
+    for (unsigned level = base; level <= window->level; level++) {
+        enum function_kind kind =
+            window->is_of_machine && level == LEVEL_CPU ? FUNCTION_OF_CPU : FUNCTION_GROUP;
+        if ((level > base && !resolve_use(window, SLOT_FUNCTION + level, kind, error)) ||
             !resolve_use(window, SLOT_COMPOSE + level, FUNCTION_COMPOSE, error))
             return false;
+    }
     return resolve_use(window, SLOT_TOP_2, FUNCTION_COMPOSE, error) &&
            resolve_use(window, SLOT_TOP_1, FUNCTION_COMPOSE, error);
 }
@@ -174,6 +206,7 @@ bool cfg_resolve(struct prv_view *view, struct error *error)
     view->result =
         view->has_table ? view->table.columns.window : (uint32_t)view->windows.count - 1;
     view->windows.items[view->result].is_needed = true;
+    view->is_of_machine = view->windows.items[view->result].is_of_machine;
     for (size_t id = view->windows.count; id-- > 0;) {
         const struct window *window = &view->windows.items[id];
         for (unsigned i = 0; window->is_needed && window->is_composed && i < 2; i++) {

@@ -13,10 +13,21 @@ struct parser {
 static const char *const slot_names[SLOT_OPERATION] = {
     "thread",         "task",         "appl",         "workload",
     "compose_thread", "compose_task", "compose_appl", "compose_workload",
-    "topcompose2",    "topcompose1"};
+    "topcompose2",    "topcompose1",  "cpu",          "node",
+    "system",         "compose_cpu",  "compose_node", "compose_system"};
 
 static const char *const filter_names[FILTER_SLOTS] = {
     "evt_type", "evt_value", "from_obj", "to_obj", "tag_msg", "size_msg", "bw_msg"};
+
+const struct time_unit cfg_units[] = {
+    {"Nanoseconds", "ns", 1},
+    {"Microseconds", "us", MICROSECOND},
+    {"Milliseconds", "ms", MILLISECOND},
+    {"Seconds", "s", SECOND},
+    {"Minutes", "min", 60 * SECOND},
+    {"Hours", "h", 3600 * SECOND},
+    {0},
+};
 
 /* `count` if the word is not there. */
 static unsigned find_name(const char *const *names, unsigned count, const char *word)
@@ -162,25 +173,26 @@ static bool parse_type(const struct parser *parser, char *rest)
 
 static bool parse_level(const struct parser *parser, char *rest)
 {
-    unsigned level = find_name(slot_names, LEVEL_KINDS, rest);
-    if (level == LEVEL_KINDS)
-        refuse(parser, &parser->window->refused, "the level", rest);
+    struct window *window = parser->window;
+    unsigned slot = find_name(slot_names, SLOT_MACHINE_COMPOSE, rest);
+    window->is_of_machine = slot >= SLOT_MACHINE_FUNCTION && slot < SLOT_MACHINE_COMPOSE;
+    if (window->is_of_machine)
+        window->level = LEVEL_CPU + slot - SLOT_MACHINE_FUNCTION;
+    else if (slot < LEVEL_KINDS)
+        window->level = slot;
     else
-        parser->window->level = level;
+        refuse(parser, &window->refused, "the level", rest);
     return true;
 }
 
 static bool parse_unit(const struct parser *parser, char *rest)
 {
-    static const char *const names[] = {"Nanoseconds", "Microseconds", "Milliseconds",
-                                        "Seconds",     "Minutes",      "Hours"};
-    static const nanoseconds units[] = {1,      MICROSECOND, MILLISECOND,
-                                        SECOND, 60 * SECOND, 3600 * SECOND};
-    unsigned at = find_name(names, COUNT_OF(names), rest);
-    if (at == COUNT_OF(names))
+    const struct time_unit *unit = cfg_units;
+    while (unit->name && strcmp(unit->name, rest) != 0)
+        unit++;
+    if (!unit->name)
         refuse(parser, &parser->window->refused, "the unit", rest);
-    else
-        parser->window->unit = units[at];
+    parser->window->unit = unit->length;
     return true;
 }
 

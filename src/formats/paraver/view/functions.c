@@ -244,6 +244,11 @@ static const struct function functions[] = {
     {"Add", FUNCTION_COMPOSE, MEANS_NUMBER, plus_constant, {0}},
     {"Subs", FUNCTION_COMPOSE, MEANS_NUMBER, minus_constant, {0}},
 
+    {"Active Thd", FUNCTION_OF_CPU, MEANS_SAME, as_is, {0}},
+    {"Active Thd Sign", FUNCTION_OF_CPU, MEANS_NUMBER, sign, {0}},
+    {"Active Thd Val", FUNCTION_OF_CPU, MEANS_SAME, is_equal, {1}},
+    {"Active Thd Val Sign", FUNCTION_OF_CPU, MEANS_NUMBER, is_equal_sign, {1}},
+
     {"Adding", FUNCTION_GROUP, MEANS_NUMBER, sum, {0}},
     {"Average", FUNCTION_GROUP, MEANS_NUMBER, average, {0}},
     {"Maximum", FUNCTION_GROUP, MEANS_SAME, greatest_member, {0}},

@@ -46,7 +46,6 @@ static struct filter apply_labels(struct prv_timeline *timeline, struct filter f
 static void open_sieves(struct prv_timeline *timeline)
 {
     const struct prv_view *view = timeline->view;
-    uint32_t threads = prv_heading_count(&timeline->heading, LEVEL_THREAD);
     for (size_t id = 0; id < view->windows.count; id++) {
         const struct window *window = &view->windows.items[id];
         struct sieve *sieve = &timeline->sieves[id];
@@ -57,12 +56,12 @@ static void open_sieves(struct prv_timeline *timeline)
         for (unsigned slot = FILTER_TYPE; slot <= FILTER_VALUE; slot++)
             sieve->events[slot] =
                 apply_labels(timeline, window->filters[slot], slot == FILTER_TYPE);
-        lanes_open(&sieve->marks, threads, 2);
+        lanes_open(&sieve->marks, timeline->threads + 1, 2);
         ARRAY_PUSH(timeline->active, sieve);
     }
     if (view->has_table && view->table.statistic->of_messages) {
         timeline->messages = NEW(struct lanes, 1);
-        lanes_open(timeline->messages, threads, END_FIELDS);
+        lanes_open(timeline->messages, timeline->threads, END_FIELDS);
     }
 }
 
@@ -163,6 +162,8 @@ static struct prv_sink begin_sifting(struct prv_timeline *timeline,
                                      const struct prv_heading *heading)
 {
     timeline->heading = *heading;
+    timeline->threads = prv_heading_count(heading, LEVEL_THREAD);
+    timeline->ranks = prv_heading_count(heading, LEVEL_TASK);
     open_sieves(timeline);
     bool needs_messages = timeline->messages != NULL;
     for (size_t i = 0; i < timeline->active.count; i++)
@@ -179,7 +180,7 @@ static bool has_marks(const struct lanes *marks)
     return false;
 }
 
-static struct prv_timeline *end_sifting(struct prv_timeline *timeline, bool fine,
+static struct prv_timeline *end_sifting(struct prv_timeline *timeline, const char *path, bool fine,
                                         struct error *error)
 {
     for (size_t i = 0; fine && i < timeline->active.count; i++) {
@@ -190,6 +191,12 @@ static struct prv_timeline *end_sifting(struct prv_timeline *timeline, bool fine
                                              "the trace has nothing that the timeline '%s' shows",
                                              sieve->window->name);
     }
+    if (fine && timeline->view->is_of_machine &&
+        !(timeline->occupants = machine_take_over(&timeline->heading, error)))
+        fine = FAIL_BECAUSE(error,
+                            "cannot show %s on the levels cpu, node and system, which need a CPU "
+                            "of its own for each thread; set the view's level to thread or task",
+                            path);
     if (fine && (!timeline->messages || lanes_finish(timeline->messages, error)))
         return timeline;
     prv_timeline_close(timeline);
@@ -213,7 +220,7 @@ struct prv_timeline *prv_timeline_load(const struct prv_view *view, const char *
     if (file.trace->warnings.count)
         timeline->warning = arena_string(&timeline->arena, file.trace->warnings.items[0]);
     prv_file_close(&file);
-    return end_sifting(timeline, fine, error);
+    return end_sifting(timeline, found, fine, error);
 }
 
 struct prv_timeline *prv_timeline_open(const struct prv_view *view, const struct trace *trace,
@@ -234,7 +241,7 @@ struct prv_timeline *prv_timeline_open(const struct prv_view *view, const struct
     progress_end(&progress);
     translation.heading = (struct prv_heading){0};
     translation_close(&translation);
-    return end_sifting(timeline, fine, error);
+    return end_sifting(timeline, trace->path, fine, error);
 }
 
 void prv_timeline_close(struct prv_timeline *timeline)
@@ -250,6 +257,7 @@ void prv_timeline_close(struct prv_timeline *timeline)
     free(timeline->messages);
     free(timeline->active.items);
     free(timeline->sieves);
+    free(timeline->occupants);
     prv_heading_free(&timeline->heading);
     arena_free(&timeline->arena);
     free(timeline);

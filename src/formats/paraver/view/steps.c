@@ -85,6 +85,8 @@ static struct stepper *open_thread(const struct prv_timeline *timeline, uint32_t
     struct sieve *sieve = &timeline->sieves[id];
     struct stepper *stepper =
         new_stepper(timeline, &sieve->window->uses[SLOT_FUNCTION], next_of_thread, 0);
+    if (timeline->occupants)
+        thread = MIN(timeline->occupants[thread].thread, timeline->threads);
     stepper->marks = lane_read(&sieve->marks, thread);
     stepper->scaling = sieve->kind == FUNCTION_OF_EVENTS ? &timeline->heading.labels : NULL;
     stepper->arguments.unit = (double)timeline_unit(timeline, id);

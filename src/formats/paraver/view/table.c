@@ -78,6 +78,10 @@ static bool plan_columns(struct builder *builder, struct error *error)
     }
     if (settings->scales && !scale(builder, &count, error))
         return false;
+    if (count > MOST_COLUMNS)
+        return FAIL(error,
+                    "the table on line %u of the view has a NumColumns of %g; give at most %s",
+                    settings->line, count, units_count(MOST_COLUMNS).text);
     if (count > 0) {
         axis->delta = (axis->most - axis->least) / count;
     } else {

@@ -7,9 +7,6 @@
 
 #include "formats/paraver/extrae.h"
 
-/* The doubles that convert to an int64_t lie below this. */
-#define CODE_LIMIT 9e18
-
 static const struct window *result_of(const struct prv_timeline *timeline)
 {
     return &timeline->view->windows.items[timeline->view->result];
@@ -60,14 +57,12 @@ static enum meaning find_meaning(const struct prv_timeline *timeline, uint32_t *
     }
 }
 
-static const char *unit_name(nanoseconds unit)
+static const char *unit_name(nanoseconds length)
 {
-    return unit == 1             ? "ns"
-           : unit == MICROSECOND ? "us"
-           : unit == MILLISECOND ? "ms"
-           : unit == SECOND      ? "s"
-           : unit == 60 * SECOND ? "min"
-                                 : "h";
+    const struct time_unit *unit = cfg_units;
+    while (unit->length != length)
+        unit++;
+    return unit->symbol;
 }
 
 struct prv_outline prv_timeline_outline(const struct prv_timeline *timeline)
@@ -82,7 +77,7 @@ struct prv_outline prv_timeline_outline(const struct prv_timeline *timeline)
                                 .time_unit = timeline_unit(timeline, timeline->view->result),
                                 .end = timeline->heading.end,
                                 .zoom_end = window->zoom_end,
-                                .ranks = prv_heading_count(&timeline->heading, LEVEL_TASK),
+                                .ranks = timeline->ranks,
                                 .has_table = timeline->view->has_table,
                                 .warning = timeline->warning};
 }
@@ -90,26 +85,32 @@ struct prv_outline prv_timeline_outline(const struct prv_timeline *timeline)
 struct prv_object prv_timeline_object(const struct prv_timeline *timeline, uint32_t object)
 {
     enum prv_level level = result_of(timeline)->level;
-    uint32_t first = timeline_convert(timeline, level, LEVEL_THREAD, object);
-    struct prv_object described = {
-        .path = prv_heading_path(&timeline->heading, level, object),
-        .first_location = first,
-        .location_count = timeline_convert(timeline, level, LEVEL_THREAD, object + 1) - first};
+    struct prv_object described = {.path = prv_heading_path(&timeline->heading, level, object)};
     snprintf(described.label, sizeof described.label, "%s",
              prv_heading_label(&timeline->heading, level, object).text);
     return described;
+}
+
+uint32_t prv_timeline_holder(const struct prv_timeline *timeline, uint32_t location)
+{
+    if (location >= timeline->threads ||
+        (timeline->occupants && !timeline->heading.machine.cpus[location]))
+        return NONE;
+    uint32_t leaf = timeline->occupants ? timeline->heading.machine.cpus[location] - 1 : location;
+    return timeline_convert(timeline, LEVEL_THREAD, result_of(timeline)->level, leaf);
 }
 
 bool prv_timeline_picks(const struct prv_timeline *timeline, const struct prv_part *part,
                         uint32_t object)
 {
     enum prv_level level = result_of(timeline)->level;
-    uint32_t rank = timeline_convert(timeline, level, LEVEL_TASK, object);
+    uint32_t task = timeline_convert(timeline, level, LEVEL_TASK, object);
     uint32_t end =
-        level <= LEVEL_TASK ? rank + 1 : timeline_convert(timeline, level, LEVEL_TASK, object + 1);
-    while (rank < end && !rank_set_has(part->ranks, rank))
-        rank++;
-    return rank < end;
+        level <= LEVEL_TASK ? task + 1 : timeline_convert(timeline, level, LEVEL_TASK, object + 1);
+    for (; task < end; task++)
+        if (rank_set_has(part->ranks, timeline->occupants ? timeline->occupants[task].task : task))
+            return true;
+    return false;
 }
 
 bool prv_timeline_list(const struct prv_timeline *timeline, const struct prv_part *part,
@@ -176,7 +177,8 @@ static struct site_label number_label(double value, int decimals)
 {
     char plain[64];
     struct site_label label = {{0}};
-    snprintf(plain, sizeof plain, fabs(value) < CODE_LIMIT ? "%.*f" : "%.*e", decimals, value);
+    snprintf(plain, sizeof plain, fabs(value) < PRV_LARGEST_VALUE ? "%.*f" : "%.*e", decimals,
+             value);
     char *to = label.text;
     for (const char *at = plain, *point = plain + strcspn(plain, ".e"); *at; at++) {
         *to++ = *at;
@@ -199,7 +201,7 @@ struct prv_legend timeline_label(const struct prv_timeline *timeline, double val
     const struct prv_heading *heading = &timeline->heading;
     uint32_t source;
     enum meaning meaning = find_meaning(timeline, &source);
-    int64_t code = fabs(value) < CODE_LIMIT ? (int64_t)value : 0;
+    int64_t code = fabs(value) < PRV_LARGEST_VALUE ? (int64_t)value : 0;
     struct site_label number = number_label(value, (double)code == value ? 0 : 2);
     struct prv_legend legend = {.colour = map_get(&heading->labels.colours, (uint64_t)code)};
     if (legend.colour == NONE)

@@ -10,7 +10,7 @@ struct sieve {
     enum function_kind kind;
     struct filter events[2]; /* with labels turned into this trace's numbers */
     struct map passing;      /* by each event type of the trace: whether it passes */
-    struct lanes marks;      /* by thread: the value and detail of struct mark */
+    struct lanes marks; /* the value and detail of struct mark, by thread; one more is empty */
 };
 
 /* The fields of a row of `messages`. */
@@ -24,7 +24,10 @@ enum {
 struct prv_timeline {
     const struct prv_view *view;
     struct prv_heading heading;
-    struct sieve *sieves; /* by window; all zero for those that need none */
+    uint32_t threads; /* these two are the trace's, whatever the heading's objects are */
+    uint32_t ranks;
+    struct occupant *occupants; /* by CPU, for a view on the machine's levels; else NULL */
+    struct sieve *sieves;       /* by window; all zero for those that need none */
     ARRAY(struct sieve *) active;
     struct lanes *messages; /* by thread, for a table of messages; else NULL */
     const char *warning;

@@ -1,6 +1,11 @@
-#include "formats/openmp_region.h"
+#include "formats/foreign_region.h"
 
 #include <string.h>
+
+#include "base/affixes.h"
+#include "store/mpi_calls.h"
+
+#define FILE_OF_MPI "MPI"
 
 /* The first whose words begin the name decides. */
 static const struct {
@@ -28,7 +33,7 @@ static const struct {
     {"omp_set_nest_lock", ROLE_LOCK_WAIT},
 };
 
-void openmp_region_recognise(struct region *region)
+static void recognise_openmp(struct region *region)
 {
     for (size_t i = 0; i < COUNT_OF(constructs); i++) {
         size_t length = strlen(constructs[i].words);
@@ -39,4 +44,37 @@ void openmp_region_recognise(struct region *region)
             return;
         }
     }
+}
+
+static bool is_in_table(const char *name)
+{
+    for (size_t i = 0; text_starts_with(name, "MPI_") && i < MPI_CALL_COUNT; i++)
+        if (strcmp(name, mpi_calls[i].name) == 0)
+            return true;
+    return false;
+}
+
+static void recognise_mpi(struct region *region)
+{
+    enum role role = mpi_call_role(region->name);
+    if (role != ROLE_FUNCTION)
+        region->role = role;
+    if (role != ROLE_FUNCTION || is_in_table(region->name) ||
+        strcmp(region->file, FILE_OF_MPI) == 0) {
+        region->paradigm = PARADIGM_MPI;
+        region->file = "";
+    }
+}
+
+void foreign_region_adopt(struct region *region)
+{
+    if (!region->mangled[0])
+        region->mangled = region->name;
+    recognise_mpi(region);
+    recognise_openmp(region);
+}
+
+const char *foreign_region_file(const struct region *region)
+{
+    return region->paradigm == PARADIGM_MPI ? FILE_OF_MPI : region->file;
 }
