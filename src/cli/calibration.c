@@ -5,11 +5,14 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "replay/protocol.h"
 
 enum {
-    NOISE = 3,
+    NOISE = 3,    /* how many times longer than a larger size one may take */
     NODES = 65536 /* they cost next to nothing, so the file suits any trace */
 };
+
+_Static_assert((int)GAUGE_SIZES <= (int)CURVE_POINTS, "each size is a point of a curve");
 
 /* An exchange that takes this much longer than one way shows that sending and receiving share the
  * processor. */
@@ -23,7 +26,7 @@ static const char *numbers_after(const char *text, const char *word, double *num
     for (size_t i = 0; at && i < count; i++) {
         char *end;
         numbers[i] = strtod(at, &end);
-        at = end > at && numbers[i] >= 0 && numbers[i] < 1e12 ? end : NULL;
+        at = end > at && numbers[i] >= 0 && numbers[i] < MAX_DELAY_NS ? end : NULL;
     }
     return at;
 }

@@ -197,9 +197,9 @@ static void *stream_open(const struct trace *trace, uint32_t location, struct er
 static void stream_close(void *opaque)
 {
     struct stream *stream = opaque;
-    struct error ignored;
-    if (!cursor_close(stream->cursor, &ignored))
-        stream->cursor = NULL;
+    struct error unread; /* it lies past what the caller has taken */
+    bool sound = cursor_close(stream->cursor, &unread);
+    (void)sound;
     free(stream);
 }
 

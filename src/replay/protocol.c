@@ -36,8 +36,8 @@ bool curve_parse(struct curve *curve, const char *text, struct error *error)
         char *end = NULL;
         uint64_t bytes = strtoull(at, &colon, 10);
         double time = *colon == ':' ? strtod(colon + 1, &end) : -1;
-        if (!isdigit((unsigned char)*at) || !(time >= 0 && time <= 1e12) || end == colon + 1 ||
-            (*end && !isspace((unsigned char)*end)))
+        if (!isdigit((unsigned char)*at) || !(time >= 0 && time <= MAX_DELAY_NS) ||
+            end == colon + 1 || (*end && !isspace((unsigned char)*end)))
             return FAIL(error, "'%.24s' is not BYTES:NANOSECONDS, as in \"0:900 4096:1500\"", at);
         if (curve->count == CURVE_POINTS)
             return FAIL(error, "it has more than %d points", CURVE_POINTS);

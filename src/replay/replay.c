@@ -10,6 +10,7 @@ struct session {
     const struct replay_plan *plan;
     struct census **censuses;
     struct outcome *outcome;
+    struct engine **engines; /* by thread */
 };
 
 static bool work(struct worker *worker, void *context, struct error *error)
@@ -20,7 +21,7 @@ static bool work(struct worker *worker, void *context, struct error *error)
     struct engine engine;
     struct usage usage = {0};
     engine_open(&engine, plan, session->censuses, worker);
-    engine_run(&engine, worker);
+    engine_run(&engine, worker, session->engines);
     fabric_finish(engine.fabric, outcome ? &outcome->usage : &usage);
     usage_free(&usage);
     engine_gather(&engine, worker, outcome);
@@ -91,7 +92,8 @@ static bool redo_for_gaps(struct session session, struct error *error)
 bool replay_run(const struct replay_plan *plan, struct outcome *outcome, struct error *error)
 {
     *outcome = (struct outcome){0};
-    struct session session = {plan, NEW(struct census *, plan->job_count + 1), outcome};
+    struct session session = {plan, NEW(struct census *, plan->job_count), outcome,
+                              NEW(struct engine *, plan->threads)};
     bool fine = true;
     for (uint32_t job = 0; job < plan->job_count && fine; job++)
         if (!is_whole(plan->jobs[job].trace))
@@ -103,6 +105,7 @@ bool replay_run(const struct replay_plan *plan, struct outcome *outcome, struct 
     for (uint32_t job = 0; job < plan->job_count; job++)
         census_free(session.censuses[job]);
     free(session.censuses);
+    free(session.engines);
     return fine;
 }
 

@@ -14,6 +14,12 @@
 #define REPLAY_HORIZON ((picoseconds)1 << 62)
 #define REPLAY_MAX_BYTES ((uint64_t)1 << 44)
 
+/* Past these, one number in a config would keep a replay busy for hours. */
+enum {
+    REPLAY_MAX_PIECES = 1 << 24, /* of one message in the packet model */
+    REPLAY_MAX_PASSES = 1 << 24  /* a job's ranks times its iterations */
+};
+
 struct size_change {
     uint64_t from;
     uint64_t to;
@@ -23,7 +29,8 @@ struct size_change {
 struct job_edits {
     bool has_large;
     struct size_change large; /* sizes of at least `from` */
-    ARRAY(struct size_change) exact;
+    ARRAY(uint64_t) new_sizes;
+    struct map exact; /* then, positions in `new_sizes` by the size that they replace */
     bool has_long;
     picoseconds long_from; /* computation of at least this long lasts `long_to` */
     picoseconds long_to;

@@ -8,14 +8,23 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define LARGEST_CONFIG (64 * MIB)
-#define PS_PER_SECOND 1e12
+enum {
+    MAX_CONFIG_BYTES = 64 << 20,
+    MAX_JOBS = 1 << 16,
+    MAX_EXACT_SIZES = 1 << 16 /* S lines of one file */
+};
 
 struct parser {
     const char *path;
     struct text text;
-    char *rest;    /* of the present line */
-    unsigned line; /* of the last word */
+    char *rest;     /* of the present line */
+    unsigned line;  /* of the last word */
+    uint32_t ranks; /* of the jobs so far */
+    uint32_t exact_sizes;
+    /* The last T line, which holds for all jobs. */
+    bool has_long;
+    picoseconds long_from;
+    picoseconds long_to;
     struct tracer_config *config;
     struct remarks *remarks;
     struct error *error;
@@ -57,7 +66,7 @@ static bool expect_number(struct parser *parser, const char *what, double *numbe
         return false;
     *number = strtod(word, &end);
     return (!*end && *number >= 0 && *number <= 1e18) ||
-           FAIL(parser->error, "%s: '%s' is not a number from 0 to 1e18", what, word);
+           FAIL(parser->error, "%s: '%.80s' is not a number from 0 to 1e18", what, word);
 }
 
 static bool locate(struct parser *parser, const char *name, const char **path)
@@ -90,6 +99,8 @@ static bool read_job(struct parser *parser)
         !expect_count(parser, "the job's number of iterations", 1, INT32_MAX, &iterations))
         return false;
     job.ranks = (uint32_t)ranks;
+    if ((parser->ranks += job.ranks) > NETWORK_MAX_SLOTS)
+        return FAIL(parser->error, "the jobs have more than %d ranks", NETWORK_MAX_SLOTS);
     job.iterations = (uint32_t)iterations;
     ARRAY_PUSH(parser->config->jobs, job);
     return true;
@@ -110,12 +121,15 @@ static bool read_size_change(struct parser *parser, bool exact)
     if (!edits || !expect_count(parser, "the old size", 0, REPLAY_MAX_BYTES, &change.from) ||
         !expect_count(parser, "the new size", 0, REPLAY_MAX_BYTES, &change.to))
         return false;
-    if (exact) {
-        ARRAY_PUSH(edits->exact, change);
-    } else {
+    if (!exact) {
         edits->has_large = true;
         edits->large = change;
+        return true;
     }
+    if (++parser->exact_sizes > MAX_EXACT_SIZES)
+        return FAIL(parser->error, "a config may have at most %d S lines", MAX_EXACT_SIZES);
+    map_put(&edits->exact, change.from, (uint32_t)edits->new_sizes.count);
+    ARRAY_PUSH(edits->new_sizes, change.to);
     return true;
 }
 
@@ -126,12 +140,9 @@ static bool read_time_change(struct parser *parser)
     if (!expect_number(parser, "the old time in nanoseconds", &from) ||
         !expect_number(parser, "the new time in seconds", &to))
         return false;
-    for (size_t i = 0; i < parser->config->jobs.count; i++) {
-        struct job_edits *edits = &parser->config->jobs.items[i].edits;
-        edits->has_long = true;
-        edits->long_from = bounded_time(from * PS_PER_NS);
-        edits->long_to = bounded_time(to * PS_PER_SECOND);
-    }
+    parser->has_long = true;
+    parser->long_from = bounded_time(from * PS_PER_NS);
+    parser->long_to = bounded_time(to * PS_PER_SECOND);
     return true;
 }
 
@@ -153,10 +164,12 @@ static bool read_event_change(struct parser *parser)
         edits->fixed = bounded_time(value * PS_PER_SECOND);
         return true;
     }
-    remarks_add(parser->remarks, true,
-                "%s:%u: '%s' has no effect, as only BigSim traces name their events; the nearest "
-                "name that has one is '%s'",
-                parser->path, parser->line, name, text_nearest(name, names, COUNT_OF(names)));
+    if (!remarks_are_full(parser->remarks))
+        remarks_add(
+            parser->remarks, true,
+            "%s:%u: '%.80s' has no effect, as only BigSim traces name their events; the nearest "
+            "name that has one is '%s'",
+            parser->path, parser->line, name, text_nearest(name, names, COUNT_OF(names)));
     return true;
 }
 
@@ -173,7 +186,7 @@ static bool read_directive(struct parser *parser, const char *word)
         return read_event_change(parser);
     default:
         return FAIL(parser->error,
-                    "'%s' is not M, S, T or E; if it is one more job, raise the count of %zu",
+                    "'%.80s' is not M, S, T or E; if it is one more job, raise the count of %zu",
                     word, parser->config->jobs.count);
     }
 }
@@ -185,10 +198,10 @@ static bool read_all(struct parser *parser)
     if (!expect_word(parser, "the global map, or NA,", &word))
         return false;
     parser->config->map_line = parser->line;
-    if (strncmp(word, "LPGROUPS", strlen("LPGROUPS")) == 0)
+    if (text_starts_with(word, "LPGROUPS"))
         return FAIL(parser->error, "this is a network config; the replay config comes after it");
     if ((strcmp(word, "NA") != 0 && !locate(parser, word, &parser->config->global_map)) ||
-        !expect_count(parser, "the number of jobs", 1, TRACER_MAX_JOBS, &jobs))
+        !expect_count(parser, "the number of jobs", 1, MAX_JOBS, &jobs))
         return false;
     while (parser->config->jobs.count < jobs)
         if (!read_job(parser))
@@ -196,6 +209,12 @@ static bool read_all(struct parser *parser)
     while ((word = next_word(parser)))
         if (!read_directive(parser, word))
             return false;
+    for (size_t i = 0; i < jobs; i++) {
+        struct job_edits *edits = &parser->config->jobs.items[i].edits;
+        edits->has_long = parser->has_long;
+        edits->long_from = parser->long_from;
+        edits->long_to = parser->long_to;
+    }
     return true;
 }
 
@@ -205,7 +224,7 @@ bool tracer_config_read(struct tracer_config *config, const char *path, struct r
     *config = (struct tracer_config){0};
     struct parser parser = {
         .path = path, .line = 1, .config = config, .remarks = remarks, .error = error};
-    if (!text_load(&parser.text, path, LARGEST_CONFIG, error))
+    if (!text_load(&parser.text, path, MAX_CONFIG_BYTES, error))
         return false;
     bool fine = read_all(&parser) || FAIL_BECAUSE(error, "%s:%u", path, parser.line);
     text_free(&parser.text);
@@ -214,8 +233,10 @@ bool tracer_config_read(struct tracer_config *config, const char *path, struct r
 
 void tracer_config_free(struct tracer_config *config)
 {
-    for (size_t i = 0; i < config->jobs.count; i++)
-        free(config->jobs.items[i].edits.exact.items);
+    for (size_t i = 0; i < config->jobs.count; i++) {
+        free(config->jobs.items[i].edits.new_sizes.items);
+        map_free(&config->jobs.items[i].edits.exact);
+    }
     free(config->jobs.items);
     arena_free(&config->paths);
     *config = (struct tracer_config){0};
@@ -227,7 +248,7 @@ bool tracer_refuse_bigsim(const char *path, struct error *error)
     const char *name = path_name(path);
     size_t stem = strlen("bgTrace");
     bool named =
-        strncmp(name, "bgTrace", stem) == 0 && !name[stem + strspn(name + stem, "0123456789")];
+        text_starts_with(name, "bgTrace") && !name[stem + strspn(name + stem, "0123456789")];
     if (!named && !(path_format(inside, "%s/bgTrace", path) && access(inside, F_OK) == 0))
         return true;
     return FAIL(error,

@@ -3,10 +3,6 @@
 
 #include "replay/replay.h"
 
-enum {
-    TRACER_MAX_JOBS = 1 << 16
-};
-
 struct tracer_job {
     const char *trace; /* a path that exists */
     const char *map;   /* the same, or NULL if the global map is NA */

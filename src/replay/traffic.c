@@ -2,6 +2,10 @@
 #include "replay/collectives/gathering.h"
 #include "replay/script/script.h"
 
+enum {
+    MAX_FLOWS = 1 << 24 /* as in an all-to-all of 4,096 ranks */
+};
+
 static void add_collective(struct script *script, const struct trace *trace, uint32_t rank,
                            const struct op *op, const struct protocol *protocol,
                            struct traffic *traffic)
@@ -25,7 +29,7 @@ bool replay_traffic(const struct replay_job *job, const struct protocol *protoco
     struct replay_plan plan = {.protocol = protocol, .jobs = job, .job_count = 1};
     struct playbook playbook;
     playbook_open(&playbook, &plan, 0, NULL);
-    for (uint32_t rank = 0; rank < job->trace->ranks.count; rank++) {
+    for (uint32_t rank = 0; rank < job->trace->ranks.count && !playbook.failed; rank++) {
         struct script *script = script_open(&playbook, rank, NULL);
         if (!script)
             break;
@@ -39,6 +43,13 @@ bool replay_traffic(const struct replay_job *job, const struct protocol *protoco
             }
         }
         script_close(script);
+        if (traffic->flows.count > MAX_FLOWS) {
+            playbook.failed = true;
+            error_set(&playbook.error,
+                      "%s: more than %s pairs of ranks exchange data, too many for optimize; "
+                      "choose another placement",
+                      job->trace->path, units_count(MAX_FLOWS).text);
+        }
     }
     playbook_close(&playbook);
     if (playbook.failed)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import subprocess
 
@@ -40,14 +41,34 @@ def test_a_sweep_has_each_combination(halo):
     assert [point["messages"] for point in sweep[:2]] == [4 * (64 * 6 + 2 * 63),
                                                           4 * (64 * 6 + 64 * 6)]
     text = ranktrace("replay", halo, "--network", "ideal", "--set", "cpu_speed=1,4").stdout
-    assert re.search(r"cpu_speed=4 +120\.00 us +100\.00 us", text)
+    change = 120e-6 / sweep[0]["jobs"][0]["recorded_s"] - 1
+    assert re.search(rf"cpu_speed=4 +120\.00 us +{change:+.1%} +100\.00 us", text)
+
+
+def test_the_summary_compares_with_the_recording_and_marks_idle_keys(tmp_path):
+    archive = Archive(tmp_path / "t", 1)
+    archive.put(0, 0, "Enter", "main")
+    archive.put(0, 8000, "Leave", "main")
+    text = ranktrace("replay", archive.close(), "--network=ideal", "--set=cpu_speed=4",
+                     "--set=latency=1").stdout
+    assert "2.0000 us, against 8.0000 us recorded (-75.0%)" in text
+    assert "cpu_speed=4, latency=1 (ignored)" in " ".join(text.split())
+
+
+def test_parallel_links_have_names_of_their_own(halo):
+    """Both ways round a ring of two lead to the same router."""
+    links = replay(halo, "--network=torus", "--set=dim_length=2", "--set=ranks_per_node=32",
+                   "--set=packet_size=16K")["hottest_links"]
+    assert sorted(link["name"] for link in links) == [
+        f"router {one} -> router {1 - one}{number}" for one in (0, 1) for number in ("", " #2")]
 
 
 @pytest.mark.parametrize("words, status, message", [
     ([], 2, "needs --network"), (["--network=ideal", "--set=x"], 2, "KEY=VALUE"),
     (["--network=ideal", "--set=cpu_speed=1,2", "-o", "x"], 2, "a sweep writes no files"),
     (["--network=ideal", "--set=bcast_algorithm=fast"], 1, "choose one of binary, binomial"),
-    (["other"], 2, "needs --network"), (["--network=ideal", "--end=0"], 2, "above 0")])
+    (["other"], 2, "needs --network"), (["--network=ideal", "--end=0"], 2, "above 0"),
+    (["--network=ideal", "--end=inf"], 2, "not a time")])
 def test_mistakes_are_explained(halo, words, status, message):
     assert message in ranktrace("replay", halo, *words, status=status).stderr
 
@@ -204,22 +225,34 @@ def test_calibrate_measures_a_real_job(halo, tmp_path):
                                    status=1).stderr
 
 
-# Bytes, and nanoseconds one way, for an exchange, in its send, and for a late receive.
-GAUGED = [(0, 5000, 5000, 300, 200), (4096, 9000, 14000, 8000, 3000),
-          (10**6, 400000, 700000, 600000, 390000)]
+def random_gauge(seed):
+    """Rows of bytes, and nanoseconds one way, for an exchange, in its send, for a late receive."""
+    dice = random.Random(seed)
+    rows, one_way = [], dice.uniform(500, 20000)
+    for size in [0, *sorted(dice.sample(range(1, 2**22), 11))]:
+        one_way += dice.uniform(0, 0.2) * size
+        exchange = one_way * dice.choice([1, dice.uniform(1.2, 1.9)])
+        rows.append((size, one_way, exchange, dice.uniform(0, exchange), dice.uniform(0, one_way)))
+    return rows
 
 
-@pytest.mark.parametrize("size, one_way, exchange", [row[:3] for row in GAUGED])
-def test_a_calibrated_network_reproduces_what_was_measured(tmp_path, size, one_way, exchange):
-    lines = "".join(f"gauge size: {' '.join(map(str, row))}\n" for row in GAUGED)
-    (tmp_path / "said").write_text(f"gauge ranks: 2 1\ngauge eager: 4096\n{lines}gauge end\n")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_calibrated_network_reproduces_what_was_measured(tmp_path, seed):
+    """Four ranks for each size: two send one way, and two exchange."""
+    rows = random_gauge(seed)
+    lines = "".join(f"gauge size: {' '.join(map(str, row))}\n" for row in rows)
+    (tmp_path / "said").write_text(
+        f"gauge ranks: 2 1\ngauge eager: {rows[3 * seed][0]}\n{lines}gauge end\n")
     ranktrace("calibrate", "-o", "net", "--", "sh", "-c", "cat said", cwd=tmp_path)
-    archive = Archive(tmp_path / "exchange", 2)
-    for rank in range(2):
-        archive.call(rank, 0, "MPI_Sendrecv", ("MpiSend", 1 - rank, 0, 0, size),
-                     ("MpiRecv", 1 - rank, 0, 0, size))
-    network = ["--network", tmp_path / "net"]
-    assert replay(archive.close(), *network)["time_s"] * 1e9 == approx(exchange, rel=0.01)
-    replay(one_message(tmp_path / "one", size), *network, "-o", tmp_path / "new")
-    received, = of_kind(dump(tmp_path / "new"), "recv")
-    assert received["time_s"] * 1e9 == approx(one_way, rel=0.01)
+    archive = Archive(tmp_path / "t", 4 * len(rows))
+    expected = {}
+    for first, (size, one_way, exchange, *_) in zip(range(0, 4 * len(rows), 4), rows):
+        archive.call(first, 0, "MPI_Send", ("MpiSend", first + 1, 0, 0, size))
+        archive.call(first + 1, 0, "MPI_Recv", ("MpiRecv", first, 0, 0, size))
+        for rank in (first + 2, first + 3):
+            archive.call(rank, 0, "MPI_Sendrecv", ("MpiSend", rank ^ 1, 0, 0, size),
+                         ("MpiRecv", rank ^ 1, 0, 0, size))
+        expected.update({first + 1: one_way, first + 2: exchange, first + 3: exchange})
+    replay(archive.close(), "--network", tmp_path / "net", "-o", tmp_path / "new")
+    assert {event["rank"]: event["time_s"] * 1e9
+            for event in of_kind(dump(tmp_path / "new"), "recv")} == approx(expected, rel=0.01)

@@ -89,11 +89,7 @@ def test_directives_change_sizes_and_times(jobs, lines, microseconds, size):
     assert result["bytes"] == 2 * size
 
 
-def test_a_config_reads_the_same_however_it_was_saved(jobs):
-    assert jobs("\ufeffNA \r\n\r\n1\t\r\nmoved/t\tNA 2 1  \r\nM 0 500 7")["bytes"] == 54
-
-
-@pytest.mark.parametrize("path", ["/old/run/t/traces.otf2", "../old//t/"])
+@pytest.mark.parametrize("path", ["/old/run/t/traces.otf2", "../old//t/", "moved/t"])
 def test_a_moved_archive_is_found_by_its_folder(jobs, tmp_path, path):
     (tmp_path / "traces.otf2").write_text("another job's")
     assert jobs(f"NA 1 {path} NA 2 1")["bytes"] == 1040

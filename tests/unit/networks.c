@@ -144,6 +144,17 @@ struct carriage {
     struct usage usage;
 };
 
+static bool next_signal(struct fabric *fabric, struct worker *worker, struct signal *signal)
+{
+    while (!fabric_next(fabric, signal)) {
+        fabric_close_window(fabric);
+        worker_exchange(worker);
+        if (!fabric_open_window(fabric))
+            return false;
+    }
+    return true;
+}
+
 static bool carry(struct worker *worker, void *context, struct error *error)
 {
     struct carriage *carriage = context;
@@ -155,8 +166,7 @@ static bool carry(struct worker *worker, void *context, struct error *error)
                         transfer->bytes, &(struct envelope){{i}}, true);
     }
     bool fine = true;
-
-    for (struct signal signal; fabric_next(fabric, &signal);) {
+    for (struct signal signal; next_signal(fabric, worker, &signal);) {
         struct transfer *transfer = &carriage->transfers[signal.envelope.words[0]];
         bool left = signal.kind == SIGNAL_LEFT;
         double *time = left ? &transfer->left : &transfer->arrived;

@@ -116,11 +116,12 @@ static void keys_without_effect_get_a_warning(void **state)
         ":7: unknown key 'link_bandwith' is ignored; the nearest known one is 'link_bandwidth'",
         "net.conf:8: dim_length is ignored, as line 6 has set it",
         "--set: unknown key 'Routing' is ignored; the nearest known one is 'routing'",
+        "buffer_size is taken as 32.0 MiB, the limit of 262,144 chunks",
         "--set: tapering has no effect"};
     struct remarks remarks = {0};
     struct error error;
     network_close(from_text(GROUPS PARAMS "link_bandwith=\"1\";\ndim_length=\"1\"; }",
-                            "Routing=static tapering=2 router_delay=1", &remarks, &error));
+                            "Routing=static tapering=2 buffer_size=1T", &remarks, &error));
     assert_int_equal(remarks.list.count, COUNT_OF(expected));
     for (size_t i = 0; i < COUNT_OF(expected); i++)
         assert_says(remarks.list.items[i].text, expected[i]);

@@ -1,4 +1,5 @@
 /* Placement schemes against their definitions, map files, and the search against known optima. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,6 +7,10 @@
 #include "replay/placement/placement.h"
 #include "samples.h"
 #include "unit.h"
+
+enum {
+    MOST_JOBS = 4
+};
 
 /* 9 groups of 4 routers of 2 nodes of 2 cores. Core c of node n of router r is slot 4r + 2c + n.
  */
@@ -196,6 +201,71 @@ static void tracers_maps_must_agree(void **state)
     network_close(network);
 }
 
+static char *write_map(const struct placement *placement, const struct network *network,
+                       enum placement_format format, uint32_t job)
+{
+    struct buffer bytes = {0};
+    struct error error;
+    char name[32];
+    assert_true(placement_format(placement, network, format, job, NULL, 0, &bytes, &error));
+    snprintf(name, sizeof name, "map%d-%u", format, job);
+    char *path = scratch_file(name, bytes.data, bytes.size);
+    buffer_free(&bytes);
+    return path;
+}
+
+static void assert_maps_come_back(const struct placement *written, const struct network *network)
+{
+    struct placed_job jobs[MOST_JOBS];
+    struct placement read = {jobs, written->job_count};
+    char *maps[MOST_JOBS];
+    char *global = write_map(written, network, PLACEMENT_GLOBAL_MAP, 0);
+    for (uint32_t job = 0; job < read.job_count; job++) {
+        jobs[job].ranks = written->jobs[job].ranks;
+        maps[job] = write_map(written, network, PLACEMENT_JOB_MAP, job);
+    }
+    /* As TraceR's form reads them, and as --place does. */
+    for (int way = 0; way < 2; way++) {
+        struct error error;
+        if (way)
+            place(&read, network, read.job_count == 1 ? maps[0] : global);
+        else
+            assert_true(placement_read(&read, network, global, (const char *const *)maps, &error));
+        for (uint32_t job = 0; job < read.job_count; job++)
+            assert_memory_equal(jobs[job].slots, written->jobs[job].slots,
+                                jobs[job].ranks * sizeof(uint32_t));
+        placement_free(&read);
+    }
+    for (uint32_t job = 0; job < read.job_count; job++)
+        free(maps[job]);
+    free(global);
+}
+
+static void written_maps_read_back_the_same(void **state)
+{
+    (void)state;
+    struct network *network = network_sample("simplenet", MODEL_DEFAULT, "repetitions=200000");
+    uint64_t random = 5;
+    for (uint32_t round = 0; round < 40; round++) {
+        struct placed_job jobs[MOST_JOBS];
+        uint32_t slots[MOST_JOBS][50];
+        uint32_t slot = (uint32_t)next_random(&random) % network->slots;
+        for (uint32_t job = 0; job < MOST_JOBS; job++) {
+            jobs[job] =
+                (struct placed_job){1 + (uint32_t)next_random(&random) % 50, NULL, slots[job]};
+            /* Too few steps to come full circle. */
+            for (uint32_t rank = 0; rank < jobs[job].ranks; rank++)
+                slots[job][rank] =
+                    (slot += 1 + (uint32_t)next_random(&random) % 999) % network->slots;
+        }
+        assert_maps_come_back(&(struct placement){jobs, 1 + round % MOST_JOBS}, network);
+    }
+    /* This one is also valid UTF-16, with a byte-order mark. */
+    struct placed_job job = {2, NULL, (uint32_t[]){0x1feff, 0x10031}};
+    assert_maps_come_back(&(struct placement){&job, 1}, network);
+    network_close(network);
+}
+
 /* A grid without wrap-around, a byte along each edge, with its ranks numbered at random. */
 static void add_shuffled_grid(struct traffic *traffic, const uint32_t sides[3], uint32_t ranks)
 {
@@ -253,6 +323,7 @@ int main(void)
         cmocka_unit_test(bad_schemes_are_refused),
         cmocka_unit_test(a_map_file_of_any_kind_is_read_and_checked),
         cmocka_unit_test(tracers_maps_must_agree),
+        cmocka_unit_test(written_maps_read_back_the_same),
         cmocka_unit_test(optimize_comes_near_the_best_mapping_of_a_shuffled_grid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,9 +24,11 @@ static void parse_ranks(const struct command *command, const char *text,
     for (char *rest = copy; rest;) {
         uint64_t ranks;
         struct error error;
-        if (!units_parse_count(strsep(&rest, ","), 1, NETWORK_MAX_SLOTS - request->ranks, &ranks,
-                               &error))
+        if (!units_parse_count(strsep(&rest, ","), 1, NETWORK_MAX_SLOTS, &ranks, &error))
             cli_usage_error(command, "--ranks: %s", error.message);
+        if (ranks > NETWORK_MAX_SLOTS - request->ranks)
+            cli_usage_error(command, "--ranks: the jobs have more than %d ranks",
+                            NETWORK_MAX_SLOTS);
         ARRAY_PUSH(request->jobs, (struct placed_job){.ranks = (uint32_t)ranks});
         request->ranks += (uint32_t)ranks;
     }
@@ -73,19 +75,14 @@ static void parse(const struct command *command, char **arguments, struct place_
 }
 
 /* Only a search replays the jobs, to tell what it has gained. */
-static bool place_jobs(struct point *point, const struct place_request *request,
-                       struct error *error)
+static bool place_jobs(struct point *point, struct place_request *request, struct error *error)
 {
     if (placement_needs_traffic(request->replay.place))
         return point_run(point, error);
-    const struct workload *workload = point->workload;
-    uint32_t count = (uint32_t)(workload->jobs.count + request->jobs.count);
-    point->placement = (struct placement){NEW(struct placed_job, count), count};
-    point->plan.job_count = count;
-    for (uint32_t i = 0; i < count; i++)
-        point->placement.jobs[i].ranks =
-            request->jobs.count ? request->jobs.items[i].ranks
-                                : (uint32_t)workload->jobs.items[i].trace->ranks.count;
+    point->placement = request->jobs.count
+                           ? (struct placement){request->jobs.items, (uint32_t)request->jobs.count}
+                           : workload_placement(point->workload, NULL);
+    request->jobs.items = NULL; /* the point owns them now */
     return placement_make(&point->placement, point->network, request->replay.place, error);
 }
 
@@ -161,8 +158,10 @@ static void print_text(const struct point *point)
     const struct network *network = point->network;
     struct page page = {0};
     struct text_table table = {.layout = "rrrrr"};
-    page_say(&page, "Network       ", "%s: %s, %s nodes with %s slots", network->source,
-             network->kind, units_count(network->nodes).text, units_count(network->slots).text);
+    struct buffer text = {0};
+    text_network(&text, network);
+    page_say(&page, "Network       ", "%s", buffer_text(&text));
+    buffer_free(&text);
     if (point->gain.known)
         text_gain(&page, point);
     table_cells(&table, "Job\tRanks\tNodes\tRouters\tGroups");
@@ -177,18 +176,15 @@ static void print_text(const struct point *point)
     page_flush(&page, stdout);
 }
 
-static bool place(const struct place_request *request, struct workload *workload,
-                  struct point *point, struct remarks *remarks, struct error *error)
+static bool place(struct place_request *request, struct workload *workload, struct point *point,
+                  struct remarks *remarks, struct error *error)
 {
     const struct replay_request *replay = &request->replay;
     struct output maps = {.path = request->folder, .force = replay->force, .contents = map_files};
-    if (!workload_open(workload, replay, remarks, error))
-        return false;
+    bool fine = workload_open(workload, replay, remarks, error);
     workload->ranks += request->ranks;
-    bool fine = point_open(point, replay, workload, 0, remarks, error);
-    for (size_t i = 0; i < remarks->list.count; i++)
-        cli_say("%s: %s", remarks->list.items[i].warning ? "warning" : "note",
-                remarks->list.items[i].text);
+    fine = fine && point_open(point, replay, workload, 0, remarks, error);
+    remarks_say(remarks, 0);
     fine = fine && (!maps.path || output_check(&maps, error));
     return fine &&
            files_check(replay, workload, workload->jobs.count + request->jobs.count, error) &&

@@ -61,9 +61,10 @@ static picoseconds parse_end(const struct command *command, const char *text)
     double time = strtod(text, &rest);
     nanoseconds with_unit;
     struct error error;
-    if (*rest && !units_parse_time(text, &with_unit, &error))
+    bool bare = !*rest && !text[strspn(text, "0123456789.eE+-")];
+    if (!bare && !units_parse_time(text, &with_unit, &error))
         cli_usage_error(command, "--end: %s", error.message);
-    time = (*rest ? (double)with_unit : time) * PS_PER_NS;
+    time = (bare ? time : (double)with_unit) * PS_PER_NS;
     if (!(time >= 1))
         cli_usage_error(command, "--end: '%s' is not a time above 0", text);
     return time < (double)REPLAY_HORIZON ? (picoseconds)time : REPLAY_HORIZON;
@@ -94,9 +95,9 @@ static void parse(const struct command *command, char **arguments, struct replay
         {"--skip-init", 0, OPTION_FLAG, &request->skip_init, NULL,
          "count only the time between MPI_Init and MPI_Finalize"},
         {"--end", 0, OPTION_TEXT, &end, "TIME", "stop there; a bare number is nanoseconds"},
-        {"--jobs", 'j', OPTION_COUNT, &request->threads, "N",
+        {"--jobs", 'j', OPTION_JOBS, &request->threads, "N",
          "simulate on N threads (default: one for each 16,384 ranks)"},
-        {"--json", 0, OPTION_FLAG, &request->json, NULL, "print one JSON document"},
+        JSON_OPTION(request->json),
         {"--output", 'o', OPTION_TEXT, &request->output, "TRACE", "write the predicted run"},
         {"--rankfile", 0, OPTION_TEXT, &request->rankfile, "FILE",
          "write the placement for Open MPI's --rankfile"},
@@ -113,8 +114,9 @@ static void parse(const struct command *command, char **arguments, struct replay
     int count = cli_parse(command, options, arguments, 1, OPERANDS_ANY);
     request->traces = arguments;
     if (!request->network && (count != 2 || is_folder(arguments[0])))
-        cli_usage_error(command, "replay needs --network FILE|PRESET, or TraceR's two files: "
-                                 "-- NETWORK_CONFIG TRACER_CONFIG");
+        cli_usage_error(command,
+                        "replay needs --network with a file or one of ideal, fattree, dragonfly "
+                        "and torus; or TraceR's two files: -- NETWORK_CONFIG TRACER_CONFIG");
     if (!request->network) {
         request->network = arguments[0];
         request->tracer_config = arguments[1];
@@ -135,11 +137,9 @@ struct results {
 
 static void say_remarks(const struct replay_request *request, struct results *results)
 {
-    for (; results->remarks_said < results->remarks.list.count; results->remarks_said++) {
-        const struct remark *remark = &results->remarks.list.items[results->remarks_said];
-        if (request_prints(request))
-            cli_say("%s: %s", remark->warning ? "warning" : "note", remark->text);
-    }
+    if (request_prints(request))
+        remarks_say(&results->remarks, results->remarks_said);
+    results->remarks_said = results->remarks.list.count;
 }
 
 /* A sweep's document is that of its first point, with all points under "sweep". */
@@ -260,7 +260,18 @@ const struct command command_replay = {
     .summary = "predict a run on another network, placement or shared machine",
     .usage = "ranktrace replay TRACE... --network FILE|PRESET [OPTIONS]\n"
              "ranktrace replay [OPTIONS] -- NETWORK_CONFIG TRACER_CONFIG",
-    .details = "Several traces run as jobs that share the network. The second form is TraceR's,\n"
+    .details = "The presets fattree, dragonfly and torus are sized to the trace, with links of\n"
+               "about 100 Gbit/s and one rank a node; on ideal, messages take no time.\n"
+               "'ranktrace calibrate' measures a FILE. Common keys for --set, with the presets'\n"
+               "values:\n"
+               "  link_bandwidth=12.5  GB/s on a fat-tree, else GiB/s\n"
+               "  router_delay=100ns   the latency of a hop\n"
+               "  nic_delay=400ns      the latency of a node's interface\n"
+               "  soft_delay=100ns     the cost of an MPI call\n"
+               "  ranks_per_node=1     with --place packed, successive ranks share a node\n"
+               "  cpu_speed=1          2 computes twice as fast\n"
+               "\n"
+               "Several traces run as jobs that share the network. The second form is TraceR's,\n"
                "and takes its files and flags. Under mpirun or srun, or with --jobs, the work is\n"
                "shared, with the same result. A replay that stalls exits with 1.",
     .example = "ranktrace replay run.rtrace --network dragonfly -o predicted.rtrace\n"

@@ -128,7 +128,8 @@ static void put_traffic(json_t *document, const struct usage *usage)
     json_put(document, "local_messages", json_count(usage->local_messages));
     json_put(document, "bytes", json_count(usage->total.bytes));
     json_put(document, "mean_hops", json_share((double)usage->total.hops, packets));
-    json_put(document, "mean_packet_latency_s", json_share(usage->total.latency / 1e12, packets));
+    json_put(document, "mean_packet_latency_s",
+             json_share(usage->total.latency / PS_PER_SECOND, packets));
     json_put(document, "max_packet_latency_s", json_time(usage->total.max_latency));
 }
 
@@ -159,7 +160,7 @@ json_t *point_json(const struct point *point)
     put_network(object_under(document, "network"), point->network);
     json_t *settings = object_under(document, "set");
     for (char **setting = point->settings; *setting; setting++) {
-        char *key = memory_format("%.*s", (int)strcspn(*setting, "="), *setting);
+        char *key = setting_key(*setting);
         json_put(settings, key, json_text(*setting + strlen(key) + 1));
         free(key);
     }

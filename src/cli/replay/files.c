@@ -114,10 +114,10 @@ static bool write_trace(const struct point *point, uint32_t job, struct output *
 static bool write_ranks(const struct point *point, uint32_t job, enum placement_format format,
                         struct output *output, struct error *error)
 {
-    const struct workload *workload = point->workload;
+    const struct host_list *hosts = &point->workload->hosts;
     struct buffer contents = {0};
     bool fine = placement_format(&point->placement, point->network, format, job,
-                                 workload->hosts.items, workload->hosts.count, &contents, error);
+                                 hosts->names.items, hosts->names.count, &contents, error);
     if (!fine && point->request->hosts)
         error_prefix(error, "%s", point->request->hosts);
     fine = fine && output_save(output, &contents, error);
@@ -141,7 +141,7 @@ static bool write_tables(const struct point *point, struct error *error)
 bool files_write(const struct point *point, struct error *error)
 {
     bool fine = !point->request->tables || write_tables(point, error);
-    for (uint32_t i = 0; fine && i < PRODUCTS * point->plan.job_count; i++) {
+    for (uint32_t i = 0; fine && i < PRODUCTS * point->placement.job_count; i++) {
         enum product product = i % PRODUCTS;
         uint32_t job = i / PRODUCTS;
         char *path = product_path(point->request, product, job);

@@ -6,6 +6,13 @@ enum {
     STALLS_NAMED = 20
 };
 
+void remarks_say(const struct remarks *remarks, size_t first)
+{
+    for (size_t i = first; i < remarks->list.count; i++)
+        cli_say("%s: %s", remarks->list.items[i].warning ? "warning" : "note",
+                remarks->list.items[i].text);
+}
+
 const char *stall_call(const struct point *point, const struct stall *stall)
 {
     static const char *const plain[] = {"a receive", "a send", "a collective"};

@@ -6,8 +6,7 @@
 
 enum {
     /* With fewer, a thread may have too little to do between two meetings to be worth a core. */
-    RANKS_PER_THREAD = 16384,
-    MOST_THREADS = 256
+    RANKS_PER_THREAD = 16384
 };
 
 bool point_open(struct point *point, const struct replay_request *request,
@@ -28,23 +27,10 @@ bool point_open(struct point *point, const struct replay_request *request,
     return point->network && protocol_read(&point->protocol, point->network, error);
 }
 
-static struct placement placement_for(const struct workload *workload,
-                                      const struct traffic *traffic)
-{
-    struct placement placement = {NEW(struct placed_job, workload->jobs.count),
-                                  (uint32_t)workload->jobs.count};
-    for (uint32_t i = 0; i < placement.job_count; i++) {
-        placement.jobs[i].ranks = (uint32_t)workload->jobs.items[i].trace->ranks.count;
-        placement.jobs[i].traffic = traffic ? &traffic[i] : NULL;
-    }
-    return placement;
-}
-
 static void release_placement(struct placement *placement)
 {
-    struct placed_job *jobs = placement->jobs;
     placement_free(placement);
-    free(jobs);
+    free(placement->jobs);
 }
 
 static bool read_maps(struct point *point, struct error *error)
@@ -62,7 +48,7 @@ static bool place(struct point *point, struct traffic *traffic, struct error *er
 {
     const struct replay_request *request = point->request;
     const struct workload *workload = point->workload;
-    point->placement = placement_for(workload, traffic);
+    point->placement = workload_placement(workload, traffic);
     for (size_t i = 0; traffic && i < workload->jobs.count; i++)
         if (!replay_traffic(&workload->jobs.items[i], &point->protocol, &traffic[i], error))
             return false;
@@ -107,7 +93,7 @@ static bool time_variant(const struct point *point, const struct replay_job *job
 
 static bool measure_gain(struct point *point, const struct traffic *traffic, struct error *error)
 {
-    struct placement linear = placement_for(point->workload, traffic);
+    struct placement linear = workload_placement(point->workload, traffic);
     bool fine = placement_make(&linear, point->network, "linear", error);
     if (fine) {
         struct replay_job *jobs = placed_jobs(point->workload, &linear);
@@ -137,7 +123,7 @@ static uint32_t thread_count(const struct point *point)
 {
     cpu_set_t allowed;
     if (point->request->threads)
-        return (uint32_t)MIN(point->request->threads, MOST_THREADS);
+        return point->request->threads;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return 1;
     return MAX(MIN(point->workload->ranks / RANKS_PER_THREAD, (uint32_t)CPU_COUNT(&allowed)), 1);
@@ -188,6 +174,5 @@ void point_close(struct point *point)
     release_placement(&point->placement);
     free(point->jobs);
     free(point->alone);
-    if (point->network)
-        network_close(point->network);
+    network_close(point->network);
 }

@@ -1,10 +1,10 @@
 /* What the files of the replay command share. */
 #pragma once
 
-#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "cli/page.h"
+#include "replay/placement/hosts.h"
 #include "replay/tracer_config.h"
 
 struct replay_request {
@@ -15,7 +15,7 @@ struct replay_request {
     const char *place;
     struct cli_list settings;
     uint64_t iterations;
-    uint64_t threads;
+    uint32_t threads;
     picoseconds end;
     uint64_t timer_frequency;
     bool skip_init;
@@ -34,8 +34,7 @@ struct workload {
     struct tracer_config config;
     ARRAY(struct replay_job) jobs; /* without slots */
     uint32_t ranks;
-    struct text host_file;
-    ARRAY(const char *) hosts; /* in `host_file` */
+    struct host_list hosts;
 };
 
 /* One network with one placement, and what the replay found there. */
@@ -65,7 +64,7 @@ static inline bool request_prints(const struct replay_request *request)
 
 static inline double in_seconds(picoseconds time)
 {
-    return (double)time / 1e12;
+    return (double)time / PS_PER_SECOND;
 }
 
 /* How much longer a job takes beside the others than alone. */
@@ -81,11 +80,18 @@ MUST_CHECK bool workload_open(struct workload *workload, const struct replay_req
                               struct remarks *remarks, struct error *error);
 void workload_close(struct workload *workload);
 
+/* One job for each of the workload's, without slots. `traffic` is by job, or NULL. */
+struct placement workload_placement(const struct workload *workload,
+                                    const struct traffic *traffic);
+
 /* A program written for TraceR switches its recording off after the part to be replayed. */
 bool is_tracers_excerpt(const struct replay_request *request, const struct trace *trace);
 
 /* sweep.c: how many points the settings make. Exits on wrong usage. */
 size_t sweep_size(const struct command *command, const struct cli_list *settings);
+
+/* What stands before the "=". Release it with free(). */
+char *setting_key(const char *setting);
 
 /* The settings of one point, the last key varying fastest. Free each, and the list. */
 char **sweep_settings(const struct cli_list *settings, size_t index);
@@ -110,12 +116,16 @@ MUST_CHECK bool files_write_graph(const struct point *point, struct error *error
 
 /* text.c */
 struct label label_predicted(picoseconds time);
+void text_network(struct buffer *text, const struct network *network);
 void text_summary(const struct point *point);
 void text_gain(struct page *page, const struct point *point);
 void text_sweep_row(struct text_table *table, const struct point *point);
 
 /* notices.c: says on standard error what limits the prediction, and who stalled. */
 void notices_say(const struct point *point);
+
+/* Says the remarks from `first` on. */
+void remarks_say(const struct remarks *remarks, size_t first);
 
 /* The call that a rank stalled in, and the name of an omission. */
 const char *stall_call(const struct point *point, const struct stall *stall);

@@ -8,10 +8,15 @@ enum {
     MOST_POINTS = 10000
 };
 
+char *setting_key(const char *setting)
+{
+    return memory_format("%.*s", (int)strcspn(setting, "="), setting);
+}
+
 /* What separates the values of a setting. */
 static const char *separators(const char *setting)
 {
-    char *key = memory_format("%.*s", (int)strcspn(setting, "="), setting);
+    char *key = setting_key(setting);
     bool is_list = network_key_is_list(key);
     free(key);
     /* Lists are swept in their other spelling: 4x4x4,2x4x8. */

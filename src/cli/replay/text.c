@@ -1,3 +1,6 @@
+#include <stdlib.h>
+#include <string.h>
+
 #include "cli/replay/session.h"
 
 enum {
@@ -23,18 +26,72 @@ struct label label_predicted(picoseconds time)
     return label;
 }
 
+static void print_settings(struct buffer *text, const struct point *point, const char *between)
+{
+    for (char **setting = point->settings; *setting; setting++) {
+        char *key = setting_key(*setting);
+        buffer_print(text, "%s%s%s", text->size ? between : "", *setting,
+                     network_uses_key(point->network, text_trim(key)) ? "" : " (ignored)");
+        free(key);
+    }
+}
+
+void text_network(struct buffer *text, const struct network *network)
+{
+    if (strcmp(network->source, network->kind) != 0)
+        buffer_print(text, "%s: ", network->source);
+    buffer_print(text, "%s, %s node%s with %s slot%s", network->kind,
+                 units_count(network->nodes).text, plural(network->nodes),
+                 units_count(network->slots).text, plural(network->slots));
+}
+
 static void say_network(struct page *page, const struct point *point)
 {
     const struct network *network = point->network;
     struct buffer text = {0};
-    buffer_print(&text, "%s: %s, %s nodes with %s slots, %s model", network->source, network->kind,
-                 units_count(network->nodes).text, units_count(network->slots).text,
-                 network->model == MODEL_PACKET ? "packet" : "loggp");
+    text_network(&text, network);
+    buffer_print(&text, ", %s model", network->model == MODEL_PACKET ? "packet" : "loggp");
     if (network->routing[0] && network->model == MODEL_PACKET)
         buffer_print(&text, ", %s routing", network->routing);
-    for (char **setting = point->settings; *setting; setting++)
-        buffer_print(&text, ", %s", *setting);
+    print_settings(&text, point, ", ");
     page_say(page, "Network       ", "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+/* The duration of the one job, if the prediction is of the same span; else 0. */
+static picoseconds comparable_time(const struct point *point)
+{
+    const struct replay_job *job = point->jobs;
+    bool compares = point->plan.job_count == 1 && point->plan.span == SPAN_WHOLE &&
+                    job->iterations <= 1 && !point->outcome.cut_short &&
+                    !point->outcome.stalls.count;
+    return compares ? bounded_time((double)job->trace->duration * PS_PER_NS) : 0;
+}
+
+static struct label label_change(const struct point *point)
+{
+    picoseconds recorded = comparable_time(point);
+    struct label label = {"-"};
+    if (recorded)
+        snprintf(label.text, sizeof label.text, "%+.1f%%",
+                 100 * ((double)point->outcome.time / (double)recorded - 1));
+    return label;
+}
+
+static void say_prediction(struct page *page, const struct point *point)
+{
+    const struct outcome *outcome = &point->outcome;
+    struct buffer text = {0};
+    buffer_print(&text, "%s%s", outcome->cut_short ? "more than " : "",
+                 label_predicted(outcome->time).text);
+    if (comparable_time(point))
+        buffer_print(&text, ", against %s recorded (%s)",
+                     label_predicted(comparable_time(point)).text, label_change(point).text);
+    if (outcome->inner < outcome->time && !point->request->tracer_config)
+        buffer_print(&text, "; %s from MPI_Init to %s", label_predicted(outcome->inner).text,
+                     trace_is_complete(point->jobs->trace) && !outcome->cut_short ? "MPI_Finalize"
+                                                                                  : "the end");
+    page_say(page, "Predicted     ", "%s", buffer_text(&text));
     buffer_free(&text);
 }
 
@@ -77,11 +134,13 @@ static void say_traffic(struct page *page, const struct point *point)
     const struct usage *usage = &point->outcome.usage;
     const struct node_usage *total = &usage->total;
     page_say(page, "Traffic       ",
-             "%s message%s in %s packet%s, %s; %s more stayed within a node",
+             usage->local_messages
+                 ? "%s message%s in %s packet%s, %s; %s more stayed within a node"
+                 : "%s message%s in %s packet%s, %s",
              units_count(total->messages).text, plural(total->messages),
              units_count(total->packets).text, plural(total->packets),
              units_size(total->bytes).text, units_count(usage->local_messages).text);
-    if (total->packets)
+    if (total->packets && point->network->routers)
         page_say(page, "Packets       ", "%.2f hops on average; latency %s on average, %s at most",
                  (double)total->hops / (double)total->packets,
                  label_predicted((picoseconds)(total->latency / (double)total->packets)).text,
@@ -176,13 +235,7 @@ void text_summary(const struct point *point)
     struct page page = {0};
     if (point->request->tracer_config)
         page_skip_line(&page);
-    const struct outcome *outcome = &point->outcome;
-    page_say(&page, "Predicted     ",
-             outcome->inner < outcome->time && !point->request->tracer_config
-                 ? "%s%s, of which %s from MPI_Init to MPI_Finalize"
-                 : "%s%s",
-             outcome->cut_short ? "more than " : "", label_predicted(outcome->time).text,
-             label_predicted(outcome->inner).text);
+    say_prediction(&page, point);
     say_network(&page, point);
     if (point->gain.known)
         text_gain(&page, point);
@@ -209,21 +262,22 @@ void text_sweep_row(struct text_table *table, const struct point *point)
     const struct outcome *outcome = &point->outcome;
     const struct node_usage *total = &outcome->usage.total;
     if (!table->layout) {
-        table->layout = "Lrrrrr";
-        table_cells(table, "Setting\tPredicted\tInit to Finalize\tHops\tLatency\tHottest link");
+        table->layout = "Lrrrrrr";
+        table_cells(
+            table,
+            "Setting\tPredicted\tvs recorded\tInit to Finalize\tHops\tLatency\tHottest link");
     }
     struct buffer settings = {0};
     struct buffer times = {0};
-    for (char **setting = point->settings; *setting; setting++)
-        buffer_print(&settings, "%s%s", settings.size ? " " : "", *setting);
+    print_settings(&settings, point, " ");
     for (uint32_t job = 0; job < outcome->job_count; job++)
         buffer_print(&times, "%s%s", job ? ", " : "",
                      label_predicted(outcome->jobs[job].time).text);
     double packets = (double)MAX(total->packets, 1);
     table_text(table, buffer_text(&settings));
     table_cells(
-        table, "%s%s\t%s\t%.2f\t%s\t%s", outcome->cut_short ? "over " : "",
-        outcome->stalls.count ? "stalls" : buffer_text(&times),
+        table, "%s%s\t%s\t%s\t%.2f\t%s\t%s", outcome->cut_short ? "over " : "",
+        outcome->stalls.count ? "stalls" : buffer_text(&times), label_change(point).text,
         outcome->stalls.count || outcome->cut_short ? "-" : label_predicted(outcome->inner).text,
         (double)total->hops / packets,
         label_predicted((picoseconds)(total->latency / packets)).text,

@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/input.h"
 #include "cli/replay/session.h"
@@ -38,6 +37,12 @@ static bool add_job(struct workload *workload, const struct replay_request *requ
         return FAIL(error, "%s has no ranks to replay", path);
     if (job.trace->ranks.count > NETWORK_MAX_SLOTS - workload->ranks)
         return FAIL(error, "with %s there are more than %d ranks", path, NETWORK_MAX_SLOTS);
+    if (has_loop(job.trace) && job.iterations > REPLAY_MAX_PASSES / job.trace->ranks.count)
+        return FAIL(error,
+                    "%s: %u iterations are too many; the limit for %zu ranks is %zu, and the time "
+                    "of more follows from that of a few",
+                    path, job.iterations, job.trace->ranks.count,
+                    REPLAY_MAX_PASSES / job.trace->ranks.count);
     workload->ranks += (uint32_t)job.trace->ranks.count;
     return true;
 }
@@ -57,27 +62,11 @@ static bool add_configured(struct workload *workload, const struct tracer_job *e
                 workload->jobs.count - 1, entry->ranks, entry->trace, ranks);
 }
 
-/* A batch system's node file repeats each name once a core. */
-static bool read_hosts(struct workload *workload, const char *path, struct error *error)
-{
-    if (!text_load(&workload->host_file, path, 64 * MIB, error))
-        return false;
-    const char *last = "";
-    for (char *line; (line = text_line(&workload->host_file));) {
-        const char *name = text_word(&line);
-        if (!name || name[0] == '#' || strcmp(name, last) == 0)
-            continue;
-        ARRAY_PUSH(workload->hosts, name);
-        last = name;
-    }
-    return workload->hosts.count || FAIL(error, "%s names no host; write one a line", path);
-}
-
 bool workload_open(struct workload *workload, const struct replay_request *request,
                    struct remarks *remarks, struct error *error)
 {
     *workload = (struct workload){0};
-    if (request->hosts && !read_hosts(workload, request->hosts, error))
+    if (request->hosts && !host_list_read(&workload->hosts, request->hosts, error))
         return false;
     const char *path = request->tracer_config;
     if (path && !tracer_config_read(&workload->config, path, remarks, error))
@@ -94,12 +83,22 @@ bool workload_open(struct workload *workload, const struct replay_request *reque
     return true;
 }
 
+struct placement workload_placement(const struct workload *workload, const struct traffic *traffic)
+{
+    struct placement placement = {NEW(struct placed_job, workload->jobs.count),
+                                  (uint32_t)workload->jobs.count};
+    for (uint32_t i = 0; i < placement.job_count; i++) {
+        placement.jobs[i].ranks = (uint32_t)workload->jobs.items[i].trace->ranks.count;
+        placement.jobs[i].traffic = traffic ? &traffic[i] : NULL;
+    }
+    return placement;
+}
+
 void workload_close(struct workload *workload)
 {
     for (size_t i = 0; i < workload->jobs.count; i++)
         trace_close((struct trace *)workload->jobs.items[i].trace);
     free(workload->jobs.items);
-    free(workload->hosts.items);
-    text_free(&workload->host_file);
+    host_list_free(&workload->hosts);
     tracer_config_free(&workload->config);
 }

@@ -31,10 +31,9 @@ enum family collective_family(enum collective operation)
 
 uint32_t comm_index_of(const struct comm *comm, uint32_t rank)
 {
-    uint32_t members = comm->size + comm->second_size;
-    if (rank < members && comm->members[rank] == rank)
+    if (comm_keeps_rank(comm, rank))
         return rank;
-    for (uint32_t i = 0; i < members; i++)
+    for (uint32_t i = 0; i < comm->size + comm->second_size; i++)
         if (comm->members[i] == rank)
             return i;
     return NONE;

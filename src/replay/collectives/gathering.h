@@ -11,6 +11,12 @@ static inline bool family_has_root(enum family family)
            family == FAMILY_SCATTER;
 }
 
+/* Whether a rank's index among the members is its own number, as it mostly is. */
+static inline bool comm_keeps_rank(const struct comm *comm, uint32_t rank)
+{
+    return rank < comm->size && comm->members[rank] == rank;
+}
+
 /* The index of a rank among the members, or NONE. */
 uint32_t comm_index_of(const struct comm *comm, uint32_t rank);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/collectives/algorithms.h"
+#include "replay/replay.h"
 
 /* trees.c: from or to the root. */
 phase_steps binary_down, binary_up, binomial_down, binomial_up, linear_down, linear_up;
@@ -45,4 +46,7 @@ static inline uint64_t split_block(const struct gathering *gathering)
 }
 
 /* `count` blocks, or the most that a message may have. */
-uint64_t blocks_of(uint64_t block, uint64_t count);
+static inline uint64_t blocks_of(uint64_t block, uint64_t count)
+{
+    return count && block > REPLAY_MAX_BYTES / count ? REPLAY_MAX_BYTES : block * count;
+}

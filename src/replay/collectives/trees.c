@@ -1,11 +1,5 @@
 /* Phases that spread data from the root, or collect it there. */
 #include "replay/collectives/phases.h"
-#include "replay/replay.h"
-
-uint64_t blocks_of(uint64_t block, uint64_t count)
-{
-    return count && block > REPLAY_MAX_BYTES / count ? REPLAY_MAX_BYTES : block * count;
-}
 
 /* The children of place i are 2i + 1 and 2i + 2. */
 bool binary_down(const struct gathering *gathering, uint32_t index, struct step *step)

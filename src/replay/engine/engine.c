@@ -33,7 +33,10 @@ void engine_open(struct engine *engine, const struct replay_plan *plan,
                               .end = plan->end ? MIN(plan->end, REPLAY_HORIZON) : REPLAY_HORIZON,
                               .playbooks = NEW(struct playbook, plan->job_count),
                               .player_at = NEW(uint32_t, plan->network->slots),
-                              .free_meeting = NONE};
+                              .free_meeting = NONE,
+                              .progress = worker->index == 0 ? plan->progress : NULL};
+    uint64_t piece = plan->network->piece_size;
+    engine->most_bytes = piece ? piece * REPLAY_MAX_PIECES : UINT64_MAX;
     open_fabric(engine, worker);
     for (uint32_t job = 0; job < plan->job_count; job++) {
         struct playbook *playbook = &engine->playbooks[job];
@@ -61,7 +64,7 @@ static COLD void take_note(struct engine *engine, struct player *player, const s
         ARRAY_PUSH(engine->marks, (struct mark){player->clock, op->id, player->job, player->rank,
                                                 op->site, op->operation});
     } else if (op->kind == OP_ANCHOR) {
-        struct anchor_log *log = &engine->anchors[player - engine->players.items];
+        struct anchor_log *log = &engine->anchors[place_of(engine, player)];
         anchor_put(&log->bytes, &log->last,
                    (struct anchor){(nanoseconds)op->id, player->clock / PS_PER_NS, op->operation});
         if (log->bytes.failed)
@@ -119,19 +122,22 @@ static void show_progress(const struct engine *engine)
 {
     const struct player *player = engine->players.items;
     if (engine->players.count)
-        progress_show(engine->plan->progress, "replaying",
+        progress_show(engine->progress, "replaying",
                       player->script ? script_progress(player->script) : 1);
 }
 
-void engine_run(struct engine *engine, const struct worker *worker)
+void engine_start(struct engine *engine)
 {
     for (size_t i = 0; i < engine->players.count; i++) {
         struct player *player = &engine->players.items[i];
         player->script = script_open(&engine->playbooks[player->job], player->rank, NULL);
         play(engine, player);
     }
-    struct signal signal;
-    for (uint64_t count = 1; fabric_next(engine->fabric, &signal); count++) {
+}
+
+void engine_play_window(struct engine *engine)
+{
+    for (struct signal signal; fabric_next(engine->fabric, &signal);) {
         if (engine->foresight.count)
             foresight_advance(engine);
         uint32_t waiter = signal.kind == SIGNAL_WAKE ? engine->player_at[signal.slot]
@@ -140,7 +146,7 @@ void engine_run(struct engine *engine, const struct worker *worker)
             waiter = meetings_resume(engine, waiter & ~WAITER_MEETING);
         if (waiter != NONE)
             play(engine, &engine->players.items[waiter]);
-        if (count % SIGNALS_PER_PROGRESS == 0 && worker->index == 0 && engine->plan->progress)
+        if (++engine->signals % SIGNALS_PER_PROGRESS == 0 && engine->progress)
             show_progress(engine);
     }
 }

@@ -62,6 +62,7 @@ struct engine {
     const struct protocol *protocol;
     struct mpi_costs costs;
     picoseconds end;
+    uint64_t most_bytes; /* of a message between nodes */
     struct fabric *fabric;
     struct playbook *playbooks; /* by job */
     struct slab slab;           /* has the players, their tapes and their transfers */
@@ -75,6 +76,9 @@ struct engine {
     ARRAY(struct mark) marks;
     struct anchor_log *anchors; /* by player, or NULL */
     bool cut_short;
+    struct progress *progress; /* NULL unless this worker shows it */
+    uint64_t signals;
+    nanoseconds busy; /* CPU time in its windows, since the threads last compared notes */
     struct foresight foresight;
     struct shapes shapes;
 };
@@ -118,16 +122,28 @@ static inline struct transfer *transfer_of(struct engine *engine, struct player 
     return transfers_at(&player->transfers, &engine->slab, id);
 }
 
-/* Takes a transfer that is done and gives its time, or else leaves `waiter` waiting for it. */
+static inline uint32_t place_of(const struct engine *engine, const struct player *player)
+{
+    return (uint32_t)(player - engine->players.items);
+}
+
+/* Whether a transfer is done. If not, `waiter` is left waiting for it. */
+static inline bool transfer_await(struct transfer *transfer, uint32_t waiter)
+{
+    if (transfer->state & TRANSFER_DONE)
+        return true;
+    transfer->state |= TRANSFER_AWAITED;
+    transfer->waiter = waiter;
+    return false;
+}
+
+/* The same by its id; one that is done is removed, and gives its time. */
 static inline bool player_await(struct engine *engine, struct player *player, uint64_t id,
                                 uint32_t waiter, picoseconds *time)
 {
     struct transfer *transfer = transfer_of(engine, player, id);
-    if (!(transfer->state & TRANSFER_DONE)) {
-        transfer->state |= TRANSFER_AWAITED;
-        transfer->waiter = waiter;
+    if (!transfer_await(transfer, waiter))
         return false;
-    }
     *time = transfer->time;
     transfers_remove(&player->transfers, transfer);
     return true;
@@ -155,8 +171,15 @@ void foresight_advance(struct engine *engine);
 void engine_open(struct engine *engine, const struct replay_plan *plan,
                  struct census *const *censuses, struct worker *worker);
 
-/* Plays until nothing is left to happen, on all workers together. */
-void engine_run(struct engine *engine, const struct worker *worker);
+/* Plays each rank until it first has to wait. */
+void engine_start(struct engine *engine);
+
+/* Plays what happens in the fabric's present window. */
+void engine_play_window(struct engine *engine);
+
+/* lockstep.c: plays until nothing is left to happen, on all workers together. Threads share
+ * `engines`, which has room for one each. */
+void engine_run(struct engine *engine, struct worker *worker, struct engine **engines);
 
 void engine_close(struct engine *engine);
 

@@ -165,7 +165,7 @@ static void start_meeting(struct engine *engine, struct player *player, const st
     uint32_t comm = (uint32_t)op->tag;
     meeting->clock = player->clock;
     meeting->id = op->id;
-    meeting->player = (uint32_t)(player - engine->players.items);
+    meeting->player = place_of(engine, player);
     meeting->stage = STAGE_NEXT;
     const struct trace *trace = engine->playbooks[player->job].trace;
     /* The usual answer spares a visit to the script, which is out of the cache by now. */
@@ -192,7 +192,7 @@ bool meetings_perform(struct engine *engine, struct player *player, const struct
         return true;
     }
     picoseconds done;
-    if (!player_await(engine, player, op->id, (uint32_t)(player - engine->players.items), &done))
+    if (!player_await(engine, player, op->id, place_of(engine, player), &done))
         return false;
     player->clock = MAX(player->clock, done) + (blocking ? 2 : 1) * engine->costs.soft_delay;
     return true;

@@ -1,16 +1,37 @@
 /* The eager and rendezvous protocols. docs/replay.md has their costs as a table. */
 #include "replay/engine/engine.h"
 
+static bool leaves_node(const struct engine *engine, const struct player *player, uint32_t to_slot)
+{
+    const struct network *network = engine->plan->network;
+    return network_node_of(network, player->slot) != network_node_of(network, to_slot);
+}
+
+static COLD void refuse_size(struct engine *engine, const struct player *player, uint64_t bytes)
+{
+    struct playbook *playbook = &engine->playbooks[player->job];
+    if (playbook->failed)
+        return;
+    playbook->failed = true;
+    error_set(&playbook->error,
+              "%s: rank %u sends %s, which %s would move in more than %s pieces of %s; raise "
+              "packet_size and chunk_size, or use --model loggp",
+              playbook->trace->path, player->rank, units_size(bytes).text,
+              engine->plan->network->source, units_count(REPLAY_MAX_PIECES).text,
+              units_size(engine->plan->network->piece_size).text);
+}
+
 void engine_send(struct engine *engine, struct player *player, uint32_t to_slot, picoseconds time,
                  uint64_t bytes, uint64_t id, enum errand errand, bool tell_left)
 {
-    const struct network *network = engine->plan->network;
     picoseconds delay = curve_at(&engine->protocol->message_delay, bytes);
-    if (delay && network_node_of(network, player->slot) != network_node_of(network, to_slot))
+    if (delay && leaves_node(engine, player, to_slot))
         time += delay;
     player->burst++;
     if (UNLIKELY(time > engine->end))
         engine->cut_short = true;
+    else if (UNLIKELY(bytes > engine->most_bytes) && leaves_node(engine, player, to_slot))
+        refuse_size(engine, player, bytes);
     else
         fabric_send(engine->fabric, player->slot, to_slot, time, bytes,
                     &(struct envelope){{id, errand}}, tell_left);
@@ -92,11 +113,6 @@ static void start_send(struct engine *engine, struct player *player, const struc
     }
 }
 
-static uint32_t place_of(const struct engine *engine, const struct player *player)
-{
-    return (uint32_t)(player - engine->players.items);
-}
-
 static bool finish_send(struct engine *engine, struct player *player, const struct op *op)
 {
     picoseconds done = 0;
@@ -157,11 +173,8 @@ static bool probe(struct engine *engine, struct player *player, const struct op 
 {
     if (is_eager(engine, op)) {
         struct transfer *transfer = transfer_of(engine, player, op->id);
-        if (!(transfer->state & TRANSFER_DONE)) {
-            transfer->state |= TRANSFER_AWAITED;
-            transfer->waiter = place_of(engine, player);
+        if (!transfer_await(transfer, place_of(engine, player)))
             return false;
-        }
         player->clock = MAX(player->clock, transfer->time);
     }
     player->clock += engine->costs.soft_delay;

@@ -8,7 +8,7 @@ static ALWAYS_INLINE uint16_t shape_of(struct shapes *shapes, const struct op *o
     uint32_t peer = op->peer - (op_has_peer(op) ? rank : 0);
     uint64_t hash = (op->bytes + ((uint64_t)peer << 32)) * 0xff51afd7ed558ccdU +
                     ((uint64_t)op->site << 40 ^ (uint64_t)op->kind << 32 ^ (uint32_t)op->tag);
-    uint16_t *place = &shapes->recent[hash * 0x9e3779b97f4a7c15U >> (64 - SHAPE_HASH_BITS)];
+    uint16_t *place = &shapes->recent[hash * HASH_MULTIPLIER >> (64 - SHAPE_HASH_BITS)];
     /* Two neighbouring entries serve a hash, so that two busy shapes do not push each other out.
      */
     uint16_t *other = &shapes->recent[(place - shapes->recent) ^ 1];

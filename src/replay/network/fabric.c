@@ -165,7 +165,6 @@ static bool happen(struct fabric *fabric, struct occurrence *event, struct signa
         return tell(event, SIGNAL_WAKE, signal);
     case AT_LEFT:
         return tell(event, SIGNAL_LEFT, signal);
-
     case AT_NODE:
         return interface_collect(fabric, event) && tell(event, SIGNAL_ARRIVED, signal);
     case AT_SEND:
@@ -211,8 +210,7 @@ static picoseconds absorb(struct fabric *fabric, const struct buffer *in)
     return next;
 }
 
-/* Nothing that happens in a window can reach another worker before the window's end. */
-static bool open_window(struct fabric *fabric)
+void fabric_close_window(struct fabric *fabric)
 {
     struct worker *worker = fabric->worker;
     picoseconds first = queue_first_time(fabric->queue);
@@ -221,7 +219,13 @@ static bool open_window(struct fabric *fabric)
     fabric->first_posted = NEVER;
     for (uint32_t i = 0; i < worker->count; i++)
         memcpy(worker_post(worker, i, sizeof first), &first, sizeof first);
-    worker_exchange(worker);
+}
+
+/* Nothing that happens in a window can reach another worker before the window's end. */
+bool fabric_open_window(struct fabric *fabric)
+{
+    const struct worker *worker = fabric->worker;
+    picoseconds first = NEVER;
     for (uint32_t i = 0; i < worker->count; i++) {
         picoseconds next = absorb(fabric, &worker->in[i]);
         first = MIN(first, next);
@@ -243,16 +247,14 @@ static bool take_event(struct fabric *fabric, struct occurrence *event)
 
 bool fabric_next(struct fabric *fabric, struct signal *signal)
 {
-    do {
-        struct occurrence event;
-        while (take_event(fabric, &event)) {
-            fabric->now = event.time;
-            fabric->usage.events++;
-            if (fabric->foresee && !fabric->foreseen--)
-                fabric->foreseen = quick_foresee(fabric, &event) - 1;
-            if (happen(fabric, &event, signal))
-                return true;
-        }
-    } while (open_window(fabric));
+    struct occurrence event;
+    while (take_event(fabric, &event)) {
+        fabric->now = event.time;
+        fabric->usage.events++;
+        if (fabric->foresee && !fabric->foreseen--)
+            fabric->foreseen = quick_foresee(fabric, &event) - 1;
+        if (happen(fabric, &event, signal))
+            return true;
+    }
     return false;
 }

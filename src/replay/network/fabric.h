@@ -1,11 +1,15 @@
 /* A fabric is one worker's part of a network in motion: the event queue, the clock, and messages
  * on their way under either model. Its user reacts to what happens at the slots that it owns:
  *
- *     while (fabric_next(fabric, &signal))
- *         ... fabric_send(...), fabric_wake(...) ...
+ *     do {
+ *         while (fabric_next(fabric, &signal))
+ *             ... fabric_send(...), fabric_wake(...) ...
+ *         fabric_close_window(fabric);
+ *         worker_exchange(worker);
+ *     } while (fabric_open_window(fabric));
  *
  * Workers advance in windows as long as the shortest delay between them, and exchange events
- * inside fabric_next. Events at one time are ordered by the slot that caused them and its count of
+ * between two. Events at one time are ordered by the slot that caused them and its count of
  * such calls, and random choices hash a packet's identity. So each slot sees the same signals in
  * the same order for any number of workers, provided that what the user does at a slot depends
  * only on that slot's own signals. */
@@ -80,10 +84,15 @@ void fabric_wake(struct fabric *fabric, uint32_t slot, picoseconds time,
 void fabric_send(struct fabric *fabric, uint32_t from, uint32_t to, picoseconds time,
                  uint64_t bytes, const struct envelope *envelope, bool tell_left);
 
-/* Runs the network up to this worker's next signal. False, on all workers together, when nothing
- * is left to happen; each must go on calling until then. The workers' buffers are in use
- * meanwhile. */
+/* Runs the network up to this worker's next signal; false at the end of the window. */
 bool fabric_next(struct fabric *fabric, struct signal *signal);
+
+/* Completes the worker's `out` buffers. */
+void fabric_close_window(struct fabric *fabric);
+
+/* Takes in its `in` buffers. False, on all workers together and in any further round, when nothing
+ * is left to happen. */
+bool fabric_open_window(struct fabric *fabric);
 
 /* Afterwards all workers call this, and each gets the whole network's figures. */
 void fabric_finish(struct fabric *fabric, struct usage *usage);

@@ -3,34 +3,34 @@
 #include "base/units.h"
 
 enum {
-    MAX_ROOM = 1 << 30
+    MAX_ROOM = 1 << 18 /* each chunk in a buffer takes memory */
 };
 
-bool hardware_begin(struct hardware *hardware, struct settings *settings, const char *key,
-                    double routers, double nodes, double links)
+bool hardware_set_size(struct hardware *hardware, struct settings *settings, const char *key,
+                       double routers, double nodes, double links)
 {
     if (settings->failed)
         return false;
     links = (links + 2 * nodes) * hardware->rails;
     if (nodes > NETWORK_MAX_SLOTS || routers > NETWORK_MAX_SLOTS || links > MAX_LINKS)
+        return settings_refuse(
+            settings, key,
+            "the network would have %.15g nodes, %.15g routers and %.15g links; "
+            "the limits are %d, %d and %d",
+            nodes, routers, links, NETWORK_MAX_SLOTS, NETWORK_MAX_SLOTS, MAX_LINKS);
+    if (links * hardware->channels > MAX_BUFFERS)
         return settings_refuse(settings, key,
-                               "the network would have %.0f nodes and %.0f links; the limits are "
-                               "%d and %d",
-                               nodes, links, NETWORK_MAX_SLOTS, MAX_LINKS);
+                               "%.0f links with %u virtual channels would have %.0f buffers; the "
+                               "limit is %d",
+                               links, hardware->channels, links * hardware->channels, MAX_BUFFERS);
     hardware->routers = (uint32_t)routers;
     hardware->nodes = (uint32_t)nodes;
-    hardware->first_link = ARENA_NEW(&hardware->arena, uint32_t, hardware->routers + 1);
-    hardware->ejection = ARENA_NEW(&hardware->arena, uint32_t, hardware->nodes);
-    hardware->home = ARENA_NEW(&hardware->arena, uint32_t, hardware->routers);
-    for (uint32_t router = 0; router < hardware->routers; router++)
-        hardware->home[router] = NONE;
     return true;
 }
 
 void hardware_connect(struct hardware *hardware, uint32_t from, uint32_t to, enum link_kind kind)
 {
     ARRAY_PUSH(hardware->links, (struct link){from, to, kind});
-    hardware->first_link[from + 1] = (uint32_t)hardware->links.count;
 }
 
 void hardware_attach(struct hardware *hardware, uint32_t router, uint32_t first)
@@ -42,15 +42,22 @@ void hardware_attach(struct hardware *hardware, uint32_t router, uint32_t first)
     }
 }
 
-void hardware_end(struct hardware *hardware)
+bool hardware_wire(struct hardware *hardware, struct settings *settings)
 {
-    uint32_t *first = hardware->first_link;
-    for (uint32_t router = 0; router < hardware->routers; router++)
-        first[router + 1] = MAX(first[router + 1], first[router]);
+    const struct topology *topology = hardware->topology;
+    hardware->first_link = ARENA_NEW(&hardware->arena, uint32_t, hardware->routers + 1);
+    hardware->ejection = ARENA_NEW(&hardware->arena, uint32_t, hardware->nodes);
+    hardware->home = ARENA_NEW(&hardware->arena, uint32_t, hardware->routers);
+    for (uint32_t router = 0; router < hardware->routers; router++) {
+        hardware->home[router] = NONE;
+        topology->wire(hardware, router);
+        hardware->first_link[router + 1] = (uint32_t)hardware->links.count;
+    }
     for (uint32_t node = 0; node < hardware->nodes; node++) {
         struct link link = {node, hardware_router_of(hardware, node), LINK_INJECTION};
         ARRAY_PUSH(hardware->links, link);
     }
+    return !topology->finish || topology->finish(hardware, settings);
 }
 
 static picoseconds read_credit(struct settings *settings, enum link_kind kind, double per_byte)
@@ -77,6 +84,10 @@ void hardware_read_class(struct hardware *hardware, struct settings *settings, e
         settings_refuse(settings, keys->buffer_key,
                         "%s is %s, too small for one chunk of %s; raise it or lower chunk_size",
                         keys->buffer_key, units_size(buffer).text, units_size(chunk).text);
+    if (buffer / chunk > MAX_ROOM && !settings->failed)
+        remarks_add(settings->remarks, false, "%s: %s is taken as %s, the limit of %s chunks",
+                    settings->source, keys->buffer_key, units_size(MAX_ROOM * chunk).text,
+                    units_count(MAX_ROOM).text);
     class->name = keys->name;
     class->per_byte =
         settings_bandwidth(settings, keys->bandwidth_key, keys->bandwidth, keys->unit);

@@ -14,6 +14,7 @@
 
 enum {
     MAX_LINKS = 1 << 25,
+    MAX_BUFFERS = 1 << 27, /* links times virtual channels */
     MAX_RAILS = 16,
     MAX_CHANNELS = 64,
     MIN_WIRE_BYTES = 8 /* a shorter chunk holds a link as long as this */
@@ -97,10 +98,14 @@ struct topology {
     const char *router_key; /* counts its routers; may be NULL */
     const char *shape_keys; /* those that decide the block's counts, each between blanks */
     uint32_t chunk_size;    /* the default */
-    /* Reads its keys, and fills in the hardware and the block. */
-    bool (*build)(struct hardware *hardware, struct settings *settings, struct block *block);
+    /* Reads its keys, and fills in the block and all of the hardware but its links. */
+    bool (*read)(struct hardware *hardware, struct settings *settings, struct block *block);
 
-    /* With routers. `route` is not asked at the router of the chunk's node. */
+    /* With routers. `wire` adds the links that leave one, once the counts have passed. */
+    void (*wire)(struct hardware *hardware, uint32_t router);
+    /* Optional: checks or indexes all links. */
+    bool (*finish)(struct hardware *hardware, struct settings *settings);
+    /* It is not asked at the router of the chunk's node. */
     struct hop (*route)(const struct hardware *hardware, const struct gauges *gauges,
                         uint32_t router, struct chunk *chunk);
     struct span (*span)(const struct hardware *hardware, uint32_t from, uint32_t to);
@@ -163,14 +168,18 @@ struct hardware {
     uint32_t *home; /* by router: a node with which it is best simulated, or NONE for any */
 };
 
-/* Building: begin, then each router's links in the order of routers, then end. `links` is an upper
- * bound on those between routers. Refuses, blaming `key`, what is too large. */
-MUST_CHECK bool hardware_begin(struct hardware *hardware, struct settings *settings,
-                               const char *key, double routers, double nodes, double links);
+/* For a topology's `read`, after `rails` and `channels`: sets the counts of one rail. `links` is
+ * an upper bound on those between routers. Refuses, blaming `key`, what is too large. */
+MUST_CHECK bool hardware_set_size(struct hardware *hardware, struct settings *settings,
+                                  const char *key, double routers, double nodes, double links);
+
+/* Has the topology add all links. */
+MUST_CHECK bool hardware_wire(struct hardware *hardware, struct settings *settings);
+
+/* These two are for a topology's `wire`. */
 void hardware_connect(struct hardware *hardware, uint32_t from, uint32_t to, enum link_kind kind);
 /* Hangs `router_nodes` nodes from `first` on off a router. */
 void hardware_attach(struct hardware *hardware, uint32_t router, uint32_t first);
-void hardware_end(struct hardware *hardware);
 
 /* How a config describes a class of links. */
 struct class_keys {
@@ -210,6 +219,18 @@ static inline picoseconds time_of(double time)
 static inline uint64_t wire_bytes(const struct hardware *hardware, uint64_t bytes)
 {
     return bytes ? MAX(bytes, MIN_WIRE_BYTES) : hardware->empty_size;
+}
+
+/* By its number among those of all rails. */
+static inline const struct link *hardware_link(const struct hardware *hardware, uint32_t link)
+{
+    return &hardware->links.items[link % hardware->links.count];
+}
+
+/* A torus has links to its nodes only in the model. */
+static inline bool hardware_has_kind(const struct hardware *hardware, enum link_kind kind)
+{
+    return hardware->classes[kind].name && (kind >= LINK_LOCAL || !hardware->node_is_router);
 }
 
 static inline uint32_t hardware_router_of(const struct hardware *hardware, uint32_t node)

@@ -9,7 +9,8 @@
 #include "replay/network/hardware.h"
 
 enum {
-    MAX_QUEUES = 256
+    MAX_QUEUES = 256, /* of one kind, at a node */
+    MAX_QUEUES_IN_ALL = 1 << 26
 };
 
 static const struct topology *const topologies[] = {&topology_torus,
@@ -154,22 +155,33 @@ static void read_block(struct network *network, struct settings *settings,
     const struct setting *server = settings_find(settings, "server");
     if (server && server->origin == FROM_FILE && were != block->nodes * block->interfaces)
         slots = MAX(slots * block->interfaces / were, 1) * block->nodes;
-    if (settings_find(settings, "ranks_per_node"))
+    bool by_node = settings_find(settings, "ranks_per_node");
+    if (by_node)
         slots = (uint64_t)block->nodes *
                 settings_count(settings, "ranks_per_node", 1, 1, NETWORK_MAX_SLOTS);
     if (slots * block->repetitions > NETWORK_MAX_SLOTS)
-        settings_refuse(settings, "server", "the network would have %s slots; the limit is %d",
+        settings_refuse(settings, by_node ? "ranks_per_node" : "server",
+                        "the network would have %s slots; the limit is %d",
                         units_count(slots * block->repetitions).text, NETWORK_MAX_SLOTS);
     network->block_slots = (uint32_t)slots;
     network->block_nodes = block->nodes;
     network->slots = network->block_slots * block->repetitions;
 }
 
+static void check_queues(const struct hardware *hardware, struct settings *settings,
+                         const char *key, uint32_t queues)
+{
+    if ((uint64_t)hardware->nodes * queues > MAX_QUEUES_IN_ALL)
+        settings_refuse(settings, key,
+                        "%s is %u on each of %u nodes, but the limit for all together is %d", key,
+                        queues, hardware->nodes, MAX_QUEUES_IN_ALL);
+}
+
 static void warn_of_idle_rails(const struct network *network, struct settings *settings)
 {
     const struct hardware *hardware = network->hardware;
     uint32_t used = MIN(hardware->injection_queues, network->block_slots);
-    if (!settings->failed && hardware->rail_choice == RAIL_DEDICATED && used < hardware->rails)
+    if (hardware->rail_choice == RAIL_DEDICATED && used < hardware->rails)
         remarks_add(settings->remarks, true,
                     "%s: only %u of %u rails can be used, as each send queue keeps to one; raise "
                     "num_injection_queues, or change rail_select",
@@ -188,10 +200,15 @@ static bool build(struct network *network, struct settings *settings, enum netwo
     hardware->graph_path = arena_format(&hardware->arena, "%s.dot",
                                         settings_text(settings, "dot_file", topology->name));
     struct block block = {.routers = 1, .interfaces = 1};
-    if (settings->failed || !topology->build(hardware, settings, &block) || settings->failed)
+    if (settings->failed || !topology->read(hardware, settings, &block) || settings->failed)
         return false;
     follow_finer_blocks(settings, topology, &block);
     read_block(network, settings, &block);
+    check_queues(hardware, settings, "num_injection_queues", hardware->injection_queues);
+    check_queues(hardware, settings, "node_copy_queues", hardware->copy_queues);
+    /* Up to here, no memory has been taken in proportion to what the config claims. */
+    if (settings->failed || (topology->wire && !hardware_wire(hardware, settings)))
+        return false;
     warn_of_idle_rails(network, settings);
 
     bool ideal = settings->preset && strcmp(settings->source, "ideal") == 0;
@@ -199,6 +216,9 @@ static bool build(struct network *network, struct settings *settings, enum netwo
     network->kind = ideal ? "ideal" : topology->name;
     network->routing = hardware->routing;
     network->model = model != MODEL_DEFAULT ? model : needs_packets ? MODEL_PACKET : MODEL_LOGGP;
+    network->piece_size = network->model != MODEL_PACKET ? 0
+                          : topology->route              ? hardware->chunk_size
+                                                         : MIN(hardware->packet_size, UINT32_MAX);
     network->nodes = hardware->nodes;
     network->routers = hardware->routers * hardware->rails;
     network->links = (uint32_t)hardware->links.count * hardware->rails;
@@ -206,7 +226,7 @@ static bool build(struct network *network, struct settings *settings, enum netwo
     network->side_count = hardware->side_count;
     network->router_nodes = hardware->router_nodes;
     network->group_nodes = hardware->group_nodes ? hardware->group_nodes : hardware->nodes;
-    return !settings->failed;
+    return true;
 }
 
 static bool load(struct settings *settings)
@@ -259,6 +279,12 @@ const char *network_other_value(const struct network *network, const char *key)
 {
     const struct setting *setting = settings_peek(&network->hardware->settings, key);
     return setting ? setting->value : NULL;
+}
+
+bool network_uses_key(const struct network *network, const char *key)
+{
+    const struct setting *setting = settings_peek(&network->hardware->settings, key);
+    return setting && setting->used;
 }
 
 void network_blame(const struct network *network, const char *key, struct error *error)

@@ -11,7 +11,9 @@
 typedef int64_t picoseconds;
 
 #define PS_PER_NS 1000
+#define PS_PER_SECOND 1e12
 #define NEVER INT64_MAX
+#define MAX_DELAY_NS 1e12 /* that a config may give */
 
 enum {
     NETWORK_MAX_SLOTS = 1 << 24
@@ -38,7 +40,8 @@ struct network {
     const char *routing;      /* "" without a topology */
     enum network_model model; /* never MODEL_DEFAULT */
     struct mpi_costs mpi;
-    bool dump_topo; /* the file asks for network_write_graph in place of a replay */
+    bool dump_topo;      /* the file asks for network_write_graph in place of a replay */
+    uint64_t piece_size; /* the packet model moves messages in parts this large; else 0 */
 
     uint32_t slots; /* places for one rank each */
     uint32_t nodes;
@@ -74,6 +77,9 @@ void network_close(struct network *network);
 
 /* The value of one of the request's other keys, or NULL. */
 const char *network_other_value(const struct network *network, const char *key);
+
+/* Whether the key was given, and has been read. */
+bool network_uses_key(const struct network *network, const char *key);
 
 /* Puts the key, and where it was given, in front of the error. */
 void network_blame(const struct network *network, const char *key, struct error *error);

@@ -4,7 +4,15 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "replay/network/hardware.h"
+#include "replay/network/topology/fattree.h"
+#include "replay/network/topology/grid.h"
+
+enum {
+    LEAST_BUFFER = 65536,
+    LEAST_BUFFERED_PACKETS = 4,
+    LEAST_RADIX = 8,
+    MAX_TAPER = 64
+};
 
 struct preset_key {
     const char *key;
@@ -25,13 +33,10 @@ static const struct preset_key ideal_keys[] = {{"modelnet_order", "simplenet"},
 
 /* A cluster with links of about 100 Gbit/s. */
 static const struct preset_key cluster_keys[] = {
-    {"packet_size", "4096"},         {"router_delay", "100"},
-    {"routing", "adaptive"},         {"link_bandwidth", "12.5"},
-
-    {"soft_delay", "100"},           {"nic_delay", "400"},
-    {"rdma_delay", "1000"},          {"eager_limit", "65536"},
-    {"copy_per_byte", "0.01"},       {"node_copy_queues", "4"},
-    {"node_copy_bandwidth", "12.5"}, {NULL, NULL}};
+    {"packet_size", "4096"},    {"router_delay", "100"},         {"routing", "adaptive"},
+    {"link_bandwidth", "12.5"}, {"soft_delay", "100"},           {"nic_delay", "400"},
+    {"rdma_delay", "1000"},     {"eager_limit", "65536"},        {"copy_per_byte", "0.01"},
+    {"node_copy_queues", "4"},  {"node_copy_bandwidth", "12.5"}, {NULL, NULL}};
 
 static uint32_t divide_up(uint32_t count, uint32_t by)
 {
@@ -58,7 +63,8 @@ static void offer_cluster(struct settings *settings, const char *name)
     settings_offer(settings, "modelnet_order", "%s", name);
     settings_offer(settings, "chunk_size", "%llu", packet);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        settings_offer(settings, buffers[i], "%llu", MAX(65536, 4 * packet));
+        settings_offer(settings, buffers[i], "%llu",
+                       MAX(LEAST_BUFFER, LEAST_BUFFERED_PACKETS * packet));
 }
 
 static void size_fattree(struct settings *settings, uint32_t nodes)
@@ -66,19 +72,20 @@ static void size_fattree(struct settings *settings, uint32_t nodes)
     /* A single rank can fill all rails. */
     uint32_t rails = settings_count(settings, "num_rails", 1, 1, MAX_RAILS);
     if (rails > 1) {
-        double link = settings_real(settings, "link_bandwidth", REQUIRED, 1e-4, 1e15 / MAX_RAILS);
+        double link = settings_real(settings, "link_bandwidth", REQUIRED, MIN_BANDWIDTH,
+                                    MAX_BANDWIDTH / MAX_RAILS);
         settings_offer(settings, "cn_bandwidth", "%.17g", rails * link);
         settings_offer(settings, "rail_select", "adaptive");
         settings_offer(settings, "rail_select_limit", "0");
     }
     offer_cluster(settings, "fattree");
-    uint32_t taper = settings_count(settings, "tapering", 1, 1, 64);
+    uint32_t taper = settings_count(settings, "tapering", 1, 1, MAX_TAPER);
     uint32_t levels = settings_count(settings, "num_levels", 3, 2, 3);
     uint32_t step = taper % 2 ? taper + 1 : 2 * (taper + 1);
-    uint32_t radix = divide_up(8, step) * step;
+    uint32_t radix = divide_up(LEAST_RADIX, step) * step;
     while (pow(radix, levels) * taper / (taper + 1) / (levels - 1) < nodes)
         radix += step;
-    radix = settings_count(settings, "switch_radix", radix, 2, 1024);
+    radix = settings_count(settings, "switch_radix", radix, 2, FATTREE_MAX_RADIX);
     uint32_t leaves = divide_up(nodes, MAX(radix * taper / (taper + 1), 1));
     settings_offer(settings, "num_levels", "%u", levels);
     settings_offer(settings, "switch_radix", "%u", radix);
@@ -101,7 +108,8 @@ static void size_torus(struct settings *settings, uint32_t nodes)
     if (settings_find(settings, "dim_length"))
         return;
     struct buffer lengths = {0};
-    for (uint32_t left = settings_count(settings, "n_dims", 3, 1, 16); left; left--) {
+    for (uint32_t left = settings_count(settings, "n_dims", 3, 1, GRID_MAX_DIMENSIONS); left;
+         left--) {
         uint32_t side = (uint32_t)ceil(pow(nodes, 1.0 / left) - 1e-9);
         uint32_t exact = side;
         while (exact < 2 * side && nodes % exact)

@@ -65,7 +65,7 @@ static ALWAYS_INLINE const struct passage *passage_of(struct fabric *fabric,
     if (hardware->routers)
         span = hardware->topology->span(hardware, fabric->slots[letter->from].router,
                                         fabric->slots[letter->to].router);
-    uint64_t hash = (bytes << 16 ^ span.local << 4 ^ span.global) * 0x9e3779b97f4a7c15U;
+    uint64_t hash = (bytes << 16 ^ span.local << 4 ^ span.global) * HASH_MULTIPLIER;
     struct passage *passage = &fabric->passages[hash >> (64 - PASSAGE_BITS)];
     if (LIKELY(passage->packets && passage->bytes == bytes && passage->span.local == span.local &&
                passage->span.global == span.global))

@@ -8,8 +8,19 @@
 
 #include "base/file.h"
 
+enum {
+    MOST_REMARKS = 100
+};
+
+bool remarks_are_full(const struct remarks *remarks)
+{
+    return remarks->list.count > MOST_REMARKS;
+}
+
 void remarks_add(struct remarks *remarks, bool warning, const char *format, ...)
 {
+    if (remarks_are_full(remarks))
+        return;
     char text[sizeof(struct error)];
     va_list arguments;
     va_start(arguments, format);
@@ -18,6 +29,8 @@ void remarks_add(struct remarks *remarks, bool warning, const char *format, ...)
     for (size_t i = 0; i < remarks->list.count; i++)
         if (strcmp(remarks->list.items[i].text, text) == 0)
             return;
+    if (remarks->list.count == MOST_REMARKS)
+        snprintf(text, sizeof text, "further notes and warnings are not shown");
     ARRAY_PUSH(remarks->list, (struct remark){warning, memory_format("%s", text)});
 }
 
@@ -37,6 +50,8 @@ static bool exists_at(char found[PATH_MAX], const char *folder, int length, cons
 bool path_search(char found[PATH_MAX], const char *path, const char *config,
                  struct remarks *remarks, struct error *error)
 {
+    if (strlen(path) >= PATH_MAX)
+        return FAIL(error, "'%.40s...' is too long for a path", path);
     int folder = (int)(path_name(config) - config);
     if (exists_at(found, "", 0, path) || (*path != '/' && exists_at(found, config, folder, path)))
         return true;

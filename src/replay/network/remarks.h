@@ -16,8 +16,10 @@ struct remarks {
     list;
 };
 
-/* Adds a remark, unless the same one is there. */
+/* Adds a remark, unless the same one is there. After many, a last one says that the rest are left
+ * out, and then they are full. */
 void remarks_add(struct remarks *remarks, bool warning, const char *format, ...) PRINTF_LIKE(3, 4);
+bool remarks_are_full(const struct remarks *remarks);
 void remarks_free(struct remarks *remarks);
 
 /* Finds a file that `config` names: from the working directory, then from the config's folder,

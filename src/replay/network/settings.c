@@ -9,8 +9,6 @@
 #include "base/units.h"
 #include "replay/network/keys.h"
 
-#define MAX_DELAY_NS 1e12
-
 static struct setting *look_up(const struct settings *settings, const char *key)
 {
     for (size_t i = 0; i < settings->list.count; i++)
@@ -42,7 +40,6 @@ static const char *nearer(const char *key, const char *one, const char *other)
     return text_distance(key, other) < text_distance(key, one) ? other : one;
 }
 
-/* The key itself if it is known. */
 static const char *nearest(const struct settings *settings, const struct key_list *list,
                            const char *key)
 {
@@ -58,23 +55,27 @@ static bool knows(const struct settings *settings, const struct key_list *list, 
     for (size_t i = 0; i < list->count; i++)
         if (strcmp(list->keys[i], key) == 0)
             return true;
-    return list == &parameter_keys && strcmp(nearest(settings, list, key), key) == 0;
+    for (const char *const *other = settings->other_keys; other && *other; other++)
+        if (list == &parameter_keys && strcmp(*other, key) == 0)
+            return true;
+    return false;
 }
 
 static void take_entry(struct settings *settings, const struct config_entry *entry,
                        const struct key_list *known, bool replace)
 {
     const struct setting *old = look_up(settings, usual_spelling(entry->name));
-    if (entry->section || !knows(settings, known, entry->name))
-        remarks_add(settings->remarks, true,
-                    "%s:%u: unknown key '%s' is ignored; the nearest known one is '%s'",
-                    settings->source, entry->line, entry->name,
-                    nearest(settings, known, entry->name));
-    else if (old && !replace)
+    bool unknown = entry->section || !knows(settings, known, entry->name);
+    if (!unknown && (!old || replace))
+        put(settings, entry->name, entry->value, entry->line, FROM_FILE);
+    else if (!unknown)
         remarks_add(settings->remarks, true, "%s:%u: %s is ignored, as line %u has set it",
                     settings->source, entry->line, entry->name, old->line);
-    else
-        put(settings, entry->name, entry->value, entry->line, FROM_FILE);
+    else if (!remarks_are_full(settings->remarks)) /* the search for a near key is slow */
+        remarks_add(settings->remarks, true,
+                    "%s:%u: unknown key '%.80s' is ignored; the nearest known one is '%s'",
+                    settings->source, entry->line, entry->name,
+                    nearest(settings, known, entry->name));
 }
 
 /* The position of the section, or NONE. */
@@ -99,7 +100,7 @@ static const struct config_entry *find_network(const struct config *config, uint
     const struct config_entry *entries = config->entries.items;
     for (size_t i = 0; i < config->entries.count; i++)
         if (entries[i].parent != NONE && entries[entries[i].parent].parent == groups &&
-            strncmp(entries[i].name, "modelnet_", strlen("modelnet_")) == 0)
+            text_starts_with(entries[i].name, "modelnet_"))
             return &entries[i];
     return NULL;
 }
@@ -152,7 +153,9 @@ void settings_change(struct settings *settings, const char *assignment)
     }
     remarks_add(
         settings->remarks, true,
-        "--set: unknown key '%s' is ignored; the nearest known one is '%s'", key,
+        "--set: unknown key '%s' is ignored; the nearest known one is '%s', and "
+        "'ranktrace replay --help' names the common ones",
+        key,
         nearer(key, nearest(settings, &parameter_keys, key), nearest(settings, &block_keys, key)));
 }
 
@@ -185,7 +188,7 @@ void settings_free(struct settings *settings)
 
 const struct setting *settings_peek(const struct settings *settings, const char *key)
 {
-    return look_up(settings, key);
+    return look_up(settings, usual_spelling(key));
 }
 
 const struct setting *settings_find(struct settings *settings, const char *key)
@@ -244,8 +247,8 @@ double settings_real(struct settings *settings, const char *key, double otherwis
     double value = strtod(text, &end);
     if (end != text && !*end && value >= least && value <= most)
         return value;
-    settings_refuse(settings, key, "%s is \"%s\", but must be a number from %.10g to %.10g", key,
-                    text, least, most);
+    settings_refuse(settings, key, "%s is \"%.80s\", but must be a number from %.10g to %.10g",
+                    key, text, least, most);
     return least;
 }
 
@@ -267,7 +270,7 @@ uint64_t settings_size(struct settings *settings, const char *key, uint64_t othe
     if (!setting ||
         (units_parse_size(setting->value, &bytes, &ignored) && bytes >= least && bytes <= most))
         return bytes;
-    settings_refuse(settings, key, "%s is \"%s\", but must be a size from %s to %s", key,
+    settings_refuse(settings, key, "%s is \"%.80s\", but must be a size from %s to %s", key,
                     setting->value, units_size(least).text, units_size(most).text);
     return least;
 }
@@ -284,11 +287,12 @@ picoseconds settings_delay(struct settings *settings, const char *key, double ot
     char *end;
     double value = strtod(text, &end);
     for (size_t i = 0; end != text && i < COUNT_OF(units); i++)
-        if (strcmp(end, units[i].name) == 0 && value >= 0 && value * units[i].ns <= MAX_DELAY_NS)
+        if (strcmp(end + strspn(end, " "), units[i].name) == 0 && value >= 0 &&
+            value * units[i].ns <= MAX_DELAY_NS)
             return llround(value * units[i].ns * PS_PER_NS);
     settings_refuse(
         settings, key,
-        "%s is \"%s\", but must be a time from 0 to 1000s, in nanoseconds or like 1.5us", key,
+        "%s is \"%.80s\", but must be a time from 0 to 1000s, in nanoseconds or like 1.5us", key,
         text);
     return 0;
 }
@@ -296,7 +300,8 @@ picoseconds settings_delay(struct settings *settings, const char *key, double ot
 double settings_bandwidth(struct settings *settings, const char *key, double otherwise,
                           double unit)
 {
-    return 1e12 / (settings_real(settings, key, otherwise, 1e-4, 1e15) * unit);
+    return PS_PER_SECOND /
+           (settings_real(settings, key, otherwise, MIN_BANDWIDTH, MAX_BANDWIDTH) * unit);
 }
 
 unsigned settings_choice(struct settings *settings, const char *key, const char *const *choices)
@@ -308,7 +313,7 @@ unsigned settings_choice(struct settings *settings, const char *key, const char 
     struct buffer known = {0};
     for (unsigned i = 0; choices[i]; i++)
         buffer_print(&known, "%s%s", i ? ", " : "", choices[i]);
-    settings_refuse(settings, key, "%s is \"%s\", but must be one of: %s", key, value,
+    settings_refuse(settings, key, "%s is \"%.80s\", but must be one of: %s", key, value,
                     buffer_text(&known));
     buffer_free(&known);
     return 0;
@@ -329,10 +334,11 @@ uint32_t settings_counts(struct settings *settings, const char *key, uint32_t *c
         if (!*at)
             return count;
     }
-    settings_refuse(settings, key,
-                    "%s is \"%s\", but must be at most %u whole numbers from 1 to %u, with commas "
-                    "between them",
-                    key, text, limit, most);
+    settings_refuse(
+        settings, key,
+        "%s is \"%.80s\", but must be at most %u whole numbers from 1 to %u, with commas "
+        "between them",
+        key, text, limit, most);
     counts[0] = 1;
     return 1;
 }

@@ -36,6 +36,10 @@ struct settings {
 /* As a default: the key must be there. */
 #define REQUIRED (-1)
 
+/* In the unit of the key. */
+#define MIN_BANDWIDTH 1e-4
+#define MAX_BANDWIDTH 1e15
+
 /* Takes the first network's keys, and warns of unknown ones. */
 void settings_take_config(struct settings *settings, const struct config *config);
 

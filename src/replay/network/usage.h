@@ -41,7 +41,7 @@ struct link_class_usage {
 
 enum {
     LINK_CLASSES = 4,
-    LINK_NAME_SIZE = 64
+    LINK_NAME_SIZE = 80
 };
 
 /* Returns how many classes the network has. */
@@ -52,7 +52,8 @@ size_t usage_by_class(const struct usage *usage, const struct network *network,
 size_t usage_hottest(const struct usage *usage, const struct network *network, uint32_t *links,
                      size_t limit);
 
-/* As in "leaf 3 -> middle 17", and the name of its class. */
+/* As in "leaf 3 -> middle 17", with " #2" for the second between those two; and the name of its
+ * class. */
 void network_link_name(const struct network *network, uint32_t link, char name[LINK_NAME_SIZE]);
 const char *network_link_class(const struct network *network, uint32_t link);
 

@@ -14,7 +14,9 @@ struct record {
     uint32_t job;
 };
 
-#define MAX_MAP_BYTES (NETWORK_MAX_SLOTS * sizeof(struct record))
+enum {
+    SPARE_BYTES = 16 << 20 /* what a map may have beyond a record for each rank */
+};
 
 struct reader {
     struct placement *placement;
@@ -93,15 +95,24 @@ static bool parse_line(struct reader *reader, char *line, struct record *next)
     return true;
 }
 
-/* Of any of the three kinds. The first slots of a binary map have zero bytes, and text has none.
- */
+/* Some slots look like the byte-order mark of UTF-16, but no text is all slots. */
+static bool is_all_slots(const struct reader *reader, const struct buffer *bytes)
+{
+    for (uint32_t rank = 0; rank < bytes->size / sizeof(uint32_t); rank++)
+        if (slot_in(bytes, rank) >= reader->network->slots)
+            return false;
+    return true;
+}
+
+/* Of any of the three kinds. A binary map has zero bytes, and text has none. */
 static bool parse_any(struct reader *reader, const struct buffer *bytes)
 {
     const struct placement *placement = reader->placement;
+    bool of_job =
+        placement->job_count == 1 && bytes->size == placement->jobs->ranks * sizeof(uint32_t);
     struct text text;
-    if (!text_copy(&text, bytes->data, bytes->size, reader->error)) {
-        bool of_job =
-            placement->job_count == 1 && bytes->size == placement->jobs->ranks * sizeof(uint32_t);
+    if ((of_job && is_all_slots(reader, bytes)) ||
+        !text_copy(&text, bytes->data, bytes->size, reader->error)) {
         if (!of_job && placement->job_count == 1 && bytes->size % sizeof(struct record))
             return FAIL(reader->error,
                         "its %zu bytes are not whole records of slot, rank and job, nor 4 for "
@@ -128,20 +139,21 @@ static bool check_complete(const struct placement *placement, struct error *erro
     return true;
 }
 
-static bool load(const char *path, struct buffer *bytes, struct error *error)
+static bool load(const char *path, uint64_t ranks, struct buffer *bytes, struct error *error)
 {
-    return file_load(path, MAX_MAP_BYTES, bytes) || FAIL_SYSTEM(error, "cannot read %s", path);
+    return file_load_or_explain(path, ranks * sizeof(struct record) + SPARE_BYTES, bytes, error);
 }
 
 static bool read_map(struct placement *placement, const struct network *network, const char *path,
                      bool (*parse)(struct reader *reader, const struct buffer *bytes),
                      struct error *error)
 {
+    uint64_t ranks = 0;
     for (uint32_t job = 0; job < placement->job_count; job++)
-        memset(placement->jobs[job].slots, 0xff, placement->jobs[job].ranks * sizeof(uint32_t));
+        ranks += placement->jobs[job].ranks;
     struct reader reader = {placement, network, NEW(bool, network->slots), error};
     struct buffer bytes = {0};
-    bool fine = load(path, &bytes, error) &&
+    bool fine = load(path, ranks, &bytes, error) &&
                 ((parse(&reader, &bytes) && check_complete(placement, error)) ||
                  FAIL_BECAUSE(error, "%s", path));
     buffer_free(&bytes);
@@ -159,7 +171,7 @@ static bool check_job_map(const struct placed_job *job, const char *path, const 
                           struct error *error)
 {
     struct buffer bytes = {0};
-    bool fine = load(path, &bytes, error);
+    bool fine = load(path, job->ranks, &bytes, error);
     if (fine && bytes.size != job->ranks * sizeof(uint32_t))
         fine = FAIL(error, "%s has %zu bytes, but the map of a job of %u ranks has %zu", path,
                     bytes.size, job->ranks, job->ranks * sizeof(uint32_t));

@@ -156,9 +156,8 @@ static void try_swap(struct annealer *annealer, double heat)
 /* A swap may cost up to `heat`, which falls to nothing. */
 static void anneal(struct search *search, uint32_t *seats, double heat)
 {
-    struct annealer annealer = {search, seats, NEW(uint32_t, search->seat_count),
+    struct annealer annealer = {search, seats, memory_new_ids(search->seat_count),
                                 NEW(uint32_t, search->network->nodes + 1), 0};
-    memset(annealer.sitters, 0xff, search->seat_count * sizeof *annealer.sitters);
     for (uint32_t rank = 0; rank < search->ranks; rank++)
         annealer.sitters[seats[rank]] = rank;
     for (uint32_t seat = 0; seat < search->seat_count; seat++)

@@ -209,7 +209,7 @@ bool placement_prepare(struct placement *placement, const struct network *networ
         return false;
     }
     for (uint32_t i = 0; i < placement->job_count; i++)
-        placement->jobs[i].slots = NEW(uint32_t, placement->jobs[i].ranks);
+        placement->jobs[i].slots = memory_new_ids(placement->jobs[i].ranks);
     return true;
 }
 

@@ -80,13 +80,13 @@ MUST_CHECK bool map_file_read(struct placement *placement, const struct network 
 void optimize_job(struct placed_job *job, const struct network *network, const uint32_t *spare,
                   uint32_t spare_count, uint64_t seed);
 
-/* Refuses more ranks than slots, and else gives each job its array of slots. */
+/* Refuses more ranks than slots, and else gives each job its array of slots, all NONE. */
 MUST_CHECK bool placement_prepare(struct placement *placement, const struct network *network,
                                   struct error *error);
 
 /* The next of a repeatable sequence of numbers below `count`. */
 static inline uint32_t draw_below(uint64_t *state, uint32_t count)
 {
-    *state += 0x9e3779b97f4a7c15U;
+    *state += HASH_MULTIPLIER;
     return (uint32_t)((hash_mix(*state) >> 32) * count >> 32);
 }

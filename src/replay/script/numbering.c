@@ -3,9 +3,6 @@
 
 #include "replay/script/reader.h"
 
-/* An odd number that spreads a channel's consecutive messages over all bits of their ids. */
-#define SCATTER 0x9e3779b97f4a7c15U
-
 enum {
     FIRST_CHANNELS = 32
 };
@@ -90,7 +87,7 @@ static ALWAYS_INLINE void number_start(struct script *script, struct pending *pe
         pending->abandoned = true;
         playbook->partnerless += !is_probe;
     }
-    pending->id = channel.key + number * SCATTER;
+    pending->id = channel.key + number * HASH_MULTIPLIER;
 }
 
 void requests_number(struct script *script)

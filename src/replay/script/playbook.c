@@ -1,24 +1,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/affixes.h"
 #include "replay/script/reader.h"
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 bool region_is_loop(const struct region *region)
 {
-    return starts_with(region->name, "TRACER_Loop");
+    return text_starts_with(region->name, "TRACER_Loop");
 }
 
 static unsigned traits_of(const struct region *region)
 {
     if (region->paradigm != PARADIGM_MPI)
-        return region_is_loop(region)                 ? TRAIT_MARKER | TRAIT_LOOP
-               : starts_with(region->name, "TRACER_") ? TRAIT_MARKER
-                                                      : 0;
+        return region_is_loop(region)                      ? TRAIT_MARKER | TRAIT_LOOP
+               : text_starts_with(region->name, "TRACER_") ? TRAIT_MARKER
+                                                           : 0;
     switch (region->role) {
     case ROLE_INIT:
         return TRAIT_MPI | TRAIT_INIT;

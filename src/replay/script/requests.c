@@ -7,9 +7,9 @@ static ALWAYS_INLINE uint64_t edited_size(const struct script *script, uint64_t 
     const struct job_edits *edits = &script->playbook->job->edits;
     if (UNLIKELY(edits->has_large) && bytes >= edits->large.from)
         bytes = edits->large.to;
-    for (size_t i = edits->exact.count; i-- > 0;)
-        if (edits->exact.items[i].from == bytes)
-            return MIN(edits->exact.items[i].to, REPLAY_MAX_BYTES);
+    uint32_t exact = map_get(&edits->exact, bytes);
+    if (UNLIKELY(exact != NONE))
+        bytes = edits->new_sizes.items[exact];
     return MIN(bytes, REPLAY_MAX_BYTES);
 }
 

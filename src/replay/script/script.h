@@ -87,11 +87,6 @@ struct script *script_open(struct playbook *playbook, uint32_t rank, struct cens
  * read. None at the end or after a failure, which the playbook keeps. */
 size_t script_read(struct script *script, struct op **ops);
 
-static inline bool comm_keeps_rank(const struct comm *comm, uint32_t rank)
-{
-    return rank < comm->size && comm->members[rank] == rank;
-}
-
 /* The rank's index in a communicator, or NONE. */
 uint32_t script_index_in(struct script *script, uint32_t comm);
 

@@ -1,7 +1,5 @@
 /* The plain dragonfly: a routers a group, all linked; a/2 nodes and a/2 global links a router; and
  * as many groups as give one link between each two. */
-#include <stdlib.h>
-
 #include "replay/network/topology/groups.h"
 
 enum {
@@ -14,11 +12,11 @@ static uint32_t gateway(const struct groups *groups, uint32_t group, uint32_t ot
     return group * groups->size + (other == groups->count - 1 ? group : other) % groups->size;
 }
 
-static bool build(struct hardware *hardware, struct settings *settings, struct block *block)
+static bool read_keys(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     struct groups *groups = groups_new(hardware);
     uint32_t size = settings_count(settings, "num_routers", 4, 2, MAX_ROUTERS);
-    if (size < 2 || size % 2)
+    if (size % 2)
         return settings_refuse(settings, "num_routers", "num_routers is %u, but must be even",
                                size);
     groups->size = groups->leaves = size;
@@ -28,27 +26,29 @@ static bool build(struct hardware *hardware, struct settings *settings, struct b
     hardware_read_group_classes(hardware, settings, 50);
     groups_read_routing(hardware, settings);
 
-    struct wires local = {0};
-    struct wires global = {0};
+    struct wires *local = &groups->local;
+    struct wires *global = &groups->global;
+    local->items = ARENA_NEW(&hardware->arena, struct wire, (size_t)size * size);
+    global->items =
+        ARENA_NEW(&hardware->arena, struct wire, (size_t)groups->count * groups->count);
     for (uint32_t from = 0; from < groups->count; from++) {
         for (uint32_t to = 0; to < groups->count; to++) {
             if (from != to && from < size && to < size)
-                ARRAY_PUSH(local.list, (struct wire){from, to});
+                local->items[local->count++] = (struct wire){from, to};
             if (from != to)
-                ARRAY_PUSH(global.list,
-                           (struct wire){gateway(groups, from, to), gateway(groups, to, from)});
+                global->items[global->count++] =
+                    (struct wire){gateway(groups, from, to), gateway(groups, to, from)};
         }
     }
-    bool fine = groups_build(hardware, settings, &local, &global);
-    free(local.list.items);
-    free(global.list.items);
-    return fine;
+    return groups_measure(hardware, settings);
 }
 
 const struct topology topology_dragonfly = {.name = "dragonfly",
                                             .router_key = "modelnet_dragonfly_router",
                                             .shape_keys = " num_routers ",
                                             .chunk_size = 512,
-                                            .build = build,
+                                            .read = read_keys,
+                                            .wire = groups_wire,
+                                            .finish = groups_index_gates,
                                             .route = groups_route,
                                             .span = groups_span};

@@ -1,14 +1,15 @@
 /* The dragonflies whose links are listed in two binary files: custom (a group is a grid), dally (a
  * complete graph) and plus (leaves and spines). */
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "replay/network/topology/groups.h"
 
-#include "base/file.h"
-
 enum {
-    MAX_WIRING_BYTES = 256 << 20,
+    /* Enough for a link between each two routers of a group, and each two groups. */
+    MAX_LOCAL_BYTES = 16 << 20,
+    MAX_GLOBAL_BYTES = 128 << 20,
+    ROUTER_DELAY_NS = 100,
     MAX_PICKS = 64
 };
 
@@ -19,13 +20,16 @@ struct wiring {
     bool global;
 };
 
-static bool parse_wires(const struct groups *groups, const struct wiring *wiring,
-                        const struct buffer *bytes, struct wires *wires, struct error *error)
+static bool parse_wires(struct hardware *hardware, const struct wiring *wiring,
+                        const struct buffer *bytes, struct error *error)
 {
+    struct groups *groups = hardware->shape;
+    struct wires *wires = wiring->global ? &groups->global : &groups->local;
     size_t record = wiring->fields * sizeof(uint32_t);
     uint32_t routers = groups->size * (wiring->global ? groups->count : 1);
     if (bytes->size % record)
         return FAIL(error, "its %zu bytes are not whole records of %zu", bytes->size, record);
+    wires->items = ARENA_NEW(&hardware->arena, struct wire, bytes->size / record);
     for (size_t at = 0; at < bytes->size; at += record) {
         struct wire wire;
         memcpy(&wire, bytes->data + at, sizeof wire);
@@ -36,42 +40,41 @@ static bool parse_wires(const struct groups *groups, const struct wiring *wiring
         if (wiring->global && wire.from / groups->size == wire.to / groups->size)
             return FAIL(error, "the link at byte %zu stays in group %u; check the size of a group",
                         at, wire.from / groups->size);
-        ARRAY_PUSH(wires->list, wire);
+        wires->items[wires->count++] = wire;
     }
     return true;
 }
 
-static bool read_wires(const struct groups *groups, struct settings *settings,
-                       const struct wiring *wiring, struct wires *wires)
+static bool read_wires(struct hardware *hardware, struct settings *settings,
+                       const struct wiring *wiring)
 {
     char path[PATH_MAX];
     if (!settings_path(settings, wiring->key, path))
         return false;
     struct buffer bytes = {0};
     struct error *error = settings->error;
-    bool fine =
-        file_load(path, MAX_WIRING_BYTES, &bytes)
-            ? parse_wires(groups, wiring, &bytes, wires, error) || FAIL_BECAUSE(error, "%s", path)
-            : FAIL_SYSTEM(error, "cannot read %s", path);
+    bool fine = file_load_or_explain(path, wiring->global ? MAX_GLOBAL_BYTES : MAX_LOCAL_BYTES,
+                                     &bytes, error) &&
+                (parse_wires(hardware, wiring, &bytes, error) || FAIL_BECAUSE(error, "%s", path));
     buffer_free(&bytes);
     return fine || settings_blame(settings, wiring->key);
 }
 
 /* The files decide the global links; the key only says how many a router should have at most. */
-static void check_global_links(const struct hardware *hardware, struct settings *settings,
+static bool check_global_links(const struct wires *wires, struct settings *settings,
                                const char *key)
 {
     uint32_t claimed = settings_count(settings, key, MAX_LINKS, 0, MAX_LINKS);
     uint32_t most = 0;
-    for (uint32_t router = 0; router < hardware->routers; router++) {
-        uint32_t count = 0;
-        for (uint32_t i = hardware->first_link[router]; i < hardware->first_link[router + 1]; i++)
-            count += hardware->links.items[i].kind == LINK_GLOBAL;
+    uint32_t count = 0;
+    for (size_t i = 0; i < wires->count; i++) {
+        count = i && wires->items[i].from == wires->items[i - 1].from ? count + 1 : 1;
         most = MAX(most, count);
     }
-    if (most > claimed)
-        settings_refuse(settings, key, "%s is %u, but inter-group-connections gives a router %u",
-                        key, claimed, most);
+    return most <= claimed ||
+           settings_refuse(settings, key,
+                           "%s is %u, but inter-group-connections gives a router %u", key, claimed,
+                           most);
 }
 
 /* Each of these gives the time of a full chunk in place of a bandwidth. */
@@ -106,28 +109,21 @@ static void read_scoring(struct hardware *hardware, struct settings *settings, c
     read_threshold(hardware, settings, 0);
 }
 
-static bool wire_up(struct hardware *hardware, struct settings *settings, size_t local_fields,
-                    const char *global_key)
+static bool read_wiring(struct hardware *hardware, struct settings *settings, size_t local_fields,
+                        const char *global_key)
 {
     struct groups *groups = hardware->shape;
     const struct wiring inside = {"intra-group-connections", local_fields, false};
     const struct wiring between = {"inter-group-connections", 2, true};
-    struct wires local = {0};
-    struct wires global = {0};
     groups->count = settings_count(settings, "num_groups", REQUIRED, 1, MAX_GROUPS);
     read_chunk_times(hardware, settings);
-    bool fine = read_wires(groups, settings, &inside, &local) &&
-                read_wires(groups, settings, &between, &global) &&
-                groups_build(hardware, settings, &local, &global);
-    free(local.list.items);
-    free(global.list.items);
-    if (fine)
-        check_global_links(hardware, settings, global_key);
-    return fine;
+    return read_wires(hardware, settings, &inside) && read_wires(hardware, settings, &between) &&
+           groups_measure(hardware, settings) &&
+           check_global_links(&groups->global, settings, global_key);
 }
 
 /* Custom and dally have nodes on every router. */
-static bool wire_direct(struct hardware *hardware, struct settings *settings, uint32_t size,
+static bool read_direct(struct hardware *hardware, struct settings *settings, uint32_t size,
                         struct block *block)
 {
     struct groups *groups = hardware->shape;
@@ -135,15 +131,15 @@ static bool wire_direct(struct hardware *hardware, struct settings *settings, ui
     groups_read_routing(hardware, settings);
     hardware->router_nodes = block->nodes =
         settings_count(settings, "num_cns_per_router", MAX(size / 2, 1), 1, NETWORK_MAX_SLOTS);
-    bool fine = wire_up(hardware, settings, 3, "num_global_channels");
+    bool fine = read_wiring(hardware, settings, 3, "num_global_channels");
     block->repetitions = hardware->routers;
     return fine;
 }
 
-static bool build_custom(struct hardware *hardware, struct settings *settings, struct block *block)
+static bool read_custom(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     struct groups *groups = groups_new(hardware);
-    hardware_read_group_classes(hardware, settings, 100);
+    hardware_read_group_classes(hardware, settings, ROUTER_DELAY_NS);
     uint64_t buffer = (uint64_t)hardware->classes[LINK_LOCAL].room * hardware->chunk_size;
     read_threshold(hardware, settings, buffer / 8);
     groups->bias = 1 + settings_count(settings, "minimal-bias", 0, 0, 1);
@@ -154,26 +150,26 @@ static bool build_custom(struct hardware *hardware, struct settings *settings, s
     if (rows * columns > MAX_GROUP_SIZE)
         return settings_refuse(settings, "num_router_cols", "a group may have at most %d routers",
                                MAX_GROUP_SIZE);
-    return wire_direct(hardware, settings, rows * columns, block);
+    return read_direct(hardware, settings, rows * columns, block);
 }
 
-static bool build_dally(struct hardware *hardware, struct settings *settings, struct block *block)
+static bool read_dally(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     groups_new(hardware);
-    hardware_read_group_classes(hardware, settings, 100);
+    hardware_read_group_classes(hardware, settings, ROUTER_DELAY_NS);
     read_scoring(hardware, settings, "delta");
-    return wire_direct(hardware, settings,
+    return read_direct(hardware, settings,
                        settings_count(settings, "num_routers", REQUIRED, 1, MAX_GROUP_SIZE),
                        block);
 }
 
-static bool build_plus(struct hardware *hardware, struct settings *settings, struct block *block)
+static bool read_plus(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     static const char *const names[] = {"minimal",  "non-minimal-spine", "non-minimal-leaf",
                                         "adaptive", "prog-adaptive",     "fully-prog-adaptive",
                                         NULL};
     struct groups *groups = groups_new(hardware);
-    hardware_read_group_classes(hardware, settings, 100);
+    hardware_read_group_classes(hardware, settings, ROUTER_DELAY_NS);
     read_scoring(hardware, settings, "alpha");
     groups->routing = hardware_read_routing(hardware, settings, names);
     groups->leaves = settings_count(settings, "num_router_leaf", REQUIRED, 1, MAX_GROUP_SIZE / 2);
@@ -181,7 +177,7 @@ static bool build_plus(struct hardware *hardware, struct settings *settings, str
                    settings_count(settings, "num_router_spine", REQUIRED, 1, MAX_GROUP_SIZE / 2);
     hardware->router_nodes =
         settings_count(settings, "num_cns_per_router", 4, 1, NETWORK_MAX_SLOTS);
-    bool fine = wire_up(hardware, settings, 2, "num_global_connections");
+    bool fine = read_wiring(hardware, settings, 2, "num_global_connections");
     *block = (struct block){groups->count, hardware->group_nodes, groups->size, 1};
     return fine;
 }
@@ -191,7 +187,9 @@ const struct topology topology_dragonfly_custom = {
     .router_key = "modelnet_dragonfly_custom_router",
     .shape_keys = " num_groups num_router_rows num_router_cols num_cns_per_router ",
     .chunk_size = 512,
-    .build = build_custom,
+    .read = read_custom,
+    .wire = groups_wire,
+    .finish = groups_index_gates,
     .route = groups_route,
     .span = groups_span};
 
@@ -200,7 +198,9 @@ const struct topology topology_dragonfly_dally = {
     .router_key = "modelnet_dragonfly_dally_router",
     .shape_keys = " num_groups num_routers num_cns_per_router ",
     .chunk_size = 512,
-    .build = build_dally,
+    .read = read_dally,
+    .wire = groups_wire,
+    .finish = groups_index_gates,
     .route = groups_route,
     .span = groups_span};
 
@@ -209,6 +209,8 @@ const struct topology topology_dragonfly_plus = {
     .router_key = "modelnet_dragonfly_plus_router",
     .shape_keys = " num_groups num_router_leaf num_router_spine num_cns_per_router ",
     .chunk_size = 512,
-    .build = build_plus,
+    .read = read_plus,
+    .wire = groups_wire,
+    .finish = groups_index_gates,
     .route = groups_route,
     .span = groups_span};

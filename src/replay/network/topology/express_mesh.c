@@ -10,8 +10,9 @@ static uint32_t links_towards(const struct grid *grid, uint32_t room)
 }
 
 /* A router's links: its nodes', then in each dimension those down and those up, nearest first. */
-static void wire(struct hardware *hardware, const struct grid *grid, uint32_t router)
+static void wire(struct hardware *hardware, uint32_t router)
 {
+    const struct grid *grid = hardware->shape;
     hardware_attach(hardware, router, router * hardware->router_nodes);
     for (uint32_t i = 0, stride = 1; i < grid->dimensions; stride *= grid->lengths[i++]) {
         uint32_t at = router / stride % grid->lengths[i];
@@ -22,7 +23,7 @@ static void wire(struct hardware *hardware, const struct grid *grid, uint32_t ro
     }
 }
 
-static bool build(struct hardware *hardware, struct settings *settings, struct block *block)
+static bool read_keys(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     static const struct class_keys node = {"injection", "cn_bandwidth", 5.25,
                                            GIB_PER_S,   "cn_vc_size",   65536};
@@ -40,12 +41,9 @@ static bool build(struct hardware *hardware, struct settings *settings, struct b
     double ports = 0;
     for (uint32_t i = 0; i < grid->dimensions; i++)
         ports += links_towards(grid, grid->lengths[i]) + 1;
-    if (!hardware_begin(hardware, settings, "dim_length", grid->routers,
-                        grid->routers * hardware->router_nodes, grid->routers * ports))
+    if (!hardware_set_size(hardware, settings, "dim_length", grid->routers,
+                           grid->routers * hardware->router_nodes, grid->routers * ports))
         return false;
-    for (uint32_t router = 0; router < hardware->routers; router++)
-        wire(hardware, grid, router);
-    hardware_end(hardware);
     hardware->group_nodes = grid_plane(grid) * hardware->router_nodes;
     block->repetitions = hardware->routers;
     block->nodes = hardware->router_nodes;
@@ -98,6 +96,7 @@ const struct topology topology_express_mesh = {.name = "express_mesh",
                                                .router_key = "modelnet_express_mesh_router",
                                                .shape_keys = " dim_length num_cn ",
                                                .chunk_size = 512,
-                                               .build = build,
+                                               .read = read_keys,
+                                               .wire = wire,
                                                .route = route,
                                                .span = span};

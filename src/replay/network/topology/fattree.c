@@ -2,7 +2,7 @@
 #include "replay/network/topology/fattree.h"
 
 enum {
-    MAX_RADIX = 1024,
+    BUFFERED_PACKETS = 8,
     TYPE_INTERFACE_A_RAIL = 2
 };
 
@@ -18,8 +18,8 @@ static bool read_shape(struct fattree *tree, struct settings *settings)
 {
     tree->levels = settings_count(settings, "num_levels", REQUIRED, 2, 3);
     tree->leaves = first_count(settings, "switch_count", NETWORK_MAX_SLOTS);
-    uint32_t radix = first_count(settings, "switch_radix", MAX_RADIX);
-    uint32_t taper = settings_count(settings, "tapering", 1, 1, MAX_RADIX);
+    uint32_t radix = first_count(settings, "switch_radix", FATTREE_MAX_RADIX);
+    uint32_t taper = settings_count(settings, "tapering", 1, 1, FATTREE_MAX_RADIX);
     if (radix % 2)
         return settings_refuse(settings, "switch_radix", "switch_radix is %u, but must be even",
                                radix);
@@ -53,7 +53,8 @@ static void read_links(struct hardware *hardware, struct settings *settings)
 {
     static const char *const rail_choices[] = {"dedicated", "adaptive", NULL};
     uint64_t buffer =
-        8 * (hardware->packet_size == UINT64_MAX ? hardware->chunk_size : hardware->packet_size);
+        BUFFERED_PACKETS *
+        (hardware->packet_size == UINT64_MAX ? hardware->chunk_size : hardware->packet_size);
     struct class_keys keys = {"injection", "link_bandwidth", 5, GB_PER_S, "cn_vc_size", buffer};
     picoseconds delay = settings_delay(settings, "router_delay", 50);
     hardware_read_class(hardware, settings, LINK_INJECTION, &keys, delay);
@@ -69,52 +70,53 @@ static void read_links(struct hardware *hardware, struct settings *settings)
     hardware->rail_limit = settings_size(settings, "rail_select_limit", 32768, 0, INT64_MAX) + 1;
 }
 
-static void wire_two_levels(struct hardware *hardware, const struct fattree *tree)
+static void wire_leaf(struct hardware *hardware, const struct fattree *tree, uint32_t leaf)
 {
-    for (uint32_t leaf = 0; leaf < tree->leaves; leaf++) {
-        hardware_attach(hardware, leaf, leaf * tree->leaf_nodes);
-        for (uint32_t i = 0; i < tree->uplinks; i++)
-            hardware_connect(hardware, leaf, tree->first_top + i / tree->bundle, LINK_LOCAL);
-    }
-    for (uint32_t top = tree->first_top; top < hardware->routers; top++)
-        for (uint32_t i = 0; i < tree->leaves * tree->bundle; i++)
-            hardware_connect(hardware, top, i / tree->bundle, LINK_LOCAL);
+    hardware_attach(hardware, leaf, leaf * tree->leaf_nodes);
+    uint32_t first_middle = tree->leaves + leaf / tree->pod_leaves * tree->uplinks;
+    for (uint32_t i = 0; i < tree->uplinks; i++)
+        hardware_connect(hardware, leaf,
+                         tree->levels == 3 ? first_middle + i : tree->first_top + i / tree->bundle,
+                         LINK_LOCAL);
 }
 
-static void wire_pod_middles(struct hardware *hardware, const struct fattree *tree, uint32_t pod)
+static void wire_middle(struct hardware *hardware, const struct fattree *tree, uint32_t middle)
 {
     uint32_t half = tree->pod_leaves;
-    for (uint32_t j = 0; j < tree->uplinks; j++) {
-        uint32_t middle = tree->leaves + pod * tree->uplinks + j;
-        hardware->home[middle] = pod * half * tree->leaf_nodes;
-        for (uint32_t i = 0; i < half; i++)
-            hardware_connect(hardware, middle, pod * half + i, LINK_LOCAL);
-        for (uint32_t i = 0; i < half; i++)
-            hardware_connect(hardware, middle, tree->first_top + j / tree->bundle * half + i,
-                             LINK_GLOBAL);
-    }
+    uint32_t first_leaf = (middle - tree->leaves) / tree->uplinks * half;
+    uint32_t plane = (middle - tree->leaves) % tree->uplinks / tree->bundle;
+    hardware->home[middle] = first_leaf * tree->leaf_nodes;
+    for (uint32_t i = 0; i < half; i++)
+        hardware_connect(hardware, middle, first_leaf + i, LINK_LOCAL);
+    for (uint32_t i = 0; i < half; i++)
+        hardware_connect(hardware, middle, tree->first_top + plane * half + i, LINK_GLOBAL);
 }
 
-static void wire_three_levels(struct hardware *hardware, const struct fattree *tree)
+static void wire_top(struct hardware *hardware, const struct fattree *tree, uint32_t top)
 {
-    uint32_t half = MAX(tree->pod_leaves, 1);
-    for (uint32_t leaf = 0; leaf < tree->leaves; leaf++) {
-        hardware_attach(hardware, leaf, leaf * tree->leaf_nodes);
-        uint32_t first_middle = tree->leaves + leaf / half * tree->uplinks;
-        for (uint32_t i = 0; i < tree->uplinks; i++)
-            hardware_connect(hardware, leaf, first_middle + i, LINK_LOCAL);
+    if (tree->levels == 2) {
+        for (uint32_t i = 0; i < tree->leaves * tree->bundle; i++)
+            hardware_connect(hardware, top, i / tree->bundle, LINK_LOCAL);
+        return;
     }
-    for (uint32_t pod = 0; pod < tree->leaves / half; pod++)
-        wire_pod_middles(hardware, tree, pod);
-    for (uint32_t top = tree->first_top; top < hardware->routers; top++) {
-        uint32_t first = tree->leaves + (top - tree->first_top) / half * tree->bundle;
-        for (uint32_t pod = 0; pod < tree->leaves / half; pod++)
-            for (uint32_t i = 0; i < tree->bundle; i++)
-                hardware_connect(hardware, top, first + pod * tree->uplinks + i, LINK_GLOBAL);
-    }
+    uint32_t first = tree->leaves + (top - tree->first_top) / tree->pod_leaves * tree->bundle;
+    for (uint32_t pod = 0; pod < tree->leaves / tree->pod_leaves; pod++)
+        for (uint32_t i = 0; i < tree->bundle; i++)
+            hardware_connect(hardware, top, first + pod * tree->uplinks + i, LINK_GLOBAL);
 }
 
-static bool build(struct hardware *hardware, struct settings *settings, struct block *block)
+static void wire(struct hardware *hardware, uint32_t router)
+{
+    const struct fattree *tree = hardware->shape;
+    if (router < tree->leaves)
+        wire_leaf(hardware, tree, router);
+    else if (router < tree->first_top)
+        wire_middle(hardware, tree, router);
+    else
+        wire_top(hardware, tree, router);
+}
+
+static bool read_keys(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     static const char *const routings[] = {"adaptive", "static", NULL};
     struct fattree *tree = hardware->shape = ARENA_NEW(&hardware->arena, struct fattree, 1);
@@ -123,20 +125,18 @@ static bool build(struct hardware *hardware, struct settings *settings, struct b
     read_links(hardware, settings);
     tree->adaptive = hardware_read_routing(hardware, settings, routings) == 0;
     uint32_t tops = tree->uplinks / tree->bundle * (tree->levels == 3 ? tree->pod_leaves : 1);
-    if (!hardware_begin(hardware, settings, "switch_count", (double)tree->first_top + tops,
-                        (double)tree->leaves * tree->leaf_nodes,
-                        2.0 * tree->leaves * tree->uplinks * (tree->levels - 1)))
+    if (!hardware_set_size(hardware, settings, "switch_count", (double)tree->first_top + tops,
+                           (double)tree->leaves * tree->leaf_nodes,
+                           2.0 * tree->leaves * tree->uplinks * (tree->levels - 1)))
         return false;
     hardware->router_nodes = tree->leaf_nodes;
     hardware->group_nodes = tree->pod_leaves * tree->leaf_nodes;
-    (tree->levels == 3 ? wire_three_levels : wire_two_levels)(hardware, tree);
-    hardware_end(hardware);
     if (tree->levels == 2)
         hardware->classes[LINK_GLOBAL].name = NULL;
     *block = (struct block){tree->leaves, tree->leaf_nodes, tree->levels * hardware->rails, 1};
     if (settings_count(settings, "ft_type", 0, 0, 2) == TYPE_INTERFACE_A_RAIL)
         block->interfaces = hardware->rails;
-    return !settings->failed && (tree->adaptive || fattree_read_tables(hardware, settings));
+    return !settings->failed;
 }
 
 struct port_range fattree_ports(const struct fattree *tree, uint32_t router, uint32_t node)
@@ -209,7 +209,9 @@ const struct topology topology_fattree = {
     .router_key = "fattree_switch",
     .shape_keys = " switch_count switch_radix tapering num_levels num_rails ",
     .chunk_size = 512,
-    .build = build,
+    .read = read_keys,
+    .wire = wire,
+    .finish = fattree_read_tables,
     .route = route,
     .span = span,
     .level = level};

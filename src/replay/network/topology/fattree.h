@@ -4,6 +4,10 @@
 
 #include "replay/network/hardware.h"
 
+enum {
+    FATTREE_MAX_RADIX = 1024
+};
+
 struct fattree {
     uint32_t levels;
     uint32_t leaves;
@@ -25,5 +29,5 @@ struct port_range {
 /* The ports by which a switch reaches a node on a shortest way. */
 struct port_range fattree_ports(const struct fattree *tree, uint32_t router, uint32_t node);
 
-/* Reads the forwarding tables of `routing_folder`, if there is one. */
+/* Reads the forwarding tables of `routing_folder`, if there is one and the routing is static. */
 MUST_CHECK bool fattree_read_tables(struct hardware *hardware, struct settings *settings);

@@ -68,7 +68,7 @@ static bool read_table(const struct hardware *hardware, const char *folder, uint
 bool fattree_read_tables(struct hardware *hardware, struct settings *settings)
 {
     struct fattree *tree = hardware->shape;
-    const char *given = settings_text(settings, "routing_folder", "");
+    const char *given = tree->adaptive ? "" : settings_text(settings, "routing_folder", "");
     char folder[PATH_MAX];
     struct error absent;
     if (!*given)

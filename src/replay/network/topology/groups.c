@@ -34,56 +34,67 @@ static int by_ends(const void *one, const void *other)
     return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
 }
 
-static void connect_all(struct hardware *hardware, const struct groups *groups,
-                        const struct wires *local, const struct wires *global)
+/* The position of the first of a router's wires, or of those that follow them. */
+static size_t first_from(const struct wires *wires, uint32_t router)
 {
-    size_t far = 0;
-    for (uint32_t group = 0; group < groups->count; group++) {
-        uint32_t base = group * groups->size;
-        size_t near = 0;
-        for (uint32_t i = 0; i < groups->size; i++) {
-            hardware->home[base + i] = group * hardware->group_nodes;
-            if (i < groups->leaves)
-                hardware_attach(hardware, base + i,
-                                (group * groups->leaves + i) * hardware->router_nodes);
-            for (; near < local->list.count && local->list.items[near].from == i; near++)
-                hardware_connect(hardware, base + i, base + local->list.items[near].to,
-                                 LINK_LOCAL);
-            for (; far < global->list.count && global->list.items[far].from == base + i; far++)
-                hardware_connect(hardware, base + i, global->list.items[far].to, LINK_GLOBAL);
-        }
+    size_t low = 0;
+    for (size_t high = wires->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (wires->items[middle].from < router)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    hardware_end(hardware);
+    return low;
 }
 
-/* Breadth first through group 0. Returns the greatest distance. */
-static uint32_t measure_from(const struct hardware *hardware, uint32_t start, uint8_t *distances)
+static void lay(struct hardware *hardware, const struct wires *wires, uint32_t base, uint32_t from,
+                enum link_kind kind)
+{
+    for (size_t i = first_from(wires, from), end = first_from(wires, from + 1); i < end; i++)
+        hardware_connect(hardware, base + from, base + wires->items[i].to, kind);
+}
+
+void groups_wire(struct hardware *hardware, uint32_t router)
 {
     const struct groups *groups = hardware->shape;
+    uint32_t group = router / groups->size;
+    uint32_t own = router % groups->size;
+    hardware->home[router] = group * hardware->group_nodes;
+    if (own < groups->leaves)
+        hardware_attach(hardware, router, (group * groups->leaves + own) * hardware->router_nodes);
+    lay(hardware, &groups->local, router - own, own, LINK_LOCAL);
+    lay(hardware, &groups->global, 0, router, LINK_GLOBAL);
+}
+
+/* Breadth first through a group. Returns the greatest distance. */
+static uint32_t measure_from(const struct groups *groups, uint32_t start, uint8_t *distances)
+{
+    const struct wires *wires = &groups->local;
     uint32_t order[MAX_GROUP_SIZE] = {start};
     uint32_t count = 1;
     memset(distances, UNREACHED, groups->size);
     distances[start] = 0;
     for (uint32_t done = 0; done < count && count < groups->size; done++) {
         uint32_t at = order[done];
-        for (uint32_t i = hardware->first_link[at]; i < hardware->first_link[at + 1]; i++) {
-            const struct link *link = &hardware->links.items[i];
-            if (link->kind == LINK_LOCAL && distances[link->to] == UNREACHED &&
-                distances[at] < MAX_DIAMETER) {
-                distances[link->to] = distances[at] + 1;
-                order[count++] = link->to;
+        for (size_t i = first_from(wires, at), end = first_from(wires, at + 1); i < end; i++) {
+            uint32_t to = wires->items[i].to;
+            if (distances[to] == UNREACHED && distances[at] < MAX_DIAMETER) {
+                distances[to] = distances[at] + 1;
+                order[count++] = to;
             }
         }
     }
     return count < groups->size ? UNREACHED : distances[order[count - 1]];
 }
 
-static bool measure(struct hardware *hardware, struct settings *settings, struct groups *groups)
+static bool count_channels(struct hardware *hardware, struct settings *settings)
 {
+    struct groups *groups = hardware->shape;
     uint32_t diameter = 1;
     groups->distances = ARENA_NEW(&hardware->arena, uint8_t, (size_t)groups->size * groups->size);
     for (uint32_t i = 0; i < groups->size; i++) {
-        uint32_t farthest = measure_from(hardware, i, &groups->distances[i * groups->size]);
+        uint32_t farthest = measure_from(groups, i, &groups->distances[i * groups->size]);
         if (farthest == UNREACHED)
             return settings_refuse(settings, "intra-group-connections",
                                    "router %u does not reach all %u routers of its group within "
@@ -100,14 +111,29 @@ static bool measure(struct hardware *hardware, struct settings *settings, struct
     return true;
 }
 
+bool groups_measure(struct hardware *hardware, struct settings *settings)
+{
+    struct groups *groups = hardware->shape;
+    double count = groups->count;
+    ARRAY_SORT(groups->local, by_ends);
+    if (!count_channels(hardware, settings) ||
+        !hardware_set_size(hardware, settings, "num_groups", count * groups->size,
+                           count * groups->leaves * hardware->router_nodes,
+                           count * (double)groups->local.count + (double)groups->global.count))
+        return false;
+    hardware->group_nodes = groups->leaves * hardware->router_nodes;
+    ARRAY_SORT(groups->global, by_ends);
+    return true;
+}
+
 static size_t pair_of(const struct groups *groups, const struct link *link)
 {
     return (size_t)(link->from / groups->size) * groups->count + link->to / groups->size;
 }
 
-static bool index_gates(struct hardware *hardware, struct settings *settings,
-                        struct groups *groups)
+bool groups_index_gates(struct hardware *hardware, struct settings *settings)
 {
+    struct groups *groups = hardware->shape;
     const struct link *links = hardware->links.items;
     size_t pairs = (size_t)groups->count * groups->count;
     uint32_t *first = groups->first_gate = ARENA_NEW(&hardware->arena, uint32_t, pairs + 1);
@@ -128,20 +154,4 @@ static bool index_gates(struct hardware *hardware, struct settings *settings,
         if (links[i].kind == LINK_GLOBAL)
             groups->gates[--first[pair_of(groups, &links[i])]] = (uint32_t)i;
     return true;
-}
-
-bool groups_build(struct hardware *hardware, struct settings *settings, struct wires *local,
-                  struct wires *global)
-{
-    struct groups *groups = hardware->shape;
-    double count = groups->count;
-    if (!hardware_begin(hardware, settings, "num_groups", count * groups->size,
-                        count * groups->leaves * hardware->router_nodes,
-                        count * (double)local->list.count + (double)global->list.count))
-        return false;
-    hardware->group_nodes = groups->leaves * hardware->router_nodes;
-    ARRAY_SORT(local->list, by_ends);
-    ARRAY_SORT(global->list, by_ends);
-    connect_all(hardware, groups, local, global);
-    return measure(hardware, settings, groups) && index_gates(hardware, settings, groups);
 }

@@ -26,7 +26,8 @@ struct wire {
 };
 
 struct wires {
-    ARRAY(struct wire) list;
+    struct wire *items; /* in the hardware's arena */
+    size_t count;
 };
 
 struct groups {
@@ -40,20 +41,25 @@ struct groups {
     bool weigh_by_length; /* and both by their links */
     bool local_detours;   /* adaptive routes within a group may go by a third router */
 
+    struct wires local; /* of one group */
+    struct wires global;
     uint8_t *distances;   /* by two routers of a group */
     uint32_t *first_gate; /* by two groups, with one more */
     uint32_t *gates;      /* the global links, by the groups that they join */
 };
 
-/* A new shape for the hardware, with `routing` read from the choices that all but plus have. */
+/* Gives the hardware a new shape. */
 struct groups *groups_new(struct hardware *hardware);
+
+/* Reads `routing` from the choices that all but plus have. */
 void groups_read_routing(struct hardware *hardware, struct settings *settings);
 
-/* Builds from one group's wires and those between groups, which must be in range. It sorts them.
- */
-MUST_CHECK bool groups_build(struct hardware *hardware, struct settings *settings,
-                             struct wires *local, struct wires *global);
+/* Works out the hardware's size and channels from the wires, which must be in range. */
+MUST_CHECK bool groups_measure(struct hardware *hardware, struct settings *settings);
 
+/* A topology's `wire`, `finish`, `route` and `span`. */
+void groups_wire(struct hardware *hardware, uint32_t router);
+MUST_CHECK bool groups_index_gates(struct hardware *hardware, struct settings *settings);
 struct hop groups_route(const struct hardware *hardware, const struct gauges *gauges,
                         uint32_t router, struct chunk *chunk);
 struct span groups_span(const struct hardware *hardware, uint32_t from, uint32_t to);

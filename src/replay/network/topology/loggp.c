@@ -71,7 +71,7 @@ static bool read_table(struct table *table, const char *path, struct error *erro
     return fine && (table->count || FAIL(error, "%s has no row with L, g and G", path));
 }
 
-static bool build(struct hardware *hardware, struct settings *settings, struct block *block)
+static bool read_keys(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     struct table *table = hardware->shape = ARENA_NEW(&hardware->arena, struct table, 1);
     char path[PATH_MAX];
@@ -97,4 +97,4 @@ static struct flat_cost cost(const struct hardware *hardware, uint64_t bytes)
 }
 
 const struct topology topology_loggp = {
-    .name = "loggp", .shape_keys = "", .chunk_size = 512, .build = build, .cost = cost};
+    .name = "loggp", .shape_keys = "", .chunk_size = 512, .read = read_keys, .cost = cost};

@@ -6,7 +6,7 @@ struct simplenet {
     double per_byte;
 };
 
-static bool build(struct hardware *hardware, struct settings *settings, struct block *block)
+static bool read_keys(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     struct simplenet *net = hardware->shape = ARENA_NEW(&hardware->arena, struct simplenet, 1);
     net->startup = hardware->min_latency = settings_delay(settings, "net_startup_ns", REQUIRED);
@@ -22,4 +22,4 @@ static struct flat_cost cost(const struct hardware *hardware, uint64_t bytes)
 }
 
 const struct topology topology_simplenet = {
-    .name = "simplenet", .shape_keys = "", .chunk_size = 512, .build = build, .cost = cost};
+    .name = "simplenet", .shape_keys = "", .chunk_size = 512, .read = read_keys, .cost = cost};

@@ -59,8 +59,9 @@ static void read_rails(struct hardware *hardware, struct settings *settings)
     hardware->rail_choice = settings_choice(settings, "rail_select", choices);
 }
 
-static void wire(struct hardware *hardware, const struct slimfly *fly, uint32_t router)
+static void wire(struct hardware *hardware, uint32_t router)
 {
+    const struct slimfly *fly = hardware->shape;
     uint32_t q = fly->q;
     uint32_t i = router / q % q;
     uint32_t j = router % q;
@@ -80,7 +81,7 @@ static uint32_t first_port(const struct hardware *hardware, uint32_t router)
     return hardware->first_link[router] + hardware->router_nodes;
 }
 
-static bool check_diameter(const struct hardware *hardware, struct settings *settings)
+static bool check_diameter(struct hardware *hardware, struct settings *settings)
 {
     const struct link *links = hardware->links.items;
     uint32_t *reached_by = NEW(uint32_t, hardware->routers);
@@ -102,7 +103,7 @@ static bool check_diameter(const struct hardware *hardware, struct settings *set
     return !settings->failed;
 }
 
-static bool build(struct hardware *hardware, struct settings *settings, struct block *block)
+static bool read_keys(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     static const char *const routings[] = {"minimal", "nonminimal", "adaptive", "non-minimal",
                                            NULL};
@@ -127,15 +128,12 @@ static bool build(struct hardware *hardware, struct settings *settings, struct b
                        settings_count(settings, "modelnet_slimfly", 1, 1, NETWORK_MAX_SLOTS), 1,
                        NETWORK_MAX_SLOTS);
     double routers = 2 * q * q;
-    if (!hardware_begin(hardware, settings, "num_terminals", routers,
-                        routers * hardware->router_nodes, routers * 2 * q))
+    if (!hardware_set_size(hardware, settings, "num_terminals", routers,
+                           routers * hardware->router_nodes, routers * 2 * q))
         return false;
-    for (uint32_t router = 0; router < hardware->routers; router++)
-        wire(hardware, fly, router);
-    hardware_end(hardware);
     hardware->group_nodes = q * hardware->router_nodes;
     *block = (struct block){hardware->routers, hardware->router_nodes, hardware->rails, 1};
-    return check_diameter(hardware, settings);
+    return true;
 }
 
 /* The first link of a shortest way. Among several, `dice` chooses. */
@@ -200,6 +198,8 @@ const struct topology topology_slimfly = {.name = "slimfly",
                                           .router_key = "modelnet_slimfly_router",
                                           .shape_keys = " num_routers num_terminals num_rails ",
                                           .chunk_size = 512,
-                                          .build = build,
+                                          .read = read_keys,
+                                          .wire = wire,
+                                          .finish = check_diameter,
                                           .route = route,
                                           .span = span};

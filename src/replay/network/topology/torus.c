@@ -4,8 +4,9 @@
 #include "replay/network/topology/grid.h"
 
 /* A router's links: its node's, then up and down in each dimension that is longer than 1. */
-static void wire(struct hardware *hardware, const struct grid *grid, uint32_t router)
+static void wire(struct hardware *hardware, uint32_t router)
 {
+    const struct grid *grid = hardware->shape;
     hardware_attach(hardware, router, router);
     for (uint32_t i = 0, stride = 1; i < grid->dimensions; stride *= grid->lengths[i++]) {
         uint32_t length = grid->lengths[i];
@@ -18,7 +19,7 @@ static void wire(struct hardware *hardware, const struct grid *grid, uint32_t ro
     }
 }
 
-static bool build(struct hardware *hardware, struct settings *settings, struct block *block)
+static bool read_keys(struct hardware *hardware, struct settings *settings, struct block *block)
 {
     static const struct class_keys keys = {"link",    "link_bandwidth", 2,
                                            GIB_PER_S, "buffer_size",    2048};
@@ -34,12 +35,9 @@ static bool build(struct hardware *hardware, struct settings *settings, struct b
     hardware->classes[LINK_EJECTION] = (struct link_class){.name = "ejection", .room = 1};
     hardware->node_is_router = true;
     hardware->channels = grid->adaptive ? 2 : 1;
-    if (!hardware_begin(hardware, settings, "dim_length", grid->routers, grid->routers,
-                        grid->routers * 2 * grid->dimensions))
+    if (!hardware_set_size(hardware, settings, "dim_length", grid->routers, grid->routers,
+                           grid->routers * 2 * grid->dimensions))
         return false;
-    for (uint32_t router = 0; router < hardware->routers; router++)
-        wire(hardware, grid, router);
-    hardware_end(hardware);
     hardware->group_nodes = grid_plane(grid);
     block->repetitions = hardware->routers;
     block->nodes = 1;
@@ -101,6 +99,7 @@ static struct span span(const struct hardware *hardware, uint32_t from, uint32_t
 const struct topology topology_torus = {.name = "torus",
                                         .shape_keys = " dim_length ",
                                         .chunk_size = 128,
-                                        .build = build,
+                                        .read = read_keys,
+                                        .wire = wire,
                                         .route = route,
                                         .span = span};
