@@ -4,7 +4,7 @@
 #include "analysis/findings.h"
 #include "analysis/task_use.h"
 #include "analysis/threads.h"
-#include "formats/openmp_region.h"
+#include "formats/foreign_region.h"
 #include "screenplay.h"
 #include "unit.h"
 
@@ -27,7 +27,7 @@ static void pass(uint32_t location, enum event_kind kind, const char *name, nano
 {
     uint32_t site = screenplay_site(trace, name);
     struct region *region = &trace->regions.items[site];
-    openmp_region_recognise(region);
+    foreign_region_adopt(region);
     if (region->paradigm == PARADIGM_USER && name[0] >= 'A' && name[0] <= 'Z')
         region->role = ROLE_TASK;
     screenplay_put(
