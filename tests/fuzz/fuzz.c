@@ -93,10 +93,10 @@ static void make_archive(struct buffer *file, struct scanner in)
         buffer_put(file, in.at, scanner_left(&in));
         return;
     }
-    struct tar tar;
+    struct out_file tar;
     struct error error = {0};
     unlink("archive");
-    if (!tar_create(&tar, "archive", &error))
+    if (!out_file_create(&tar, "archive", &error))
         abort();
     while (scanner_take(&in, sizeof mark)) {
         const uint8_t *next = memmem(in.at, scanner_left(&in), mark, sizeof mark);
@@ -106,10 +106,11 @@ static void make_archive(struct buffer *file, struct scanner in)
         size_t head = line_end ? (size_t)(line_end - part) + 1 : size;
         char *name = memory_format("%.*s", (int)(head - (line_end != NULL)), (const char *)part);
         tar_begin(&tar, name, size - head);
-        tar_put(&tar, part + head, size - head);
+        out_file_put(&tar, part + head, size - head);
         free(name);
     }
-    if (!tar_close(&tar, &error) || !file_load("archive", GIB, file))
+    tar_end(&tar);
+    if (!out_file_close(&tar, true, &error) || !file_load("archive", GIB, file))
         abort();
 }
 
