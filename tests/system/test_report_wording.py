@@ -118,10 +118,24 @@ def test_a_chain_leaves_separate_imbalances_their_cost(tmp_path, last_turn):
     chain, *others = ranktrace_json("report", play.finish())["findings"]
     assert (chain["kind"], chain["region"]) == ("serialisation", "turn")
     assert chain["cost_s"] == pytest.approx(4 * 3 * 0.030, rel=1e-3)
-    assert "That takes 120 ms, though no rank computes for more than 30.0 ms" in chain["text"]
+    assert "takes 120 ms, though no rank computes there for more than 30.0 ms" in chain["text"]
     assert [(other["kind"], other["ranks"], other["cost_s"]) for other in others] == [
         ("imbalance", [rank], pytest.approx(3 * (13 - rank) / 1000, rel=1e-3))
         for rank in range(4)]
+
+
+def test_a_short_chain_beside_much_even_work_is_not_taken_for_chance(tmp_path):
+    play = Play(tmp_path, 4)
+    for rank in range(4):
+        play.spend(rank, "work", 100 * MS)
+    for rank in range(3):
+        play.spend(rank, "turn", 10 * MS)
+        play.message(rank, rank + 1)
+    play.spend(3, "last_turn", 10 * MS)
+    play.barrier()
+    [only] = ranktrace_json("report", play.finish())["findings"]
+    assert (only["kind"], only["region"], only["ranks"]) == ("serialisation", "turn", [0, 1, 2, 3])
+    assert only["cost_s"] == pytest.approx(4 * 3 * 0.010, rel=1e-3)
 
 
 def test_transfer_is_not_blamed_on_the_tiny_messages_again(tmp_path):

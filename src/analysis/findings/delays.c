@@ -8,6 +8,8 @@
 
 /* A chain's critical path is this much longer than any one rank's work. */
 #define CHAIN_FACTOR 1.4
+/* Or this much at one place, where chance alone could reach the first factor. */
+#define LINK_FACTOR 2
 /* At least this part of the waiting in a chain, and for each of its links, is for messages. */
 #define CHAIN_MESSAGES 0.25
 /* The least part of a cost that an explanation has to account for. */
@@ -30,7 +32,7 @@ struct rest {
 struct chain {
     struct rest rest;
     double *links; /* the time in those; by rank, like the next two */
-    /* The computation that is no imbalance, and its part on the critical path. */
+    /* The time in all of its places, and the part of that on the critical path. */
     double *work;
     double *critical;
 };
@@ -116,11 +118,12 @@ static bool holds_up_messages(const struct blame *blame, uint32_t place)
 
 /* The last rank of a chain sends nothing, so its turn is a place of its own, at which it seems to
  * lead. It is known by being about what that rank lacks in the links. */
-static bool ends_chain(const struct blame *blame, const struct chain *chain,
-                       const struct component *late, const double *times)
+static bool ends_chain(const struct blame *blame, const struct chain *chain, const double *times)
 {
-    double here = lead_cost(blame, late, times);
-    double lack = -lead_cost(blame, late, chain->links);
+    struct component last = inquiry_leaders(blame->inquiry, times, LATE_LEAD);
+    double here = lead_cost(blame, &last, times);
+    double lack = -lead_cost(blame, &last, chain->links);
+    free(last.ranks.items);
     return lack > 0 && fabs(here - lack) < EXPLAINED * MAX(here, lack);
 }
 
@@ -145,8 +148,7 @@ static void examine_place(const struct blame *blame, uint32_t place, struct chai
     double cost = spread_over(costs, blame->component).total;
     double *times = inquiry_busy_times(blame->inquiry, place);
     struct component late = find_late_ranks(blame, costs, times);
-    bool in_chain =
-        chain && (holds_up_messages(blame, place) || ends_chain(blame, chain, &late, times));
+    bool in_chain = chain && (holds_up_messages(blame, place) || ends_chain(blame, chain, times));
     struct finding *finding = NULL;
     if ((activity == ACTIVITY_COMPUTATION || activity == ACTIVITY_FILES) &&
         is_imbalance(blame, &late, times, cost, in_chain))
@@ -155,7 +157,7 @@ static void examine_place(const struct blame *blame, uint32_t place, struct chai
         describe_imbalance(blame, finding, &late, times, true);
     else
         add_to_rest(blame, in_chain ? &chain->rest : rest, place, costs);
-    if (chain && !finding && activity == ACTIVITY_COMPUTATION) {
+    if (in_chain && !finding && activity == ACTIVITY_COMPUTATION) {
         breakdown_add(blame->breakdown, place, QUANTITY_TIME, chain->work);
         breakdown_add(blame->breakdown, place, QUANTITY_CRITICAL, chain->critical);
     }
@@ -197,6 +199,22 @@ static bool is_chain(const struct blame *blame)
            !inquiry->message_waits_counted;
 }
 
+/* A chain that is a small part of the work hardly lengthens the whole critical path. */
+static bool is_chain_at(const struct blame *blame, uint32_t place)
+{
+    const struct breakdown *breakdown = blame->breakdown;
+    if (!is_computation(blame, place) || blame->inquiry->message_waits_counted ||
+        breakdown_sum(breakdown, place, QUANTITY_MESSAGE_DELAY, blame->component) <
+            CHAIN_MESSAGES * blame->inquiry->least_cost ||
+        !holds_up_messages(blame, place))
+        return false;
+    double *times = inquiry_values(blame->inquiry, place, QUANTITY_TIME);
+    double busiest = spread_over(times, blame->component).most;
+    free(times);
+    return breakdown_sum(breakdown, place, QUANTITY_CRITICAL, blame->component) >
+           LINK_FACTOR * busiest;
+}
+
 static void explain_chain(const struct blame *blame, const struct chain *chain)
 {
     double cost = spread_over(chain->rest.costs, blame->component).total;
@@ -210,7 +228,7 @@ static void explain_chain(const struct blame *blame, const struct chain *chain)
     finding_blame(finding, &ranks);
     buffer_print(&finding->what,
                  " work one after another in %s, each waiting for %s. That takes %s, "
-                 "though no rank computes for more than %s.",
+                 "though no rank computes there for more than %s.",
                  place_title(blame->breakdown, finding->place),
                  by_senders ? "its message to be received" : "a message",
                  seconds_label(spread_over(chain->critical, blame->component).total).text,
@@ -258,7 +276,10 @@ static void explain_rest(const struct blame *blame, const struct rest *rest)
 /* NULL if the ranks do not work one after another. */
 static struct chain *chain_new(const struct blame *blame)
 {
-    if (!is_chain(blame))
+    bool found = is_chain(blame);
+    for (uint32_t place = 0; !found && place < blame->breakdown->places.count; place++)
+        found = is_chain_at(blame, place);
+    if (!found)
         return NULL;
     size_t ranks = blame->breakdown->ranks;
     struct chain *chain = NEW(struct chain, 1);
