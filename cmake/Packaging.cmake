@@ -14,8 +14,9 @@ install(FILES ${templates}/ranktraceConfig.cmake ${made}/ranktraceConfigVersion.
         DESTINATION share/cmake/ranktrace)
 install(FILES ${templates}/completion.bash DESTINATION share/bash-completion/completions
         RENAME ranktrace)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/ranktrace)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/ranktrace)
+install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/ranktrace)
+install(DIRECTORY docs examples DESTINATION share/doc/ranktrace
+        PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 add_custom_command(OUTPUT ${made}/man1/ranktrace.1
   DEPENDS ${templates}/manual.awk ${PROJECT_SOURCE_DIR}/docs/commands.md
@@ -34,17 +35,19 @@ find_program(SHLIBDEPS dpkg-shlibdeps)
 if(SHLIBDEPS)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
-set(CPACK_PACKAGE_CONTACT "The ranktrace project")
+set(CPACK_PACKAGE_CONTACT "The ranktrace project" CACHE STRING
+    "The maintainer that a .deb names, as NAME <ADDRESS>")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "records MPI jobs and says why they are slow or stuck")
-set(CPACK_PACKAGE_DESCRIPTION
-    "ranktrace records an unmodified MPI job, analyses the trace, shows it in a\n"
-    "browser and predicts the run on other networks.")
-string(JOIN "" CPACK_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
+string(CONCAT CPACK_PACKAGE_DESCRIPTION
+       "ranktrace records an unmodified MPI job, analyses the trace, shows it in a\n"
+       "browser and predicts the run on other networks.")
 set(CPACK_PACKAGE_FILE_NAME ranktrace-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin | mpich")
 set(CPACK_PROJECT_CONFIG_FILE ${templates}/dependencies.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${templates}/finish.cmake)
+set(CPACK_RANKTRACE_STRIP ${CMAKE_STRIP})
 set(CPACK_RANKTRACE_BUILD ${PROJECT_BINARY_DIR})
 include(CPack)

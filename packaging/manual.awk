@@ -52,7 +52,11 @@ first {
 /^[A-Z][a-z]+:$/ && current != "DESCRIPTION" { section(toupper(substr($1, 1, length($1) - 1))); next }
 
 # Descriptions keep their lines, as some are tables.
-/^[^ ]/ && current != "DESCRIPTION" { section("DESCRIPTION"); print ".nf" > page }
+/^[^ ]/ && current != "DESCRIPTION" {
+    section(current == "EXAMPLE" ? "NOTES" : "DESCRIPTION")
+    current = "DESCRIPTION"
+    print ".nf" > page
+}
 current == "DESCRIPTION" { print escaped($0) > page; next }
 verbatim { print escaped(substr($0, 3)) > page; next }
 
@@ -60,7 +64,8 @@ verbatim { print escaped(substr($0, 3)) > page; next }
 /^  [^ ]/ {
     line = substr($0, 3)
     gap = index(line, "  ")
-    print ".TP\n\\fB" escaped(gap ? substr(line, 1, gap - 1) : line) "\\fR" > page
+    print (current == "OPTIONS" ? ".TP" : ".TP 11") > page
+    print "\\fB" escaped(gap ? substr(line, 1, gap - 1) : line) "\\fR" > page
     $0 = gap ? substr(line, gap) : ""
 }
 

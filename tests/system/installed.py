@@ -9,7 +9,8 @@ from pathlib import Path
 
 from harness import ROOT, mpirun, run
 
-NOBODY = 65534
+# Options of subprocess with which root runs a command as an ordinary user.
+ORDINARY = {} if os.geteuid() else {"user": "nobody", "group": "nogroup", "extra_groups": []}
 STEPS = 10
 
 
@@ -22,9 +23,8 @@ def open_folder():
 
 
 def as_user(folder, *command, **options):
-    user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
     env = {"HOME": str(folder), "PATH": "/usr/bin:/bin", **options.pop("env", {})}
-    return run(*command, cwd=folder, env=env, **user, **options)
+    return run(*command, cwd=folder, env=env, **ORDINARY, **options)
 
 
 def build_example(folder, family):

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from harness import BUILD, RANKTRACE, ROOT, ranktrace, run
+from harness import BUILD, RANKTRACE, ROOT, ranktrace, run, synth
 from installed import as_user, check_main_job, open_folder
 
 COMMANDS = re.findall(r"(?m)^  ([a-z]+)  ", ranktrace("--help").stdout)
@@ -34,12 +34,23 @@ def test_the_deb_works_and_asks_for_no_mpi(folder):
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
     assert "libjansson" in depends and "mpi" not in depends
     run("dpkg-deb", "--extract", package, folder / "deb")
+    assert (folder / "deb/usr/share/man/man1/ranktrace.1.gz").exists()
     check_main_job(folder / "deb" / "usr", folder, "mpich")
 
 
 def test_no_installed_text_names_the_build(prefix):
     for tree in {BUILD.resolve(), ROOT}:
         assert run("grep", "-rIlF", tree, prefix, status=1).stdout == ""
+
+
+def test_each_example_network_has_the_nodes_that_it_says(folder, prefix):
+    trace = synth(folder / "alltoall.rtrace", "alltoall", 20, 1)
+    configs = list((prefix / "share/doc/ranktrace/examples/networks").glob("*.conf"))
+    assert configs
+    for config in configs:
+        done = ranktrace("replay", trace, "--network", config)
+        nodes = re.match(r"# ([\d,]+ nodes)", config.read_text())[1]
+        assert f" {nodes} " in " ".join(done.stdout.split()) and done.stderr == ""
 
 
 def test_pkg_config_and_cmake_find_the_header(folder, prefix):
@@ -77,7 +88,7 @@ def test_the_module_file_gives_the_tool_its_manual_and_the_python_package(folder
 def test_each_command_has_a_man_page_with_all_its_options(prefix):
     for command in COMMANDS:
         page = prefix / "share" / "man" / "man1" / f"ranktrace-{command}.1"
-        done = run("man", "--warnings", "-l", page, env={"MANWIDTH": "120", "LC_ALL": "C"})
+        done = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=120n", page)
         assert done.stderr == ""
         words = set(done.stdout.split())
         assert set(re.findall(r"(?m)^  (?:-\w, )?(--\S+)", ranktrace(command, "--help").stdout)) \
@@ -86,6 +97,7 @@ def test_each_command_has_a_man_page_with_all_its_options(prefix):
 
 @pytest.mark.parametrize("typed, offered", [
     ("rec", ["record"]), ("record --when", ["--when-full"]),
+    ("cal", ["calibrate"]), ("synth all", ["alltoall", "allreduce"]),
     ("record --on-stop ''", ["continue", "exit"]), ("record -- mpirun --", [])])
 def test_bash_completes_commands_options_and_choices(prefix, typed, offered):
     done = run("bash", "-c", f"""
