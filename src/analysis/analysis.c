@@ -3,11 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/engine.h"
-
-enum {
-    /* Each has a temporary file open. */
-    MOST_THREADS = 256
-};
+#include "analysis/exchange.h"
 
 const struct wait_definition wait_definitions[WAIT_KINDS] = {
     [WAIT_LATE_SENDER] = {"late_sender", METRIC_LATE_SENDER, METRIC_DELAY_LATE_SENDER},
@@ -31,22 +27,11 @@ struct job {
     struct analysis *result;
 };
 
-static uint64_t sum_on_all(struct worker *worker, uint64_t value)
-{
-    uint64_t sum = 0;
-    for (uint32_t i = 0; i < worker->count; i++)
-        *(uint64_t *)worker_post(worker, i, sizeof value) = value;
-    worker_exchange(worker);
-    for (uint32_t i = 0; i < worker->count; i++)
-        sum += *(const uint64_t *)worker->in[i].data;
-    return sum;
-}
-
 static bool run_passes(struct engine *engine, struct analysis *result, struct error *error)
 {
     if (!waits_find(engine, error))
         return false;
-    result->clock_violations = sum_on_all(engine->worker, engine->violations);
+    result->clock_violations = exchange_total(engine->worker, engine->violations);
     if (result->clock_violations && engine->options->stop_at_violation)
         return true;
     totals_apply(engine);
@@ -101,11 +86,10 @@ struct analysis *analysis_run(const struct trace *trace, const struct analysis_o
                               struct error *error)
 {
     struct job job = {trace, options, NULL};
-    uint32_t useful = (uint32_t)MIN(trace->ranks.count, MOST_THREADS);
+    uint32_t threads = matcher_threads(trace, options->jobs);
     if (options->observer)
-        options->observer->start(options->observer->context, trace, options,
-                                 MAX(1, MIN(options->jobs, useful)));
-    if (workers_run(MIN(options->jobs, useful), options->transport, work, &job, error))
+        options->observer->start(options->observer->context, trace, options, threads);
+    if (workers_run(threads, options->transport, work, &job, error))
         return job.result;
     analysis_free(job.result);
     return NULL;
@@ -123,6 +107,14 @@ void analysis_free(struct analysis *analysis)
     free(analysis->component_waits);
     free(analysis->ranks);
     free(analysis);
+}
+
+int pair_order(const void *one, const void *other)
+{
+    const struct pair *a = one;
+    const struct pair *b = other;
+    return a->sender != b->sender ? COMPARE(a->sender, b->sender)
+                                  : COMPARE(a->receiver, b->receiver);
 }
 
 void efficiency_compute(struct efficiency *efficiency, const nanoseconds *useful, size_t count)

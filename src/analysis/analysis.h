@@ -98,6 +98,9 @@ struct pair {
     nanoseconds waiting; /* by either end: late sender, late receiver and probes */
 };
 
+/* Compares two pairs by sender and then receiver, for sorting and searching. */
+int pair_order(const void *one, const void *other);
+
 /* How often one kind of wait occurs at one call path, and its longest instance. */
 struct worst_wait {
     enum wait_kind kind;

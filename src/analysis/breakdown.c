@@ -74,9 +74,7 @@ static enum activity activity_of(const struct call_path *path, const struct regi
     if (path->kind == PATH_OVERHEAD ||
         (region->paradigm == PARADIGM_MEASUREMENT && path->parent != NONE))
         return ACTIVITY_OVERHEAD;
-    /* Old versions of Score-P count a region around the whole program as MPI. */
-    if (path->kind == PATH_CALL && region->paradigm == PARADIGM_MPI &&
-        strcmp(region->name, "PARALLEL") != 0)
+    if (path->kind == PATH_CALL && region_is_mpi_call(region))
         return activity_of_role[region->role];
     if (runtime_metric(region) != METRIC_COMPUTATION)
         return ACTIVITY_RUNTIME;
@@ -89,7 +87,7 @@ static enum activity activity_of(const struct call_path *path, const struct regi
 /* The root that stands for a program of unknown name says nothing. */
 static uint32_t caller_region(const struct profile *profile, uint32_t path)
 {
-    return strcmp(profile_path_name(profile, path), "computation") == 0
+    return strcmp(profile_path_name(profile, path), UNNAMED_PROGRAM) == 0
                ? NONE
                : profile->paths.items[path].region;
 }
@@ -275,9 +273,13 @@ struct efficiency breakdown_efficiency(const struct breakdown *breakdown,
     if (breakdown->analysis && component->ranks.count == breakdown->ranks)
         return efficiency;
     nanoseconds *useful = NEW(nanoseconds, component->ranks.count);
-    for (size_t i = 0; i < component->ranks.count; i++)
-        useful[i] = breakdown->useful[component->ranks.items[i]];
-    efficiency_compute(&efficiency, useful, component->ranks.count);
+    size_t count = 0;
+    for (size_t i = 0; i < component->ranks.count; i++) {
+        uint32_t rank = component->ranks.items[i];
+        if (!breakdown->definitions->ranks.items[rank].unselected)
+            useful[count++] = breakdown->useful[rank];
+    }
+    efficiency_compute(&efficiency, useful, count);
     free(useful);
     return efficiency;
 }

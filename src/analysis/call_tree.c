@@ -1,14 +1,14 @@
 /* Joins the slots of all locations into one call tree. Paths are numbered in the order in which
  * they first appear, location by location, which does not depend on who owns the locations. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/engine.h"
-#include "base/file.h"
+#include "analysis/exchange.h"
+#include "base/affixes.h"
 
 static uint32_t intern(struct engine *engine, struct map *ids, struct tree_node node)
 {
-    uint64_t key = (uint64_t)(node.parent + 1) << 34 | (uint64_t)node.kind << 32 | node.site;
+    uint64_t key = path_key(node.parent + 1, node.kind, node.site);
     uint32_t id = map_get(ids, key);
     if (id == NONE) {
         id = (uint32_t)engine->tree.count;
@@ -61,9 +61,8 @@ void call_tree_agree(struct engine *engine)
 {
     struct worker *worker = engine->worker;
     build_own_tree(engine);
-    size_t size = engine->tree.count * sizeof *engine->tree.items;
-    for (uint32_t i = 0; size && i < worker->count; i++)
-        memcpy(worker_post(worker, i, size), engine->tree.items, size);
+    exchange_post_to_all(worker, engine->tree.items,
+                         engine->tree.count * sizeof *engine->tree.items);
     worker_exchange(worker);
     struct map ids = {0};
     engine->tree.count = 0;
@@ -114,19 +113,13 @@ static uint32_t add_computation_site(struct trace *definitions, uint32_t next_si
     return (uint32_t)definitions->sites.count - 1;
 }
 
-static uint32_t add_program_site(struct trace *definitions)
-{
-    const char *program = rank_property(definitions->ranks.items, "executable");
-    return add_plain_site(definitions, program && program[0] ? path_name(program) : "computation",
-                          PARADIGM_USER);
-}
-
 void call_tree_define(const struct engine *engine, struct profile *profile)
 {
+    const char *program = program_name(engine->trace, 0, UNNAMED_PROGRAM);
     for (size_t i = 0; i < engine->tree.count; i++) {
         struct tree_node node = engine->tree.items[i];
         if (is_program(engine, node))
-            node.site = add_program_site(profile->definitions);
+            node.site = add_plain_site(profile->definitions, program, PARADIGM_USER);
         else if (node.kind == PATH_COMPUTATION)
             node.site = add_computation_site(profile->definitions, node.site);
         else if (node.kind == PATH_OVERHEAD)

@@ -3,18 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "analysis/regions.h"
 
 /* A job of more programs is a farm of tasks, and the waits between them would be a huge table. */
 enum {
     MOST_PROGRAMS = 32
 };
-
-static const char *program_of(const struct rank *rank)
-{
-    const char *path = rank_property(rank, "executable");
-    return path ? path : "";
-}
 
 static uint32_t add_component(struct components *components, const char *name, bool shown)
 {
@@ -24,9 +18,8 @@ static uint32_t add_component(struct components *components, const char *name, b
 }
 
 /* Programs are told apart by the file's name: nodes may have their copies in different folders. */
-static uint32_t find_program(struct components *components, const struct rank *rank)
+static uint32_t find_program(struct components *components, const char *name)
 {
-    const char *name = program_of(rank)[0] ? path_name(program_of(rank)) : "job";
     uint32_t programs = 0;
     for (uint32_t id = 0; id < components->list.count; id++) {
         const struct component *component = &components->list.items[id];
@@ -47,7 +40,7 @@ void components_find(struct components *components, const struct trace *trace,
         if (trace->ranks.items[rank].fate == RANK_MISSING)
             continue;
         if (rank_set_has(picked, rank)) {
-            components->of_rank[rank] = find_program(components, &trace->ranks.items[rank]);
+            components->of_rank[rank] = find_program(components, program_name(trace, rank, "job"));
             ARRAY_PUSH(components->shown.ranks, rank);
         } else {
             if (others == NONE)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/times.h"
+
 void ledger_init(struct ledger *ledger, const struct trace *trace,
                  const struct analysis_options *options, uint32_t first_rank, uint32_t rank_count)
 {
@@ -28,8 +30,8 @@ static void add_cause(struct causes *causes, uint32_t rank, nanoseconds wait)
     }
     causes->count = MAX(causes->count, at + 1);
     causes->ranks[at] = rank;
-    causes->weights[at] += wait;
-    causes->waiting += wait;
+    time_add(&causes->weights[at], wait);
+    time_add(&causes->waiting, wait);
 }
 
 static void add_to_pair(struct ledger *ledger, uint32_t sender, uint32_t receiver,
@@ -42,7 +44,7 @@ static void add_to_pair(struct ledger *ledger, uint32_t sender, uint32_t receive
         map_put(&ledger->pair_ids, key, id);
         ARRAY_PUSH(ledger->pairs, (struct pair){.sender = sender, .receiver = receiver});
     }
-    ledger->pairs.items[id].waiting += wait;
+    time_add(&ledger->pairs.items[id].waiting, wait);
 }
 
 void worst_wait_merge(struct worst_wait *worst, const struct worst_wait *other)
@@ -73,11 +75,11 @@ void ledger_add(struct ledger *ledger, enum wait_kind kind, uint32_t path, const
     uint32_t waiter = ledger->trace->locations.items[call->location].rank;
     uint32_t other = ledger->trace->locations.items[cause->location].rank;
     add_cause(&ledger->causes[waiter - ledger->first_rank], other, wait);
-    ledger->caused[other] += wait;
+    time_add(&ledger->caused[other], wait);
     if (ledger->component_waits) {
         const uint32_t *component_of = ledger->options->component_of;
-        ledger->component_waits[(size_t)component_of[waiter] * ledger->options->component_count +
-                                component_of[other]] += wait;
+        size_t row = (size_t)component_of[waiter] * ledger->options->component_count;
+        time_add(&ledger->component_waits[row + component_of[other]], wait);
     }
     if (kind == WAIT_LATE_RECEIVER)
         add_to_pair(ledger, waiter, other, wait);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/values.h"
+#include "analysis/regions.h"
 
 struct remapper {
     const struct profile *flat;
@@ -24,9 +24,8 @@ static enum standard_metric kind_of_time(const struct profile *profile, uint32_t
 {
     const struct call_path *path = &profile->paths.items[id];
     const struct region *region = &profile->definitions->regions.items[path->region];
-    /* Score-P files the regions that stand for the whole program under measurement or MPI. */
-    bool is_program = (path->parent == NONE && region->paradigm == PARADIGM_MEASUREMENT) ||
-                      strcmp(region->name, "PARALLEL") == 0;
+    /* Score-P files the root that stands for the whole program under measurement. */
+    bool is_program = path->parent == NONE && region->paradigm == PARADIGM_MEASUREMENT;
     return is_program ? METRIC_COMPUTATION : region_time_metric(region);
 }
 
@@ -113,8 +112,7 @@ struct profile *profile_remap(const struct profile *profile)
     if (time == NONE)
         return NULL;
     remapper.tree = profile_for_trace(profile->definitions);
-    remapper.copies = NEW(uint32_t, profile->metrics.count);
-    memset(remapper.copies, 0xff, profile->metrics.count * sizeof *remapper.copies);
+    remapper.copies = memory_new_ids(profile->metrics.count);
     add_metrics(&remapper);
     for (uint32_t path = 0; path < profile->paths.count; path++) {
         ARRAY_PUSH(remapper.tree->paths, profile->paths.items[path]);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/exchange.h"
 #include "analysis/values.h"
 
 /* The stretch of a rank's main thread that an efficiency covers. */
@@ -22,42 +23,6 @@ struct rank_record {
     struct stretch whole;
 };
 
-/* Exchanges. The first worker gets all items, in the order of the workers; the caller frees. */
-static void *gather(struct worker *worker, const void *items, size_t *count, size_t size)
-{
-    if (*count)
-        memcpy(worker_post(worker, 0, *count * size), items, *count * size);
-    worker_exchange(worker);
-    size_t total = 0;
-    for (uint32_t i = 0; i < worker->count; i++)
-        total += worker->in[i].size;
-    char *all = memory_new(total, 1);
-    for (size_t i = 0, at = 0; i < worker->count; at += worker->in[i++].size)
-        if (worker->in[i].size)
-            memcpy(all + at, worker->in[i].data, worker->in[i].size);
-    *count = total / size;
-    return all;
-}
-
-#define GATHER_ARRAY(worker, to, from)                                                            \
-    do {                                                                                          \
-        (to).count = (from).count;                                                                \
-        (to).items = gather((worker), (from).items, &(to).count, sizeof *(to).items);             \
-        (to).capacity = (to).count;                                                               \
-    } while (0)
-
-/* Exchanges. Adds the other workers' 64-bit integers to those of the first. */
-static void sum_up(struct worker *worker, void *integers, size_t size)
-{
-    uint64_t *sums = integers;
-    if (worker->index)
-        memcpy(worker_post(worker, 0, size), integers, size);
-    worker_exchange(worker);
-    for (uint32_t i = 0; i < worker->count; i++)
-        for (size_t k = 0; k < worker->in[i].size / sizeof *sums; k++)
-            sums[k] += ((const uint64_t *)worker->in[i].data)[k];
-}
-
 /* Gaps are taken to hold the same share of useful time as the rest. */
 static struct stretch stretch_between(const struct milestone *from, const struct milestone *to)
 {
@@ -66,7 +31,7 @@ static struct stretch stretch_between(const struct milestone *from, const struct
     nanoseconds useful = MAX(0, to->useful - from->useful);
     if (known <= 0 || known >= length)
         return (struct stretch){from->time, to->time, useful, 0};
-    useful = (nanoseconds)((double)useful * (double)length / (double)known);
+    useful = (nanoseconds)((double)MIN(useful, known) * (double)length / (double)known);
     return (struct stretch){from->time, to->time, useful, 1 - (double)known / (double)length};
 }
 
@@ -122,9 +87,8 @@ static void gather_ranks(struct engine *engine, struct analysis *result)
     struct rank_record *own = NEW(struct rank_record, count);
     for (uint32_t i = 0; i < count; i++)
         own[i] = describe_rank(engine, i);
-    struct rank_record *records = gather(engine->worker, own, &count, sizeof *own);
-    sum_up(engine->worker, engine->ledger.caused,
-           engine->trace->ranks.count * sizeof *engine->ledger.caused);
+    struct rank_record *records = exchange_gather(engine->worker, own, &count, sizeof *own);
+    exchange_sum_times(engine->worker, engine->ledger.caused, engine->trace->ranks.count);
     result->ranks = NEW(struct rank_summary, count);
     for (size_t i = 0; i < count; i++) {
         result->ranks[i] = records[i].summary;
@@ -139,23 +103,15 @@ static void gather_ranks(struct engine *engine, struct analysis *result)
     free(own);
 }
 
-static int by_ranks(const void *one, const void *other)
-{
-    const struct pair *a = one;
-    const struct pair *b = other;
-    return a->sender != b->sender ? COMPARE(a->sender, b->sender)
-                                  : COMPARE(a->receiver, b->receiver);
-}
-
 static size_t merge_pairs(struct pair *pairs, size_t count)
 {
     size_t kept = 0;
-    memory_sort(pairs, count, sizeof *pairs, by_ranks);
+    memory_sort(pairs, count, sizeof *pairs, pair_order);
     for (size_t i = 0; i < count; i++) {
-        if (kept && by_ranks(&pairs[kept - 1], &pairs[i]) == 0) {
+        if (kept && pair_order(&pairs[kept - 1], &pairs[i]) == 0) {
             pairs[kept - 1].count += pairs[i].count;
             pairs[kept - 1].bytes += pairs[i].bytes;
-            pairs[kept - 1].waiting += pairs[i].waiting;
+            time_add(&pairs[kept - 1].waiting, pairs[i].waiting);
         } else if (pairs[i].count || pairs[i].waiting) {
             pairs[kept++] = pairs[i];
         }
@@ -224,8 +180,8 @@ static void gather_causes(struct engine *engine, struct analysis *result)
     free(own.items);
     size_t components = engine->options->component_count;
     if (engine->ledger.component_waits)
-        sum_up(engine->worker, engine->ledger.component_waits,
-               components * components * sizeof(nanoseconds));
+        exchange_sum_times(engine->worker, engine->ledger.component_waits,
+                           components * components);
     result->component_waits = engine->ledger.component_waits;
     engine->ledger.component_waits = NULL;
 }
@@ -235,8 +191,8 @@ static void gather_messages(struct engine *engine, struct analysis *result)
     struct matcher *matcher = &engine->matcher;
     result->messages = matcher->counts;
     memcpy(result->sizes, matcher->sizes, sizeof result->sizes);
-    sum_up(engine->worker, &result->messages, sizeof result->messages);
-    sum_up(engine->worker, result->sizes, sizeof result->sizes);
+    exchange_sum_counts(engine->worker, &result->messages, sizeof result->messages);
+    exchange_sum_counts(engine->worker, result->sizes, sizeof result->sizes);
     GATHER_ARRAY(engine->worker, result->unmatched, matcher->unmatched);
     result->unmatched.count = unmatched_sort(result->unmatched.items, result->unmatched.count);
 }
@@ -246,9 +202,9 @@ void results_gather(struct engine *engine, struct analysis *result)
     for (uint32_t i = 0; i < engine->matcher.location_count; i++) {
         const struct slots *slots = &engine->matcher.threads[i].slots;
         for (size_t k = 1; k < slots->count; k++)
-            result->critical_path_length += slots->items[k].critical;
+            time_add(&result->critical_path_length, slots->items[k].critical);
     }
-    sum_up(engine->worker, &result->critical_path_length, sizeof result->critical_path_length);
+    exchange_sum_times(engine->worker, &result->critical_path_length, 1);
     gather_messages(engine, result);
     gather_ranks(engine, result);
     gather_pairs(engine, result);

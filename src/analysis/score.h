@@ -27,8 +27,6 @@ struct score_region {
     bool filtered;
     bool throttled; /* a recording without a filter stops its events early */
     struct score_sum sum;
-    double inclusive_seconds;
-    double own_bytes; /* a visit, in our format */
 };
 
 /* The regions of one type; or "ALL"; or "FLT", which are those that the filter leaves out. */

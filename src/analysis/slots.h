@@ -2,19 +2,8 @@
  * location as they appear, so that workers need not agree on anything while they read. */
 #pragma once
 
-#include "model/profile.h"
-
-/* What the analysis needs to know of a site's region. */
-enum trait {
-    TRAIT_MPI = 1 << 0,
-    TRAIT_POLLS = 1 << 1,      /* it returns whether or not the partner is there */
-    TRAIT_HOLDS_SEND = 1 << 2, /* it may wait for a receiver */
-    TRAIT_INIT = 1 << 3,
-    TRAIT_FINALIZE = 1 << 4,
-    TRAIT_CANCELS = 1 << 5,
-    TRAIT_TEAM = 1 << 6,     /* an OpenMP parallel region, barrier or task */
-    TRAIT_EXCHANGES = 1 << 7 /* it sends, and then waits to receive */
-};
+#include "analysis/regions.h"
+#include "analysis/times.h"
 
 /* A further kind of slot: an OpenMP worker's time outside parallel regions. In the profile it is a
  * PATH_CALL of a region named IDLE_THREADS, without visits. */
@@ -59,12 +48,11 @@ struct slots {
     uint32_t recent[SLOTS_REMEMBERED];
 };
 
-/* The traits of each of a trace's sites. The caller frees them. */
-uint8_t *site_traits(const struct trace *trace);
-
-/* The metric for the time in a region that is OpenMP's or a task runtime's own, or else
- * METRIC_COMPUTATION. */
-enum standard_metric runtime_metric(const struct region *region);
+/* What tells a slot or a call path from all others. The four kinds take two bits. */
+static inline uint64_t path_key(uint32_t parent, uint32_t kind, uint32_t site)
+{
+    return (uint64_t)parent << 34 | (uint64_t)kind << 32 | site;
+}
 
 void slots_init(struct slots *slots);
 
@@ -96,7 +84,7 @@ static inline void slot_add_wait(struct slot *slot, enum standard_metric metric,
 {
     if (UNLIKELY(!slot->waits))
         slot->waits = ARENA_NEW(arena, nanoseconds, METRIC_OVERHEAD);
-    slot->waits[metric] += time;
+    time_add(&slot->waits[metric], time);
 }
 
 static ALWAYS_INLINE void slot_add_cost(struct slot *slot, unsigned delay_kind, bool long_term,

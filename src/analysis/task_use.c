@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/times.h"
+
 /* At `time`, a task becomes ready (+1) or begins (-1), or a location takes up or ends one. */
 struct change {
     nanoseconds time;
@@ -40,12 +42,12 @@ static void add_to_type(struct task_type *type, const struct task *task)
     type->least = type->count ? MIN(type->least, task->time) : task->time;
     type->most = MAX(type->most, task->time);
     type->count++;
-    type->time += task->time;
-    type->critical += task->critical;
+    time_add(&type->time, task->time);
+    time_add(&type->critical, task->critical);
     if (task->ready == TASK_UNKNOWN)
         return;
     type->delay.count++;
-    type->delay.total += task->begin - task->ready;
+    time_add(&type->delay.total, task->begin - task->ready);
     type->delay.most = MAX(type->delay.most, task->begin - task->ready);
 }
 
@@ -79,7 +81,7 @@ static void add_folded(struct count *count, const struct folded_tasks *folded)
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         types[i]->count += folded->count;
         types[i]->folded += folded->count;
-        types[i]->time += folded->time;
+        time_add(&types[i]->time, folded->time);
     }
 }
 
@@ -112,7 +114,8 @@ static void find_idling(struct count *count)
     for (size_t i = 0; i < count->changes.count; i++) {
         const struct change *change = &count->changes.items[i];
         if (change->time > now) {
-            use->idle_while_ready += MIN(idle, ready) * (change->time - now);
+            __int128 lost = (__int128)MIN(idle, ready) * (change->time - now);
+            time_add(&use->idle_while_ready, (nanoseconds)MIN(lost, INT64_MAX));
             now = change->time;
         }
         if (change->worker == NONE) {
@@ -126,21 +129,11 @@ static void find_idling(struct count *count)
     free(open);
 }
 
-static int ascending(const void *one, const void *other)
-{
-    return COMPARE(*(const nanoseconds *)one, *(const nanoseconds *)other);
-}
-
 static int longest_first(const void *one, const void *other)
 {
     const struct task_type *a = one;
     const struct task_type *b = other;
     return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(a->region, b->region);
-}
-
-static uint32_t *new_ids(size_t count)
-{
-    return memset(NEW(uint32_t, count), 0xff, count * sizeof(uint32_t));
 }
 
 void task_use_measure(struct task_use *use, const struct task_graph *graph,
@@ -149,8 +142,8 @@ void task_use_measure(struct task_use *use, const struct task_graph *graph,
     *use = (struct task_use){0};
     if (!graph->workers.count)
         return;
-    struct count count = {use, trace, picked, new_ids(trace->regions.count),
-                          .worker_of = new_ids(trace->locations.count)};
+    struct count count = {use, trace, picked, memory_new_ids(trace->regions.count),
+                          .worker_of = memory_new_ids(trace->locations.count)};
     for (size_t i = 0; i < graph->workers.count; i++) {
         const struct task_worker *worker = &graph->workers.items[i];
         if (!rank_set_has(picked, trace->locations.items[worker->location].rank))
@@ -171,7 +164,7 @@ void task_use_measure(struct task_use *use, const struct task_graph *graph,
             add_edge(&count, &tasks[edge->from], &tasks[edge->to], edge->bytes);
     }
     find_idling(&count);
-    ARRAY_SORT(count.delays, ascending);
+    ARRAY_SORT(count.delays, time_order);
     use->median_delay = count.delays.count ? count.delays.items[count.delays.count / 2] : 0;
     ARRAY_SORT(use->types, longest_first);
     free(count.type_of);

@@ -3,12 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-bool path_is_within(const struct profile *profile, uint32_t path, enum role role)
+bool *paths_within(const struct profile *profile, enum role role)
 {
-    for (; path != NONE; path = profile->paths.items[path].parent)
-        if (profile->definitions->regions.items[profile->paths.items[path].region].role == role)
-            return true;
-    return false;
+    bool *within = NEW(bool, profile->paths.count);
+    for (size_t id = 0; id < profile->paths.count; id++) {
+        const struct call_path *path = &profile->paths.items[id];
+        within[id] = profile->definitions->regions.items[path->region].role == role ||
+                     (path->parent != NONE && within[path->parent]);
+    }
+    return within;
 }
 
 /* Marks the locations that have time in OpenMP. False if there is none. */
@@ -39,6 +42,7 @@ struct survey {
     const struct breakdown *breakdown;
     const struct component *component;
     const bool *is_member;
+    const bool *in_task; /* by path */
 };
 
 static struct split sum_over_teams(const struct survey *survey, enum standard_metric metric,
@@ -82,7 +86,7 @@ static void add_path(const struct survey *survey, uint32_t path, struct thread_u
         use->idle -= time.others;
     if (place->activity == ACTIVITY_COMPUTATION) {
         use->useful += time.others - idle;
-        use->in_tasks += path_is_within(breakdown->profile, path, ROLE_TASK) ? total : 0;
+        use->in_tasks += survey->in_task[path] ? total : 0;
     }
     if (place->activity != ACTIVITY_RUNTIME)
         return;
@@ -155,11 +159,13 @@ struct thread_use thread_use_measure(const struct breakdown *breakdown,
     /* A profile without the metric has a worker's time only within parallel regions. */
     if (profile_metric(breakdown->profile, METRIC_OMP_IDLE) == NONE)
         use.idle = use.budget * (1 - (double)component->ranks.count / MAX(use.threads, 1));
-    struct survey survey = {breakdown, component, is_member};
+    bool *in_task = paths_within(breakdown->profile, ROLE_TASK);
+    struct survey survey = {breakdown, component, is_member, in_task};
     for (uint32_t path = 0; path < breakdown->profile->paths.count; path++)
         add_path(&survey, path, &use);
     use.idle = MAX(use.idle, 0);
     rate(&use, outside_mpi);
+    free(in_task);
     free(is_member);
     return use;
 }

@@ -31,5 +31,5 @@ struct thread_use {
 struct thread_use thread_use_measure(const struct breakdown *breakdown,
                                      const struct component *component);
 
-/* Whether a call path is, or lies below, a region with this role. */
-bool path_is_within(const struct profile *profile, uint32_t path, enum role role);
+/* For each call path, whether it is, or lies below, a region with this role. The caller frees. */
+bool *paths_within(const struct profile *profile, enum role role);

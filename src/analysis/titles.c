@@ -62,7 +62,10 @@ struct site_label title_of_function(const char *name)
 static char *title_computation(const char *name, const struct site *site)
 {
     size_t length = strlen(site->function);
-    if (!length || strncmp(name, site->function, length) != 0)
+    /* It must read as a thing in a sentence. */
+    if (!length && text_starts_with(name, "before "))
+        return memory_format("code %s", name);
+    if (!length || !text_starts_with(name, site->function))
         return memory_format("%s", name);
     const char *rest = name + length;
     const char *address = site->line || site->caller_count ? NULL : strstr(rest, " at ");

@@ -17,8 +17,9 @@ struct placer {
     const struct matcher *matcher;
     struct slots *slots;
     const struct site_total *totals;
-    uint32_t *slot_of;    /* by total; SLOT_NOWHERE until then */
-    struct map outermost; /* by site, the slot that the events reached first, or the root */
+    uint32_t *slot_of;        /* by total; SLOT_NOWHERE until then */
+    struct map outermost;     /* by site, the slot that the events reached first, or the root */
+    ARRAY(uint32_t) unplaced; /* a chain of callers, innermost first */
 };
 
 static struct placer placer_for(const struct matcher *matcher, struct thread *thread,
@@ -38,10 +39,10 @@ static struct placer placer_for(const struct matcher *matcher, struct thread *th
 /* A team's worker has its roots below the path of the thread that forked it. */
 static uint32_t slot_for(struct placer *placer, uint32_t id)
 {
-    while (!placer->slot_of[id]) {
-        uint32_t next = id;
-        while (placer->totals[next].caller && !placer->slot_of[placer->totals[next].caller - 1])
-            next = placer->totals[next].caller - 1;
+    for (uint32_t at = id + 1; at && !placer->slot_of[at - 1]; at = placer->totals[at - 1].caller)
+        ARRAY_PUSH(placer->unplaced, at - 1);
+    while (placer->unplaced.count) {
+        uint32_t next = placer->unplaced.items[--placer->unplaced.count];
         const struct site_total *total = &placer->totals[next];
         uint8_t traits = placer->matcher->traits[total->site];
         uint32_t known = !total->caller && traits & TRAIT_TEAM
@@ -58,6 +59,7 @@ static uint32_t slot_for(struct placer *placer, uint32_t id)
 static void placer_free(struct placer *placer)
 {
     free(placer->slot_of);
+    free(placer->unplaced.items);
     map_free(&placer->outermost);
 }
 
@@ -100,8 +102,11 @@ static struct amount *find_lacking(struct placer *placer, uint32_t count)
     struct amount *had = NEW(struct amount, slots->count);
     for (size_t i = 1; i < slots->count; i++)
         had[i] = (struct amount){slots->items[i].visits, slots->items[i].time};
+    nanoseconds room = LATEST_TIME; /* no thread has more, whatever its totals say */
     for (uint32_t i = 0; i < count; i++) {
-        lacking[i] = (struct amount){placer->totals[i].calls, placer->totals[i].time};
+        nanoseconds time = MIN(time_clamp(placer->totals[i].time), room);
+        room -= time;
+        lacking[i] = (struct amount){placer->totals[i].calls, time};
         cover(&lacking[i], &had[placer->slot_of[i]]);
     }
     struct map pools = {0}; /* by site, the slot that gathers what is left over */
@@ -177,10 +182,10 @@ void totals_apply(struct engine *engine)
         if (!location->total_count || (!limited && (thread->first.reached || thread->gaps)))
             continue;
         struct additions added = add_calls(engine, thread, location);
-        nanoseconds end = rank->limit == LIMIT_COUNTS ? rank->news : 0;
+        nanoseconds end = rank->limit == LIMIT_COUNTS ? time_clamp(rank->news) : 0;
         if (thread->computes)
-            add_computation(thread, location->begin, MAX(end, location->end), location->paused,
-                            &added);
+            add_computation(thread, location->begin, MAX(end, location->end),
+                            time_clamp(location->paused), &added);
         thread->messages.sent = MAX(thread->messages.sent, location->messages.sent);
         thread->messages.received = MAX(thread->messages.received, location->messages.received);
         thread->messages.bytes = MAX(thread->messages.bytes, location->messages.bytes);

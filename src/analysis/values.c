@@ -4,6 +4,11 @@
 
 #include "analysis/causes/links.h"
 
+enum {
+    /* Values travel in parts, so that the first worker never holds them all beside the profile. */
+    ROUNDS = 8
+};
+
 /* A slot travels as one of these with its location and path, and then one for each value. */
 union record {
     struct {
@@ -18,36 +23,6 @@ union record {
         uint16_t outside; /* the first ancestor that does not get the value too, or the end */
     };
 };
-
-static const enum standard_metric role_metrics[ROLE_KINDS] = {
-    [ROLE_FUNCTION] = METRIC_MPI_MANAGEMENT,
-    [ROLE_LOOP] = METRIC_MPI_MANAGEMENT,
-    [ROLE_ARTIFICIAL] = METRIC_MPI_MANAGEMENT,
-    [ROLE_INIT] = METRIC_MPI_INIT_EXIT,
-    [ROLE_FINALIZE] = METRIC_MPI_INIT_EXIT,
-    [ROLE_POINT_TO_POINT] = METRIC_MPI_POINT_TO_POINT,
-    [ROLE_PROBE] = METRIC_MPI_POINT_TO_POINT,
-    [ROLE_WAIT] = METRIC_MPI_POINT_TO_POINT,
-    [ROLE_TEST] = METRIC_MPI_POINT_TO_POINT,
-    [ROLE_BARRIER] = METRIC_MPI_BARRIER,
-    [ROLE_ONE_TO_ALL] = METRIC_MPI_COLLECTIVE,
-    [ROLE_ALL_TO_ONE] = METRIC_MPI_COLLECTIVE,
-    [ROLE_ALL_TO_ALL] = METRIC_MPI_COLLECTIVE,
-    [ROLE_SCAN] = METRIC_MPI_COLLECTIVE,
-    [ROLE_COMM] = METRIC_MPI_MANAGE_COMM,
-    [ROLE_RMA] = METRIC_MPI_ONE_SIDED,
-    [ROLE_ATOMIC] = METRIC_MPI_ONE_SIDED,
-    [ROLE_RMA_SYNC] = METRIC_MPI_WINDOW_SYNC,
-    [ROLE_FILE_IO] = METRIC_MPI_IO,
-    [ROLE_FILE_METADATA] = METRIC_MPI_MANAGE_FILE,
-};
-
-enum standard_metric region_time_metric(const struct region *region)
-{
-    if (region->paradigm == PARADIGM_MPI)
-        return role_metrics[region->role];
-    return region->paradigm == PARADIGM_MEASUREMENT ? METRIC_OVERHEAD : runtime_metric(region);
-}
 
 static enum standard_metric time_metric(const struct trace *trace, const struct slot *slot)
 {
@@ -138,10 +113,8 @@ void values_gather(struct engine *engine, struct analysis *result)
         want_path(&paths, worst[i].cause_location, worst[i].cause_path);
     for (size_t i = 0; i < result->unmatched.count; i++)
         want_path(&paths, unmatched[i].location, unmatched[i].path);
-    /* In several rounds, so that the first worker never holds all records beside the profile. */
-    const uint32_t rounds = 8;
-    for (uint32_t round = 0; round < rounds; round++) {
-        for (uint32_t i = round; i < engine->matcher.location_count; i += rounds)
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        for (uint32_t i = round; i < engine->matcher.location_count; i += ROUNDS)
             post_slots(engine, &engine->matcher.threads[i]);
         worker_exchange(engine->worker);
         for (uint32_t i = 0; result->profile && i < engine->worker->count; i++)

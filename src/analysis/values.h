@@ -3,9 +3,6 @@
 
 #include "analysis/engine.h"
 
-/* The part of METRIC_TIME to which the time in a region belongs. */
-enum standard_metric region_time_metric(const struct region *region);
-
 /* Exchanges. On the first worker it fills the result's profile, and turns into call paths the
  * slots that its worst waits and unmatched messages name. */
 void values_gather(struct engine *engine, struct analysis *result);

@@ -44,6 +44,15 @@ def test_a_filter_spares_mpi_and_its_effect_is_shown(tmp_path):
         f"{13_154_955 + 65_536 + 4 + 1:,}"]
 
 
+@pytest.mark.parametrize("name, seconds, visits", [
+    ("dense-index", 280, 882), ("compressed-wrong-tar-sizes", 0.101104805, 974)])
+def test_no_time_is_lost_where_scorep_score_loses_some(name, seconds, visits):
+    """The totals are those that the samples' README gives."""
+    regions = ranktrace_json("score", sample(f"cubex/{name}.cubex"))["regions"]
+    assert sum(row["time_s"] for row in regions) == pytest.approx(seconds)
+    assert sum(row["visits"] for row in regions) == visits
+
+
 def test_otf2_gives_the_counts_of_its_library():
     score = ranktrace_json("score", sample("otf2/pingpong"))
     assert sum(row["visits"] for row in score["regions"]) == 42

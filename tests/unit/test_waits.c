@@ -258,6 +258,22 @@ static void efficiencies_cover_the_time_between_init_and_finalize(void **state)
     assert_near(result->efficiency_whole.communication, 120 / 150.0, 1e-6);
 }
 
+/* Score-P 3 puts it around all that follows the start of MPI_Init. */
+static void a_region_around_the_whole_program_is_no_mpi_call(void **state)
+{
+    (void)state;
+    struct trace *trace = screenplay_new(1, 1);
+    uint32_t site = screenplay_site(trace, "PARALLEL");
+    trace->regions.items[site].paradigm = PARADIGM_MPI;
+    screenplay_put(trace, 0, (struct event){.kind = EVENT_ENTER, .site = site});
+    CALL(trace, 0, "MPI_Init", 0, 10);
+    CALL(trace, 0, "MPI_Finalize", 90, 100);
+    analyse(trace);
+    EXPECT_TOTAL(MPI, 20);
+    assert_int_equal(result->ranks[0].useful, 80);
+    assert_true(result->efficiency.after_init);
+}
+
 static void waits_between_components_are_exact(void **state)
 {
     (void)state;
@@ -387,6 +403,7 @@ int main(void)
         cmocka_unit_test(a_delay_passes_through_the_wait_in_a_sendrecv),
         cmocka_unit_test(the_critical_path_follows_the_waits_back),
         cmocka_unit_test(efficiencies_cover_the_time_between_init_and_finalize),
+        cmocka_unit_test(a_region_around_the_whole_program_is_no_mpi_call),
         cmocka_unit_test(waits_between_components_are_exact),
         cmocka_unit_test(polls_and_overhead_are_kept_apart_from_computation),
         cmocka_unit_test(dead_and_missing_ranks_cost_only_themselves),

@@ -112,6 +112,8 @@ static void answer(struct forward *pass, const struct complaint *complaint)
                      &engine->matcher.places, &pass->interval);
     size_t offset = pass->delays.size;
     nanoseconds delay = find_delay(pass, complaint, slots);
+    nanoseconds waited =
+        time_clamp((nanoseconds)(mark->before.waited - pass->interval.from.waited));
     struct link link = {.waiter = complaint->waiter,
                         .number = complaint->number,
                         .cause = complaint->cause,
@@ -120,8 +122,7 @@ static void answer(struct forward *pass, const struct complaint *complaint)
                         .delay_size = (uint32_t)(pass->delays.size - offset),
                         .delay_kind = complaint->delay_kind,
                         .wait = complaint->wait,
-                        .explained =
-                            delay + MAX(0, mark->before.waited - pass->interval.from.waited),
+                        .explained = delay + waited,
                         .cause_enter = complaint->cause_enter,
                         .cause_resumed = mark->resumed,
                         .waiter_resumed = complaint->resumed};

@@ -75,8 +75,8 @@ void history_place_marks(struct history *history)
             mark->number = now->waits;
             if (mark->wait) {
                 now->waits++;
-                now->waited += mark->wait;
-                history->resumed = enter + now->waited - before.waited;
+                now->waited += (uint64_t)mark->wait;
+                history->resumed = enter + (nanoseconds)(now->waited - before.waited);
             }
         }
         for (struct mark *mark = marks + first; mark < marks + end; mark++) {
@@ -151,6 +151,12 @@ void history_interval(const struct history *history, const struct mark *mark, ui
     interval->count = count;
 }
 
+/* NONE for nobody. */
+static uint64_t partner_key(const struct mark *mark)
+{
+    return (uint64_t)mark->joins << 32 | mark->partner;
+}
+
 /* Keeps the latest mark of each partner, from the last one that joins all ranks. */
 static void drop_marks(struct history *history, struct places *places, struct map *seen)
 {
@@ -159,7 +165,7 @@ static void drop_marks(struct history *history, struct places *places, struct ma
     size_t kept = count;
     bool covered = false;
     for (size_t i = count; i-- > 0;) {
-        uint64_t key = (uint64_t)marks[i].joins << 32 | marks[i].partner;
+        uint64_t key = partner_key(&marks[i]);
         if (covered || key == NONE || map_get(seen, key) != NONE) {
             free(marks[i].sums);
             continue;
@@ -171,7 +177,7 @@ static void drop_marks(struct history *history, struct places *places, struct ma
     history->old_marks = history->marks.count = count - kept;
     memmove(marks, marks + kept, history->marks.count * sizeof *marks);
     for (size_t i = 0; i < history->marks.count; i++)
-        map_take(seen, (uint64_t)marks[i].joins << 32 | marks[i].partner);
+        map_take(seen, partner_key(&marks[i]));
 }
 
 static uint32_t fold_pieces(struct history *history, uint32_t from, uint32_t to)

@@ -9,7 +9,7 @@
 struct position {
     uint32_t piece;
     uint32_t waits;
-    nanoseconds waited;
+    uint64_t waited; /* nanoseconds, modulo 2^64: only differences matter */
 };
 
 /* A call in which the location waited, or synchronised with others. */

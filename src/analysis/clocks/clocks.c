@@ -35,7 +35,7 @@ static void assess(const struct trace *trace, const struct survey *survey,
     /* Where the traffic says nothing, the recording's own estimate is all there is. */
     for (uint32_t id = 0; id < trace->ranks.count; id++) {
         uint32_t node = trace->ranks.items[id].node;
-        if (node != NONE && leeway[survey->clock_of[id]] < 0)
+        if (leeway[survey->clock_of[id]] < 0)
             summary->uncertainty =
                 MAX(summary->uncertainty, trace->nodes.items[node].clock_uncertainty);
     }
@@ -70,7 +70,8 @@ static struct clock_line *spread_lines(const struct trace *trace, const struct s
         begin = MIN(begin, line_apply(&lines[location->rank], location->begin));
     }
     for (size_t rank = 0; rank < trace->ranks.count; rank++)
-        lines[rank].offset += raw_begin - begin;
+        lines[rank].offset =
+            time_clamp_shift(lines[rank].offset + time_clamp_shift(raw_begin - begin));
     return lines;
 }
 

@@ -29,24 +29,25 @@ static struct timing timing_of(const struct view *view, uint32_t rank)
                            view->stairs ? view->stairs[rank] : (struct stairs){0}};
 }
 
+/* A time of 0 in the definitions may mean none, and does not turn negative. */
 static inline nanoseconds correct(const struct timing *timing, nanoseconds time)
 {
-    return stairs_apply(&timing->stairs, line_apply(&timing->line, time));
+    return stairs_apply(&timing->stairs, time_clamp(line_apply(&timing->line, time_clamp(time))));
 }
 
 static nanoseconds correct_duration(const struct timing *timing, const struct event *event)
 {
     nanoseconds time = event->time;
+    nanoseconds duration = time_clamp(event->duration);
     if (event->kind == EVENT_COLLECTIVE)
-        return correct(timing, time) - correct(timing, time - event->duration);
+        return correct(timing, time) - correct(timing, time - duration);
     if (event->kind != EVENT_LEAVE)
-        return correct(timing, time + event->duration) - correct(timing, time);
+        return correct(timing, time + duration) - correct(timing, time);
     /* The time inside folded polls lies anywhere in their span, and must still fit into it. */
-    nanoseconds fading = timing->stairs.count ? event->duration / FADE + 1 : 0;
+    nanoseconds fading = timing->stairs.count ? duration / FADE + 1 : 0;
     nanoseconds slowing = timing->line.drift < 0;
-    return MAX(event->duration + (nanoseconds)(timing->line.drift * (double)event->duration) -
-                   fading - slowing,
-               0);
+    nanoseconds stretch = (nanoseconds)(timing->line.drift * (double)duration);
+    return MAX(duration + stretch - fading - slowing, 0);
 }
 
 static void *stream_open(const struct trace *trace, uint32_t location, struct error *error)
@@ -80,7 +81,7 @@ static void stream_skip(void *state, nanoseconds time)
     struct stream *stream = state;
     /* The last raw time that comes out before `time`. */
     nanoseconds low = 0;
-    for (nanoseconds step = (nanoseconds)1 << 61; step; step /= 2)
+    for (nanoseconds step = LATEST_TIME; step; step /= 2)
         if (correct(&stream->timing, low + step) < time)
             low += step;
     if (stream->source->stream_skip)
@@ -105,12 +106,6 @@ static void view_close(void *state)
     free(view);
 }
 
-/* A time of 0 in the definitions may mean none, and must not turn negative. */
-static nanoseconds correct_defined(const struct timing *timing, nanoseconds time)
-{
-    return MAX(correct(timing, time), 0);
-}
-
 static void correct_definitions(struct trace *trace)
 {
     const struct view *view = trace->source_state;
@@ -118,17 +113,17 @@ static void correct_definitions(struct trace *trace)
     for (uint32_t id = 0; id < trace->ranks.count; id++) {
         const struct rank *raw = &view->raw->ranks.items[id];
         struct timing timing = timing_of(view, id);
-        trace->ranks.items[id].news = correct_defined(&timing, raw->news);
-        trace->ranks.items[id].limit_time = correct_defined(&timing, raw->limit_time);
+        trace->ranks.items[id].news = correct(&timing, raw->news);
+        trace->ranks.items[id].limit_time = correct(&timing, raw->limit_time);
     }
     for (uint32_t id = 0; id < trace->locations.count; id++) {
         const struct location *raw = &view->raw->locations.items[id];
         struct location *location = &trace->locations.items[id];
         struct timing timing = timing_of(view, raw->rank);
-        location->begin = correct_defined(&timing, raw->begin);
-        location->end = correct_defined(&timing, raw->end);
-        location->last.since = correct_defined(&timing, raw->last.since);
-        location->last.last_poll = correct_defined(&timing, raw->last.last_poll);
+        location->begin = correct(&timing, raw->begin);
+        location->end = correct(&timing, raw->end);
+        location->last.since = correct(&timing, raw->last.since);
+        location->last.last_poll = correct(&timing, raw->last.last_poll);
         trace->duration = MAX(trace->duration, location->end);
     }
 }

@@ -50,7 +50,7 @@ static struct graph make_graph(const struct survey *survey, const struct clock_l
             nanoseconds delay =
                 line_apply(&lines[arc_to(&graph, arc)], sent + hull->corners[i].delay) -
                 line_apply(&lines[arc_from(&graph, arc)], sent);
-            graph.delays[arc] = MIN(graph.delays[arc], delay);
+            graph.delays[arc] = MIN(graph.delays[arc], time_clamp_shift(delay));
         }
     }
     return graph;
@@ -64,7 +64,7 @@ static bool find_cycle(const struct graph *graph, const size_t *pushers, bool ba
     uint32_t clocks = graph->survey->clock_count;
     uint32_t *seen_from = NEW(uint32_t, clocks);
     nanoseconds length = 0;
-    nanoseconds sum = 0;
+    __int128 sum = 0;
     for (uint32_t start = 1; start <= clocks && !length; start++) {
         uint32_t clock = start - 1;
         for (; !seen_from[clock] && pushers[clock];
@@ -78,7 +78,7 @@ static bool find_cycle(const struct graph *graph, const size_t *pushers, bool ba
     }
     free(seen_from);
     if (length)
-        *mean = sum / length - (sum % length < 0);
+        *mean = (nanoseconds)(sum / length - (sum % length < 0));
     return length > 0;
 }
 
@@ -100,7 +100,7 @@ static bool push_clocks(const struct graph *graph, bool backward, nanoseconds *m
             if (graph->delays[arc] == NO_ARC)
                 continue;
             nanoseconds need =
-                moves[arc_from(graph, arc ^ backward)] + *margin - graph->delays[arc];
+                time_clamp(moves[arc_from(graph, arc ^ backward)] + *margin - graph->delays[arc]);
             if (need > moves[pushed]) {
                 moves[pushed] = need;
                 pushers[pushed] = arc + 1;
@@ -114,8 +114,7 @@ static bool push_clocks(const struct graph *graph, bool backward, nanoseconds *m
 }
 
 /* The longest time that every message can be given: half the shortest round trip, up to a second.
- * It is negative
- * if no offsets remove all violations. */
+ * It is negative if no offsets remove all violations. */
 static nanoseconds find_margin(const struct graph *graph)
 {
     nanoseconds *moves = NEW(nanoseconds, graph->survey->clock_count);
@@ -124,11 +123,6 @@ static nanoseconds find_margin(const struct graph *graph)
         continue;
     free(moves);
     return margin;
-}
-
-static int ascending(const void *left, const void *right)
-{
-    return COMPARE(*(const nanoseconds *)left, *(const nanoseconds *)right);
 }
 
 /* Moves a clock as near to where it was recorded as its partners allow, or halfway between them if
@@ -143,9 +137,9 @@ static bool settle_clock(const struct graph *graph, uint32_t clock, nanoseconds 
         out += arc_from(graph, out) != clock;
         nanoseconds partner = lines[arc_to(graph, out)].offset;
         if (graph->delays[out] != NO_ARC)
-            most = MIN(most, partner + graph->delays[out] - margin);
+            most = MIN(most, time_clamp_shift(partner + graph->delays[out] - margin));
         if (graph->delays[out ^ 1] != NO_ARC)
-            least = MAX(least, partner - graph->delays[out ^ 1] + margin);
+            least = MAX(least, time_clamp_shift(partner - graph->delays[out ^ 1] + margin));
     }
     nanoseconds before = lines[clock].offset;
     lines[clock].offset = least > most ? most + (least - most) / 2 : MIN(MAX(0, least), most);
@@ -164,7 +158,7 @@ static void fit_offsets(const struct graph *graph, nanoseconds margin, struct cl
         continue;
     for (uint32_t clock = 0; clock < clocks; clock++)
         lines[clock].offset = forward[clock] = (forward[clock] - backward[clock]) / 2;
-    memory_sort(forward, clocks, sizeof *forward, ascending);
+    memory_sort(forward, clocks, sizeof *forward, time_order);
     for (uint32_t clock = 0; clock < clocks; clock++)
         lines[clock].offset -= forward[clocks / 2];
     bool moving = true;
@@ -188,7 +182,8 @@ static void prefer_leaving_together(struct graph *graph, nanoseconds *margin)
         nanoseconds span = graph->survey->bounds.pairs.items[arc / 2].spans[!(arc % 2)];
         narrow.delays[arc] = graph->delays[arc];
         if (span != INT64_MAX)
-            narrow.delays[arc] = MIN(graph->delays[arc], 2 * span - graph->delays[arc ^ 1]);
+            narrow.delays[arc] =
+                MIN(graph->delays[arc], time_clamp_shift(2 * span - graph->delays[arc ^ 1]));
     }
     nanoseconds narrow_margin = find_margin(&narrow);
     free(narrow_margin >= 0 ? graph->delays : narrow.delays);
@@ -235,12 +230,12 @@ static nanoseconds *find_distances(const struct graph *graph, uint32_t origin, b
             size_t arc = arc_in_sweep(graph, sweep, i);
             nanoseconds start = distances[arc_from(graph, arc ^ backward)];
             nanoseconds *end = &distances[arc_to(graph, arc ^ backward)];
+            if (start == NO_ARC || graph->delays[arc] == NO_ARC)
+                continue;
             /* What is still violated counts as doubt too. */
-            if (start != NO_ARC && graph->delays[arc] != NO_ARC &&
-                start + llabs(graph->delays[arc]) < *end) {
-                *end = start + llabs(graph->delays[arc]);
-                shrinking = true;
-            }
+            nanoseconds distance = time_clamp(start + llabs(graph->delays[arc]));
+            shrinking |= distance < *end;
+            *end = MIN(*end, distance);
         }
     }
     return distances;

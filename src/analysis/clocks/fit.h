@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/clocks/survey.h"
+#include "analysis/times.h"
 
 /* All zero leaves a clock as it is. */
 struct clock_line {

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 
 enum {
+    FIRST_STEPS = 16,
     STEPS_IN_MEMORY = 4096
 };
 
@@ -36,7 +37,7 @@ nanoseconds stairs_shift(const struct stairs *stairs, nanoseconds time)
 static bool grow(struct stairs *stairs, struct spill *spill)
 {
     size_t count = stairs->count;
-    size_t capacity = MAX(4 * stairs->capacity, 16);
+    size_t capacity = MAX(4 * stairs->capacity, FIRST_STEPS);
     struct step *steps = capacity > STEPS_IN_MEMORY ? spill_map(spill, capacity * sizeof *steps)
                                                     : NEW(struct step, capacity);
     if (!steps)

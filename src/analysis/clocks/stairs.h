@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/spill.h"
-#include "base/units.h"
+#include "analysis/times.h"
 
 enum {
     FADE = 100000
@@ -24,7 +24,7 @@ nanoseconds stairs_shift(const struct stairs *stairs, nanoseconds time);
 
 static inline nanoseconds stairs_apply(const struct stairs *stairs, nanoseconds time)
 {
-    return stairs->count ? time + stairs_shift(stairs, time) : time;
+    return stairs->count ? time_clamp(time + stairs_shift(stairs, time)) : time;
 }
 
 /* Makes `time` come out as `target`, which is later than it does so far. Long stairs live in

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "analysis/clocks/ties.h"
+#include "analysis/exchange.h"
+#include "analysis/match/matcher.h"
 
 enum {
     SAMPLE_MOMENTS_A_RANK = 64,
@@ -17,7 +19,7 @@ struct job {
 };
 
 /* What a worker has counted. */
-struct tally {
+struct counts {
     uint64_t violations;
     nanoseconds inner_violation;
 };
@@ -25,7 +27,7 @@ struct tally {
 struct surveyor {
     const uint32_t *clock_of;
     struct bounds bounds;
-    struct tally tally;
+    struct counts counts;
     bool collective; /* the present tie is */
     uint64_t moments_left;
     uint64_t rounds_left;
@@ -40,8 +42,8 @@ static void add_bound(struct surveyor *surveyor, const struct moment *cause,
         bounds_add(&surveyor->bounds, from, to, surveyor->collective, cause->time, effect->time,
                    span);
     else if (cause->rank != effect->rank)
-        surveyor->tally.inner_violation =
-            MAX(surveyor->tally.inner_violation, cause->time - effect->time);
+        surveyor->counts.inner_violation =
+            MAX(surveyor->counts.inner_violation, cause->time - effect->time);
 }
 
 /* Where all causes precede all effects, the rank that spent the least time in the call stands in
@@ -74,7 +76,7 @@ static void on_tie(void *context, const struct moment *moments, size_t count)
         if (!moment->is_effect && (!latest || moment->time > latest->time))
             latest = moment;
         if (moment->is_effect && latest) {
-            surveyor->tally.violations += moment->time < latest->time;
+            surveyor->counts.violations += moment->time < latest->time;
             add_bound(surveyor, latest, moment, INT64_MAX);
         }
     }
@@ -111,9 +113,9 @@ static void keep_results(struct survey *survey, const struct bounds *bounds,
                          const struct worker *worker)
 {
     for (uint32_t from = 0; from < worker->count; from++) {
-        const struct tally *tally = (const void *)worker->in[from].data;
-        survey->violations += tally->violations;
-        survey->inner_violation = MAX(survey->inner_violation, tally->inner_violation);
+        const struct counts *counts = (const void *)worker->in[from].data;
+        survey->violations += counts->violations;
+        survey->inner_violation = MAX(survey->inner_violation, counts->inner_violation);
     }
     survey->bounds = *bounds;
     for (uint32_t id = 0; id < bounds->pairs.count; id++)
@@ -132,8 +134,7 @@ static bool take_share(struct worker *worker, void *context, struct error *error
     struct tie_reader reader = {&surveyor, on_tie, on_round, "comparing clocks"};
     bool fine = ties_read(worker, job->trace, job->options, &reader, error);
     bounds_unite(&surveyor.bounds, worker);
-    for (uint32_t to = 0; to < worker->count; to++)
-        *(struct tally *)worker_post(worker, to, sizeof surveyor.tally) = surveyor.tally;
+    exchange_post_to_all(worker, &surveyor.counts, sizeof surveyor.counts);
     worker_exchange(worker);
     if (worker->index == 0 || job->options->transport)
         keep_results(job->survey, &surveyor.bounds, worker);
@@ -150,7 +151,7 @@ bool survey_take(struct survey *survey, const struct trace *trace, bool by_rank,
     if (!options && survey->clock_count < 2)
         return true;
     struct job job = {survey, trace, options ? options : &(struct analysis_options){0}, !options};
-    uint32_t threads = (uint32_t)MAX(MIN(job.options->jobs, trace->ranks.count), 1);
+    uint32_t threads = matcher_threads(trace, job.options->jobs);
     return workers_run(threads, job.options->transport, take_share, &job, error);
 }
 

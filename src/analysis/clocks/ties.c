@@ -92,9 +92,8 @@ static void on_collective(void *context, const struct instance *instance)
     if (instance->count < 2 || instance->comm == NONE)
         return;
     enum flow flow = flows[instance->members[0]->operation];
-    for (uint32_t i = 0; i < instance->count; i++)
-        if (flow == FLOW_UNKNOWN || flows[instance->members[i]->operation] != flow)
-            return;
+    if (flow == FLOW_UNKNOWN)
+        return;
     const struct comm *comm = &reading->trace->comms.items[instance->comm];
     struct side first = {0, comm->size};
     struct side second = {comm->size, comm->size + comm->second_size};

@@ -1,5 +1,8 @@
 /* The rules for OpenMP's threads and for tasks. */
 #include "analysis/threads.h"
+
+#include <stdlib.h>
+
 #include "analysis/findings/inquiry.h"
 #include "analysis/task_use.h"
 
@@ -61,18 +64,20 @@ static uint32_t top_serial_place(const struct inquiry *inquiry)
     const struct profile *profile = breakdown->profile;
     uint32_t top = NONE;
     double most = 0;
+    bool *in_parallel = paths_within(profile, ROLE_PARALLEL);
     for (uint32_t path = 0; path < profile->paths.count; path++) {
         uint32_t id = breakdown->place_of_path[path];
         const struct place *place = &breakdown->places.items[id];
         if (place->activity != ACTIVITY_COMPUTATION ||
             breakdown->definitions->regions.items[place->region].paradigm == PARADIGM_OPENMP ||
-            path_is_within(profile, path, ROLE_PARALLEL))
+            in_parallel[path])
             continue;
         double time = breakdown_metric_sum(breakdown, path, profile_metric(profile, METRIC_TIME),
                                            inquiry->component);
         top = time > most ? id : top;
         most = MAX(most, time);
     }
+    free(in_parallel);
     return top;
 }
 

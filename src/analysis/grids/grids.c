@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/grids/infer.h"
+#include "base/affixes.h"
 
 #define THREADS_NAME "Process x Thread"
 #define CORES_NAME "Node x Core"
@@ -75,8 +76,7 @@ static enum grid_origin origin_of(const struct topology *topology)
         return GRID_THREADS;
     if (strcmp(topology->name, CORES_NAME) == 0)
         return GRID_CORES;
-    bool inferred = strncmp(topology->name, INFERRED_NAME, strlen(INFERRED_NAME)) == 0;
-    return inferred ? GRID_INFERRED : GRID_DECLARED;
+    return text_starts_with(topology->name, INFERRED_NAME) ? GRID_INFERRED : GRID_DECLARED;
 }
 
 static void add_stored(struct finder *finder, const struct topology *topology)
@@ -87,7 +87,7 @@ static void add_stored(struct finder *finder, const struct topology *topology)
         const int32_t *point = topology->coordinates + (size_t)member * topology->dimension_count;
         bool known = comm->members[member] < trace->ranks.count;
         for (uint32_t i = 0; i < topology->dimension_count; i++)
-            known &= point[i] >= 0;
+            known &= (uint32_t)point[i] < topology->dimensions[i].size;
         if (known)
             place_rank(finder, comm->members[member], point);
     }
@@ -97,12 +97,20 @@ static void add_stored(struct finder *finder, const struct topology *topology)
                            topology->place_count});
 }
 
+/* A coordinate is an int32_t. */
+static bool has_shape(const struct topology *topology)
+{
+    for (uint32_t i = 0; i < topology->dimension_count; i++)
+        if (!topology->dimensions[i].size || topology->dimensions[i].size > INT32_MAX)
+            return false;
+    return topology->dimension_count && topology->dimension_count <= MOST_DIMENSIONS;
+}
+
 static void add_all_stored(struct finder *finder, enum grid_origin origin)
 {
     for (size_t i = 0; i < finder->trace->topologies.count; i++) {
         const struct topology *topology = &finder->trace->topologies.items[i];
-        if (origin_of(topology) == origin && topology->dimension_count &&
-            topology->dimension_count <= MOST_DIMENSIONS)
+        if (origin_of(topology) == origin && has_shape(topology))
             add_stored(finder, topology);
     }
 }

@@ -90,7 +90,7 @@ static void try_all(struct search *search)
     const uint32_t aside[] = {NONE, 0, search->traffic.ranks - 1};
     for (size_t i = 0; i < COUNT_OF(aside); i++)
         try_rank_order(search, aside[i]);
-    for (size_t i = 0; i < COUNT_OF(faint) && search->best_score < 0.999; i++)
+    for (size_t i = 0; i < COUNT_OF(faint) && search->best_score < NEARLY_ALL; i++)
         if (traffic_unfold(&search->traffic, faint[i], &search->candidate))
             consider(search, false);
 }

@@ -18,14 +18,6 @@ static double amount(const struct pair *pair, bool by_bytes)
     return pair->sender == pair->receiver ? 0 : (double)(by_bytes ? pair->bytes : pair->count);
 }
 
-static int by_ends(const void *one, const void *other)
-{
-    const struct pair *a = one;
-    const struct pair *b = other;
-    return a->sender != b->sender ? COMPARE(a->sender, b->sender)
-                                  : COMPARE(a->receiver, b->receiver);
-}
-
 static int by_weight(const void *one, const void *other)
 {
     const struct link *a = one;
@@ -51,7 +43,7 @@ bool traffic_gather(struct traffic *traffic, uint32_t ranks, const struct pair *
     for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
         const struct pair *back =
             bsearch(&(struct pair){.sender = pair->receiver, .receiver = pair->sender}, pairs,
-                    count, sizeof *pairs, by_ends);
+                    count, sizeof *pairs, pair_order);
         struct link link = {MIN(pair->sender, pair->receiver), MAX(pair->sender, pair->receiver),
                             (amount(pair, by_bytes) + (back ? amount(back, by_bytes) : 0)) /
                                 total};
@@ -117,7 +109,7 @@ static bool uses_all_axes(const struct traffic *traffic, struct inference *grid,
 
 static bool beats_chance(double share, double chance)
 {
-    return chance < 0.999 && share - chance >= LEAST_GAIN * (1 - chance);
+    return chance < NEARLY_ALL && share - chance >= LEAST_GAIN * (1 - chance);
 }
 
 double traffic_judge(const struct traffic *traffic, struct inference *candidate)

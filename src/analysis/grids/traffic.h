@@ -3,6 +3,9 @@
 
 #include "analysis/grids/infer.h"
 
+/* A share of the traffic that leaves no room for a better grid. */
+#define NEARLY_ALL 0.999
+
 /* Both directions between two ranks, as a part of all traffic. */
 struct link {
     uint32_t low;

@@ -215,7 +215,7 @@ bool instances_sweep(struct matcher *matcher)
     for (struct gathering *gathering = table_next(&matcher->instances, NULL), *next; gathering;
          gathering = next) {
         next = table_next(&matcher->instances, &gathering->entry);
-        if (closed > 8 * (uint64_t)matcher->round_calls)
+        if (closed > BACKLOG_PACE * (uint64_t)matcher->round_calls)
             return false;
         if (awaits_somebody(matcher, gathering)) {
             /* Looking again is put off for as long as it took, which keeps the cost linear. */

@@ -271,8 +271,7 @@ bool inlets_settle(struct matcher *matcher, struct rank_state *rank)
     }
     if (!rank->to_match)
         rank->to_match_end = &rank->to_match;
-    /* A pile that was held back is reported over several rounds, for the observer's sake. */
-    for (uint64_t left = 8 * (uint64_t)rank->quota;
+    for (uint64_t left = BACKLOG_PACE * (uint64_t)rank->quota;
          (receiving = rank->to_report) && receiving->settled; left--) {
         if (!left)
             return false;

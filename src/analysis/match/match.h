@@ -57,7 +57,8 @@ struct member {
 
 struct instance {
     uint32_t comm; /* NONE for MPI_Init and MPI_Finalize where the world is not known */
-    /* By place. Ranks that died, are missing or lost the call in a gap are absent. */
+    /* By place. Ranks that died, are missing or lost the call in a gap are absent. All that
+     * are there have the same operation. */
     const struct member *const *members;
     uint32_t count;
 };

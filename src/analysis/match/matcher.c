@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/exchange.h"
 #include "analysis/match/parts.h"
 
 enum {
@@ -10,7 +11,8 @@ enum {
      * to be worth fetching its state. */
     LEAST_ROUND_CALLS = 16 * 1024,
     ROUND_CALLS_PER_RANK = 96,
-    MOST_GROWTH = 4
+    MOST_GROWTH = 4,
+    MOST_THREADS = 256 /* each has a temporary file open */
 };
 
 #define POOL_CAP (32 * MIB)
@@ -61,6 +63,12 @@ static void describe_ranks(struct matcher *matcher)
 static uint32_t least_quota(const struct matcher *matcher)
 {
     return (uint32_t)(2 * (uint64_t)matcher->round_calls / (matcher->trace->ranks.count + 1) + 1);
+}
+
+uint32_t matcher_threads(const struct trace *trace, uint32_t jobs)
+{
+    uint32_t most = (uint32_t)MIN(trace->ranks.count, MOST_THREADS);
+    return MAX(1, MIN(jobs, most));
 }
 
 void matcher_init(struct matcher *matcher, const struct trace *trace, struct worker *worker,
@@ -126,9 +134,8 @@ static void end_rank(struct matcher *matcher, struct rank_state *rank)
 {
     receives_abandon_all(matcher, rank);
     teams_finish(matcher, rank);
-    for (uint32_t i = 0; i < matcher->worker->count; i++)
-        *(struct ended_record *)worker_post(matcher->worker, i, sizeof(struct ended_record)) =
-            (struct ended_record){RECORD_ENDED, rank->id};
+    struct ended_record record = {RECORD_ENDED, rank->id};
+    exchange_post_to_all(matcher->worker, &record, sizeof record);
 }
 
 static void read_ranks(struct matcher *matcher, nanoseconds limit, struct status *status)
@@ -180,8 +187,7 @@ static struct status exchange(struct matcher *matcher, const struct status *own)
 {
     struct worker *worker = matcher->worker;
     struct status all = {.next = NEVER};
-    for (uint32_t i = 0; i < worker->count; i++)
-        *(struct status *)worker_post(worker, i, sizeof *own) = *own;
+    exchange_post_to_all(worker, own, sizeof *own);
     worker_exchange(worker);
     for (uint32_t i = 0; i < worker->count; i++)
         deliver(matcher, &worker->in[i], &all);
@@ -202,6 +208,11 @@ bool matcher_run(struct matcher *matcher, const struct match_observer *observer,
 {
     struct status own = {.type = RECORD_STATUS};
     nanoseconds limit = NEVER;
+    if (matcher->trace->duration > LATEST_TIME)
+        return FAIL(error,
+                    "%s claims to last more than 73 years, which is the limit; its times are "
+                    "damaged, so record the run again",
+                    matcher->trace->path);
     matcher->observer = observer;
     open_cursors(matcher);
     for (bool last = false; !last; matcher->round++) {

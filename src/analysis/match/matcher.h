@@ -30,9 +30,10 @@ struct thread {
     uint32_t location;
     uint32_t top; /* the slot of the innermost open region */
     uint32_t gaps;
-    bool computes;      /* its time between outermost regions is computation */
-    bool counted;       /* its rank is among the matcher's `counted` */
-    struct event total; /* the EVENT_TOTAL that was just read; else of another kind */
+    uint32_t steps_in_call; /* the regions and runs of operations since it entered MPI */
+    bool computes;          /* its time between outermost regions is computation */
+    bool counted;           /* its rank is among the matcher's `counted` */
+    struct event total;     /* the EVENT_TOTAL that was just read; else of another kind */
     struct slots slots;
     struct message_totals messages;
     /* Where a critical path may begin and end: at MPI_Init and MPI_Finalize, or else at its first
@@ -124,6 +125,9 @@ struct matcher {
     bool failed;
     struct error error;
 };
+
+/* How many threads share a trace if `jobs` are asked for. */
+uint32_t matcher_threads(const struct trace *trace, uint32_t jobs);
 
 /* `round_calls` may be 0. The spill takes what outgrows memory. */
 void matcher_init(struct matcher *matcher, const struct trace *trace, struct worker *worker,

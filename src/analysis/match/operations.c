@@ -81,7 +81,8 @@ static void follow_rare(struct scene *scene, const struct event *event, uint64_t
         add_traffic(scene, event->operation == IO_READ ? METRIC_BYTES_READ : METRIC_BYTES_WRITTEN,
                     event->bytes);
     } else if (event->kind == EVENT_OVERHEAD) {
-        scene->thread->overhead += event->duration;
+        scene->thread->overhead =
+            time_clamp(scene->thread->overhead + time_clamp(event->duration));
     }
 }
 

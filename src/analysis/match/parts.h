@@ -3,6 +3,12 @@
 
 #include "analysis/match/matcher.h"
 
+enum {
+    /* A pile that was held back is reported over several rounds, for the observer's sake: at most
+     * this many times a round's calls in each. */
+    BACKLOG_PACE = 8
+};
+
 /* Where an operation stands. */
 struct scene {
     struct matcher *matcher;
@@ -181,11 +187,11 @@ bool instances_sweep(struct matcher *matcher);
 void unmatched_note(struct matcher *matcher, const struct call *first, const struct call *last,
                     const struct unmatched_message *message);
 
-/* Accounts for a thread's time up to `until` as part of no call path. */
+/* walk.c: accounts for a thread's time up to `until` as part of no call path. */
 void walk_pass_over(struct matcher *matcher, struct thread *thread, nanoseconds until);
 
-/* For an EVENT_TEAM, and when the thread's top slot has TRAIT_TEAM and has been entered or left.
- * Leaving returns the slot to go on in. */
+/* teams.c: for an EVENT_TEAM, and when the thread's top slot has TRAIT_TEAM and has been entered
+ * or left. Leaving returns the slot to go on in. */
 void teams_announce(struct scene *scene, const struct event *event);
 void teams_enter(struct matcher *matcher, struct thread *thread);
 uint32_t teams_leave(struct scene *scene, const struct event *event);

@@ -28,9 +28,9 @@ static void grow(struct pool *pool)
         return;
     }
     /* If the spill has failed, the analysis ends with this round. */
-    char *slab = memory_resize(NULL, 1, SLAB_SIZE + CACHE_LINE);
+    char *slab = memory_resize(NULL, 1, SLAB_SIZE + SLAB_LINE);
     ARRAY_PUSH(pool->slabs, slab);
-    pool->unused = slab + CACHE_LINE - (uintptr_t)slab % CACHE_LINE;
+    pool->unused = slab + SLAB_LINE - (uintptr_t)slab % SLAB_LINE;
     pool->unused_size = SLAB_SIZE;
 }
 

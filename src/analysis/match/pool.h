@@ -3,10 +3,9 @@
 #pragma once
 
 #include "analysis/spill.h"
-#include "base/memory.h"
+#include "base/slab.h"
 
 enum {
-    CACHE_LINE = 64,
     POOL_GRAIN = 16,
     POOL_LARGEST = 256,
     SHELF_LARGEST = 256
@@ -33,7 +32,7 @@ static ALWAYS_INLINE void *pool_pop(void **list, size_t size)
     void **record = *list;
     char *next = *list = *record;
 #pragma GCC unroll 4
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+    for (size_t offset = 0; offset < size; offset += SLAB_LINE)
         __builtin_prefetch((next ? next : (char *)record) + offset, 1);
     return record;
 }

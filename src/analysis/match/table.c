@@ -4,21 +4,25 @@
 
 #include "base/memory.h"
 
+enum {
+    FIRST_CAPACITY = 8
+};
+
 void table_grow(struct table *table)
 {
-    struct table larger = {.capacity = table->capacity ? 2 * table->capacity : 8,
+    struct table larger = {.capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY,
                            .count = table->count};
     larger.buckets = NEW(struct entry *, larger.capacity);
     for (uint32_t i = 0; i < table->capacity; i++) {
-        for (struct entry *entry; (entry = table->buckets[i]);) {
-            /* To the end of its bucket, to keep the order of equal keys. */
-            struct entry **link = table_bucket(&larger, entry->key);
-            while (*link)
-                link = &(*link)->next;
-            table->buckets[i] = entry->next;
-            entry->next = NULL;
-            *link = entry;
+        /* A bucket splits into two neighbours. Appending keeps the order of equal keys. */
+        struct entry **halves = &larger.buckets[2 * (size_t)i];
+        struct entry **ends[2] = {&halves[0], &halves[1]};
+        for (struct entry *entry = table->buckets[i]; entry; entry = entry->next) {
+            ptrdiff_t half = table_bucket(&larger, entry->key) - halves;
+            *ends[half] = entry;
+            ends[half] = &entry->next;
         }
+        *ends[0] = *ends[1] = NULL;
     }
     free(table->buckets);
     *table = larger;

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/compiler.h"
+#include "base/map.h"
 
 struct entry {
     struct entry *next;
@@ -22,7 +22,7 @@ void table_grow(struct table *table);
 
 static ALWAYS_INLINE struct entry **table_bucket(const struct table *table, uint64_t key)
 {
-    uint64_t spread = ((key ^ key >> 32) * 0x9e3779b97f4a7c15U) >> 32;
+    uint64_t spread = ((key ^ key >> 32) * HASH_MULTIPLIER) >> 32;
     return &table->buckets[spread * table->capacity >> 32];
 }
 

@@ -3,6 +3,13 @@
 #include "analysis/match/parts.h"
 #include "analysis/timeline.h"
 
+/* A call is read in one go, unless it is longer than these. One that is never left may hold all
+ * the rest of its thread. */
+enum {
+    MOST_STEPS_IN_CALL = 1024,
+    MOST_HELD_EVENTS = 64 * 1024
+};
+
 static ALWAYS_INLINE void put_piece(struct matcher *matcher, struct thread *thread, uint32_t slot,
                                     nanoseconds time)
 {
@@ -148,7 +155,8 @@ static COLD void cross_gap(struct scene *scene, const struct event *event)
         thread->last = milestone_now(thread);
     }
     thread->overhead = 0;
-    spend(scene->matcher, thread, SLOT_NOWHERE, event->time + event->duration);
+    spend(scene->matcher, thread, SLOT_NOWHERE,
+          time_clamp(event->time + time_clamp(event->duration)));
     thread->gap_end = thread->now;
     thread->top = SLOT_NOWHERE;
     thread->gaps++;
@@ -168,7 +176,7 @@ static COLD void end_thread(struct scene *scene)
             (!ends_in_mpi && rank->limit == LIMIT_NONE))
             spend_last(matcher, thread, matcher->trace->locations.items[thread->location].end);
         else if (thread->overhead)
-            take_out_overhead(matcher, thread, thread->now + thread->overhead);
+            take_out_overhead(matcher, thread, time_clamp(thread->now + thread->overhead));
         thread->last = milestone_now(thread);
     }
     const struct milestone *end = thread->finalizing.reached ? &thread->finalizing : &thread->last;
@@ -195,7 +203,12 @@ static void follow_long_call(struct scene *scene)
     struct cursor *cursor = scene->thread->cursor;
     const struct event *event;
     matcher->held_events.count = 0;
+    size_t most = scene->thread->steps_in_call > MOST_STEPS_IN_CALL ? 1 : MOST_HELD_EVENTS;
     for (; (event = cursor_peek(cursor)) && is_operation(event); cursor->next++) {
+        if (matcher->held_events.count == most) {
+            scene->thread->steps_in_call = MOST_STEPS_IN_CALL + 1;
+            break;
+        }
         ARRAY_PUSH(matcher->held_events, *event);
         scene->call.leave = event->time;
     }
@@ -229,7 +242,19 @@ static ALWAYS_INLINE void follow_operations(struct scene *scene, struct thread *
     operations_follow(scene, first, end);
 }
 
-/* Stops between MPI calls only, so that no partner ever waits for the rest of one. */
+/* Between MPI calls, so that no partner waits for the rest of one. */
+static ALWAYS_INLINE bool may_stop(struct thread *thread)
+{
+    if (!(thread->slots.items[thread->top].traits & TRAIT_MPI)) {
+        thread->steps_in_call = 0;
+        return true;
+    }
+    if (UNLIKELY(thread->steps_in_call > MOST_STEPS_IN_CALL))
+        return true;
+    thread->steps_in_call++;
+    return false;
+}
+
 static uint32_t walk_thread(struct scene *scene, nanoseconds limit, uint32_t quota)
 {
     struct thread *thread = scene->thread;
@@ -241,7 +266,7 @@ static uint32_t walk_thread(struct scene *scene, nanoseconds limit, uint32_t quo
             leave(scene, thread, event);
             continue;
         }
-        if (!(thread->slots.items[thread->top].traits & TRAIT_MPI)) {
+        if (may_stop(thread)) {
             if (UNLIKELY(event->time >= limit || calls == quota)) {
                 thread->next = event->time;
                 return calls;

@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/regions.h"
 #include "analysis/score/sizes.h"
-#include "base/file.h"
 #include "store/throttle.h"
 
 /* About what the recorder itself puts between two visits. */
 #define HOOK_SECONDS 30e-9
+/* A profile's values are any doubles, and visits times their bytes must fit 64 bits. */
+#define LARGEST_AMOUNT 1e17
 
 static const char *const paradigm_types[PARADIGM_KINDS] = {
     [PARADIGM_USER] = "USR",
@@ -55,7 +57,14 @@ static bool is_user_code(const struct region *region)
 
 static double amount(double value)
 {
-    return value > 0 ? MIN(value, 1e17) : 0;
+    return value > 0 ? MIN(value, LARGEST_AMOUNT) : 0;
+}
+
+/* The path that made a call; one past the last for the time outside all regions. */
+static size_t caller_of(const struct profile *profile, const struct call_path *path)
+{
+    bool has_caller = path->parent != NONE && profile->paths.items[path->parent].kind == PATH_CALL;
+    return has_caller ? path->parent : profile->paths.count;
 }
 
 /* A caller's own time lies in the intervals before its callees, and one more at its end. */
@@ -72,16 +81,12 @@ static void share_caller_times(struct scorer *scorer)
         seconds[is_call ? id : count] += profile_path_total(profile, scorer->time, id);
         if (!is_call)
             continue;
-        bool has_caller =
-            path->parent != NONE && profile->paths.items[path->parent].kind == PATH_CALL;
-        intervals[has_caller ? path->parent : count] += visits;
+        intervals[caller_of(profile, path)] += visits;
         intervals[id] += visits;
     }
     for (uint32_t id = 0; id < count; id++) {
         const struct call_path *path = &profile->paths.items[id];
-        bool has_caller =
-            path->parent != NONE && profile->paths.items[path->parent].kind == PATH_CALL;
-        size_t caller = has_caller ? path->parent : count;
+        size_t caller = caller_of(profile, path);
         double visits = amount(profile_path_total(profile, scorer->visits, id));
         if (path->kind == PATH_CALL && visits > 0)
             scorer->tallies[path->region].before += visits * seconds[caller] / intervals[caller];
@@ -192,9 +197,7 @@ static double count_visits(struct scorer *scorer, const struct tally *tally, uns
 
 static struct region describe_outside(const struct trace *definitions)
 {
-    const char *program =
-        definitions->ranks.count ? rank_property(definitions->ranks.items, "executable") : NULL;
-    const char *name = program && program[0] ? path_name(program) : "computation";
+    const char *name = program_name(definitions, 0, UNNAMED_PROGRAM);
     return (struct region){
         .name = name, .mangled = name, .file = "", .paradigm = PARADIGM_MEASUREMENT};
 }
@@ -219,8 +222,7 @@ static void add_region(struct scorer *scorer, size_t id, const struct filter *fi
         .name = region.name,
         .type = type_of(&region, tally),
         .filtered = filter && filterable &&
-                    filter_excludes(filter, region.name, region.mangled, region.file),
-        .inclusive_seconds = tally->inclusive};
+                    filter_excludes(filter, region.name, region.mangled, region.file)};
     bool is_program = region.paradigm == PARADIGM_MEASUREMENT &&
                       scorer->profile->paths.items[tally->paths.items[0]].parent == NONE;
     double kept = count_visits(scorer, tally,
@@ -234,14 +236,14 @@ static void add_region(struct scorer *scorer, size_t id, const struct filter *fi
     double inside = score_time_a_visit(&row.sum);
     /* The caller's time holds that of the untimed visits, but not that of recording them. */
     double before = (tally->before - inside * (double)tally->untimed) / MAX(visits, 1);
-    row.own_bytes =
+    double own_bytes =
         sizes_own_visit(&region, inside, tally->untimed ? MAX(before, HOOK_SECONDS) : before);
     row.throttled =
         region.paradigm == PARADIGM_COMPILER && !tally->leads_to_runtime && kept < visits;
-    scorer->all_bytes += row.own_bytes * visits;
-    scorer->kept_bytes += row.own_bytes * (row.filtered               ? 0
-                                           : row.throttled && !filter ? kept
-                                                                      : visits);
+    scorer->all_bytes += own_bytes * visits;
+    scorer->kept_bytes += own_bytes * (row.filtered               ? 0
+                                       : row.throttled && !filter ? kept
+                                                                  : visits);
     add_to_group(scorer, "ALL", &row, filterable);
     add_to_group(scorer, row.type, &row, filterable);
     if (row.filtered)
