@@ -20,7 +20,7 @@ struct task {
     bool finished;       /* else `end` is where its events stop */
     nanoseconds created; /* or TASK_UNKNOWN */
     /* When it had been created and all that it depends on had ended, and at most `begin`. It is
-     * TASK_UNKNOWN with neither a creation nor an edge. */
+     * TASK_UNKNOWN with neither a creation nor an edge, or if it began before a selection. */
     nanoseconds ready;
     nanoseconds begin;
     nanoseconds end;
@@ -71,7 +71,8 @@ struct task_graph {
 /* Whether any region has ROLE_TASK. If not, the graph is empty and costs nothing. */
 bool trace_has_tasks(const struct trace *trace);
 
-/* Reads the trace's events once. Free the graph whatever this returns. */
+/* Reads the trace's events once. Of a selection (model/selection.h) it reads those outside too, as
+ * they may order its tasks. Free the graph whatever this returns. */
 MUST_CHECK bool task_graph_build(struct task_graph *graph, const struct trace *trace,
                                  struct error *error);
 

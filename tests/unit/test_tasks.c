@@ -5,6 +5,7 @@
 #include "analysis/task_use.h"
 #include "analysis/threads.h"
 #include "formats/foreign_region.h"
+#include "model/selection.h"
 #include "screenplay.h"
 #include "unit.h"
 
@@ -215,6 +216,63 @@ static void clauses_order_tasks_that_have_long_finished(void **state)
     assert_int_equal(graph.critical_length, 1 + 3 + 4 + 5 + 7 + 8);
 }
 
+/* As is usual, all are created long before they run. The interval begins in the second. */
+static void an_interval_keeps_the_edges_between_its_tasks(void **state)
+{
+    (void)state;
+    trace = screenplay_new(1, 1);
+    for (uint32_t id = 1; id <= 5; id++) {
+        create(0, id, id);
+        PUT(0, EVENT_TASK_DEPEND, id, .operation = DEPEND_OUT, .request = id, .received = 0x1000);
+    }
+    for (uint32_t id = 1; id <= 5; id++)
+        run(0, TASK, id, 100 * id, 100 * id + 90);
+    trace = selection_open(trace, &(struct selection){.from = 250, .to = 420});
+    study();
+    assert_predecessors(2, "");
+    assert_predecessors(3, "2");
+    assert_predecessors(4, "3");
+    assert_ids(graph.critical_path.items, graph.critical_path.count, "234");
+    assert_int_equal(graph.critical_length, 40 + 90 + 20);
+    assert_int_equal(graph.tasks.items[0].begin, 250);
+    assert_int_equal(graph.never_ran, 0);
+    assert_true(use.all.count == 3 && use.workers.items[0].count == 3 && use.unfinished == 1);
+    assert_true(use.all.delay.count == 2 && use.all.delay.total == 10 + 10);
+}
+
+static void a_selection_keeps_the_dependences_that_were_declared_outside_it(void **state)
+{
+    (void)state;
+    trace = screenplay_new(2, 1);
+    depend(1, 2, 1, 0, 0);
+    for (uint32_t id = 1; id <= 3; id++)
+        run(0, "Work", id, 100 * id, 100 * id + 90);
+    depend(0, 3, 2, 0, 900);
+    trace = selection_open(trace, &(struct selection){50, 500, {(bool[]){true, false}, 2}});
+    study();
+    assert_predecessors(2, "1");
+    assert_predecessors(3, "2");
+}
+
+/* The first of those that write and the last of those that read take longest. */
+static void many_tasks_after_many_need_no_edge_for_each_pair(void **state)
+{
+    (void)state;
+    enum {
+        MANY = 1000
+    };
+    trace = screenplay_new(1, 1);
+    for (uint32_t id = 1; id <= 2 * MANY; id++) {
+        create(0, id, 100 * id);
+        PUT(0, EVENT_TASK_DEPEND, 100 * id, .operation = id <= MANY ? DEPEND_SET : DEPEND_IN,
+            .request = id);
+        run(0, TASK, id, 100 * id, 100 * id + (id == 1 || id == 2 * MANY ? 50 : 1));
+    }
+    study();
+    assert_int_equal(graph.edges.count, MANY + (MANY - 1) * 64);
+    assert_int_equal(graph.critical_length, 100);
+}
+
 /* Task 1 works 10, creates task 2, works 5, waits for it, works 7, is suspended, and works 3 more
  * on the other thread. Task 3 is created after a barrier. */
 static void the_critical_path_goes_through_children_waits_and_barriers(void **state)
@@ -363,6 +421,9 @@ int main(void)
         TEST(hybrid_efficiency_splits_the_time_of_all_threads),
         TEST(a_barrier_waits_for_the_last_task_and_not_during_its_own),
         TEST(clauses_order_tasks_that_have_long_finished),
+        TEST(an_interval_keeps_the_edges_between_its_tasks),
+        TEST(a_selection_keeps_the_dependences_that_were_declared_outside_it),
+        TEST(many_tasks_after_many_need_no_edge_for_each_pair),
         TEST(the_critical_path_goes_through_children_waits_and_barriers),
         TEST(a_task_group_awaits_grandchildren),
         TEST(declared_tasks_of_all_ranks_form_one_graph),

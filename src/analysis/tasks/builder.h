@@ -12,7 +12,9 @@ struct actor {
     uint32_t children; /* the strand that follows its children since it last waited, or NONE */
     uint32_t group;    /* the strand that follows all tasks that it creates now, or NONE */
     bool is_task;
-    bool has_run;
+    bool ran_before; /* the interval */
+    bool ran_within;
+    bool named_within;
 };
 
 /* The sibling tasks that last named one address. */
@@ -25,10 +27,15 @@ struct access {
 struct access_member {
     uint32_t task;
     uint32_t next;
+    uint32_t gate; /* a strand that follows it and the rest of its list, or NONE so far */
 };
 
 struct builder {
-    const struct trace *trace;
+    const struct trace *trace; /* the whole one */
+    nanoseconds from;          /* the interval whose tasks are wanted */
+    nanoseconds to;
+    nanoseconds now;          /* the time of the event at hand */
+    bool has_declared_tasks;  /* whose dependences may be named at any time, by any rank */
     struct task_graph *graph; /* until it is finished, `tasks` has an item for each actor */
     ARRAY(struct actor) actors;
     struct strands strands;
@@ -42,7 +49,13 @@ struct builder {
     ARRAY(struct access_member) members;
 };
 
-MUST_CHECK bool builder_read_rank(struct builder *builder, const struct rank *rank,
+static inline bool actor_has_run(const struct actor *actor)
+{
+    return actor->ran_before || actor->ran_within;
+}
+
+/* Of a rank that is not `selected`, only the dependences that it declares count. */
+MUST_CHECK bool builder_read_rank(struct builder *builder, const struct rank *rank, bool selected,
                                   struct error *error);
 
 /* Orders `task` after its siblings, as a clause demands. If that is NONE, orders the present

@@ -1,11 +1,26 @@
 #include <stdlib.h>
 
 #include "analysis/tasks/builder.h"
+#include "model/selection.h"
+
+enum {
+    /* How far up its ancestors a task's edge is looked for. */
+    MOST_GENERATIONS = 64
+};
 
 bool trace_has_tasks(const struct trace *trace)
 {
     for (size_t i = 0; i < trace->regions.count; i++)
         if (trace->regions.items[i].role == ROLE_TASK)
+            return true;
+    return false;
+}
+
+static bool has_declared_tasks(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->regions.count; i++)
+        if (trace->regions.items[i].role == ROLE_TASK &&
+            trace->regions.items[i].paradigm != PARADIGM_OPENMP)
             return true;
     return false;
 }
@@ -36,7 +51,7 @@ static int by_start(const void *one, const void *other)
                                       : COMPARE(a->actor, b->actor);
 }
 
-/* Keeps the tasks that ran, in their order. Returns each actor's new place, or NONE. */
+/* Keeps the tasks that ran in the interval, in order. Returns each actor's new place, or NONE. */
 static uint32_t *sort_tasks(const struct builder *builder)
 {
     struct task_graph *graph = builder->graph;
@@ -44,11 +59,12 @@ static uint32_t *sort_tasks(const struct builder *builder)
     ARRAY(struct start) starts = {0};
     for (uint32_t id = 0; id < builder->actors.count; id++) {
         const struct task *task = &graph->tasks.items[id];
+        const struct actor *actor = &builder->actors.items[id];
         places[id] = NONE;
-        if (builder->actors.items[id].has_run)
+        if (actor->ran_within)
             ARRAY_PUSH(starts, (struct start){task->begin, task->location, id});
         else
-            graph->never_ran += builder->actors.items[id].is_task;
+            graph->never_ran += actor->named_within && !actor->ran_before;
     }
     ARRAY_SORT(starts, by_start);
     struct task *sorted = NEW(struct task, starts.count);
@@ -90,15 +106,22 @@ static void sort_edges(struct task_graph *graph, const uint32_t *places)
     graph->edges.count = kept;
 }
 
-static void find_ready_times(struct task_graph *graph)
+/* While tasks are still by actor, as those that ended before the interval count too. A task that
+ * began before it has no delay in it. */
+static void find_ready_times(const struct builder *builder)
 {
+    struct task_graph *graph = builder->graph;
+    const struct actor *actors = builder->actors.items;
     struct task *tasks = graph->tasks.items;
     for (size_t i = 0; i < graph->tasks.count; i++)
-        tasks[i].ready = MIN(tasks[i].created, tasks[i].begin);
+        tasks[i].ready =
+            actors[i].ran_before ? TASK_UNKNOWN : MIN(tasks[i].created, tasks[i].begin);
     for (size_t i = 0; i < graph->edges.count; i++) {
-        struct task *task = &tasks[graph->edges.items[i].to];
-        nanoseconds freed = MIN(tasks[graph->edges.items[i].from].end, task->begin);
-        task->ready = MAX(task->ready, freed);
+        const struct task_edge *edge = &graph->edges.items[i];
+        struct task *task = &tasks[edge->to];
+        if (edge->from != edge->to && actor_has_run(&actors[edge->from]) &&
+            !actors[edge->to].ran_before)
+            task->ready = MAX(task->ready, MIN(tasks[edge->from].end, task->begin));
     }
 }
 
@@ -109,7 +132,7 @@ static void mark_critical_edges(struct task_graph *graph)
     for (size_t i = 1; i < graph->critical_path.count && graph->edges.count; i++) {
         struct task_edge key = {.from = graph->critical_path.items[i - 1],
                                 .to = graph->critical_path.items[i]};
-        for (size_t steps = 0; key.from != NONE && steps < i; steps++) {
+        for (size_t steps = 0; key.from != NONE && steps < MOST_GENERATIONS; steps++) {
             struct task_edge *edge =
                 bsearch(&key, graph->edges.items, graph->edges.count, sizeof key, by_ends);
             if (edge)
@@ -126,13 +149,13 @@ static void finish(struct builder *builder)
     for (size_t i = 0; i < graph->edges.count; i++)
         strands_link(strands, builder->actors.items[graph->edges.items[i].from].last,
                      builder->actors.items[graph->edges.items[i].to].first);
+    find_ready_times(builder);
     uint32_t *places = sort_tasks(builder);
     sort_edges(graph, places);
     for (size_t i = 0; i < strands->list.count; i++)
         if (strands->list.items[i].task != NONE)
             strands->list.items[i].task = places[strands->list.items[i].task];
     free(places);
-    find_ready_times(graph);
     if (builder->ordered)
         strands_find_heaviest(strands, graph);
     mark_critical_edges(graph);
@@ -143,10 +166,12 @@ bool task_graph_build(struct task_graph *graph, const struct trace *trace, struc
     *graph = (struct task_graph){0};
     if (!trace_has_tasks(trace))
         return true;
-    struct builder builder = {.trace = trace, .graph = graph};
+    struct builder builder = {.graph = graph, .has_declared_tasks = has_declared_tasks(trace)};
+    builder.trace = selection_whole(trace, &builder.from, &builder.to);
     bool fine = true;
     for (size_t i = 0; fine && i < trace->ranks.count; i++) {
-        fine = builder_read_rank(&builder, &trace->ranks.items[i], error);
+        const struct rank *rank = &trace->ranks.items[i];
+        fine = builder_read_rank(&builder, rank, !rank->unselected, error);
         forget_rank(&builder);
     }
     map_free(&builder.ids[SCOPE_TRACE]);

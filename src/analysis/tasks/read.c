@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/tasks/builder.h"
+#include "analysis/times.h"
 #include "model/cursor.h"
 
 /* An open region; the first frame of a thread stands for what is outside all. */
@@ -33,11 +34,17 @@ static struct frame *top_of(const struct lane *lane)
     return &lane->frames.items[lane->frames.count - 1];
 }
 
+static bool is_within(const struct builder *builder, nanoseconds time)
+{
+    return time >= builder->from && time < builder->to;
+}
+
 static uint32_t add_actor(struct builder *builder, bool is_task, uint64_t id)
 {
     uint32_t actor = (uint32_t)builder->actors.count;
     uint32_t first = strands_add(&builder->strands, is_task ? actor : NONE);
-    ARRAY_PUSH(builder->actors, (struct actor){first, first, first, NONE, NONE, is_task, false});
+    ARRAY_PUSH(builder->actors,
+               (struct actor){first, first, first, NONE, NONE, .is_task = is_task});
     ARRAY_PUSH(builder->graph->tasks, (struct task){.id = id,
                                                     .parent = NONE,
                                                     .creator = NONE,
@@ -58,6 +65,7 @@ static uint32_t find_task(struct builder *builder, enum task_scope scope, uint64
         builder->graph->tasks.items[actor].has_id = id || scope == SCOPE_TRACE;
         map_put(&builder->ids[scope], id, actor);
     }
+    builder->actors.items[actor].named_within |= is_within(builder, builder->now);
     return actor;
 }
 
@@ -71,24 +79,37 @@ static void cut_strand(struct builder *builder, uint32_t id, uint32_t after)
     actor->current = next;
 }
 
+/* A task begins where it is first seen running within the interval. */
+static void note_run(struct builder *builder, struct lane *lane, const struct frame *frame)
+{
+    struct actor *actor = &builder->actors.items[frame->actor];
+    struct task *task = &builder->graph->tasks.items[frame->actor];
+    if (actor->ran_within)
+        return;
+    actor->ran_within = true;
+    task->location = lane->location;
+    task->begin = MAX(frame->entered, builder->from);
+    lane->tasks++;
+}
+
 static void begin_run(struct builder *builder, struct lane *lane, enum task_scope scope,
                       uint64_t id)
 {
     struct frame *frame = top_of(lane);
     frame->actor = find_task(builder, scope, id);
-    if (builder->actors.items[frame->actor].has_run && scope == SCOPE_TRACE) {
-        builder->graph->repeated_ids += id != 0;
+    if (actor_has_run(&builder->actors.items[frame->actor]) && scope == SCOPE_TRACE) {
+        builder->graph->repeated_ids += id && frame->entered >= builder->from;
         frame->actor = add_actor(builder, true, id);
     }
+    struct actor *actor = &builder->actors.items[frame->actor];
     struct task *task = &builder->graph->tasks.items[frame->actor];
-    if (!builder->actors.items[frame->actor].has_run) {
+    if (!actor_has_run(actor))
         task->region = (uint32_t)(frame->region - builder->trace->regions.items);
-        task->location = lane->location;
-        task->begin = frame->entered;
-        lane->tasks++;
-    }
-    builder->actors.items[frame->actor].has_run = true;
     task->last_location = lane->location;
+    if (frame->entered < builder->from)
+        actor->ran_before = true;
+    else
+        note_run(builder, lane, frame);
 }
 
 /* Gives the time up to `until` to the task that runs. */
@@ -97,8 +118,8 @@ static void spend(struct builder *builder, struct lane *lane, nanoseconds until)
     const struct frame *frame = top_of(lane);
     const struct actor *actor = &builder->actors.items[frame->actor];
     if (actor->is_task && !frame->waits && until > lane->now) {
-        builder->strands.list.items[actor->current].weight += until - lane->now;
-        builder->graph->tasks.items[frame->actor].time += until - lane->now;
+        time_add(&builder->strands.list.items[actor->current].weight, until - lane->now);
+        time_add(&builder->graph->tasks.items[frame->actor].time, until - lane->now);
         lane->in_tasks += until - lane->now;
     }
     lane->now = MAX(lane->now, until);
@@ -152,8 +173,6 @@ static void enter(struct builder *builder, struct lane *lane, const struct event
                           .parallel = outer->parallel,
                           .waits = is_barrier(region) || region->role == ROLE_TASK_WAIT ||
                                    region->role == ROLE_DEPENDENCE_WAIT};
-    lane->in_team |= region->role == ROLE_PARALLEL;
-    lane->ran_openmp_task |= region->role == ROLE_TASK && region->paradigm == PARADIGM_OPENMP;
     frame.waits &= !is_declared(builder, outer->actor);
     if (region->role == ROLE_PARALLEL && lane->team.kind == EVENT_TEAM &&
         !builder->actors.items[outer->actor].is_task) {
@@ -193,6 +212,8 @@ static void leave(struct builder *builder, struct lane *lane, nanoseconds time, 
     struct actor *actor = &builder->actors.items[frame.actor];
     struct frame *parallel = &lane->frames.items[frame.parallel];
     if (frame.region->role == ROLE_TASK) {
+        if (time >= builder->from)
+            note_run(builder, lane, &frame);
         end_run(builder, frame.actor, time, visits > 0);
     } else if (frame.region->role == ROLE_TASK_WAIT && actor->children != NONE) {
         cut_strand(builder, frame.actor, actor->children);
@@ -235,14 +256,19 @@ static void create(struct builder *builder, const struct lane *lane, const struc
     strands_link(&builder->strands, child->last, parent->group);
 }
 
+static void add_declared_edge(struct builder *builder, const struct event *event)
+{
+    uint32_t from = find_task(builder, SCOPE_TRACE, event->received);
+    uint32_t to = find_task(builder, SCOPE_TRACE, event->request);
+    ARRAY_PUSH(builder->graph->edges, (struct task_edge){from, to, event->bytes, false});
+    builder->ordered = true;
+}
+
 static void depend(struct builder *builder, const struct lane *lane, const struct event *event)
 {
     uint32_t actor = top_of(lane)->actor;
     if (event->operation == DEPEND_TASK) {
-        uint32_t from = find_task(builder, SCOPE_TRACE, event->received);
-        uint32_t to = find_task(builder, SCOPE_TRACE, event->request);
-        ARRAY_PUSH(builder->graph->edges, (struct task_edge){from, to, event->bytes, false});
-        builder->ordered = true;
+        add_declared_edge(builder, event);
     } else if (event->request) {
         builder_apply_clause(builder, actor, find_task(builder, SCOPE_RANK, event->request),
                              event);
@@ -254,32 +280,54 @@ static void depend(struct builder *builder, const struct lane *lane, const struc
 
 static void add_folded(struct builder *builder, struct lane *lane, const struct event *event)
 {
-    uint32_t region = (uint32_t)(top_of(lane)->region - builder->trace->regions.items);
+    struct frame frame = lane->frames.items[--lane->frames.count];
+    if (event->time < builder->from)
+        return;
+    uint32_t region = (uint32_t)(frame.region - builder->trace->regions.items);
+    nanoseconds begin = MAX(frame.entered, builder->from);
     uint64_t key = (uint64_t)lane->location << 32 | region;
     if (map_get(&builder->folded_ids, key) == NONE) {
         map_put(&builder->folded_ids, key, (uint32_t)builder->graph->folded.count);
         ARRAY_PUSH(builder->graph->folded,
-                   (struct folded_tasks){region, lane->location, .begin = top_of(lane)->entered});
+                   (struct folded_tasks){region, lane->location, .begin = begin});
     }
     struct folded_tasks *folded =
         &builder->graph->folded.items[map_get(&builder->folded_ids, key)];
     nanoseconds span = MAX(0, event->time - lane->now);
-    nanoseconds inside = event->count ? MIN(event->duration, span) : span;
+    nanoseconds duration = time_clamp(event->duration);
+    if (begin > frame.entered)
+        duration = (nanoseconds)((__int128)duration * (event->time - begin) /
+                                 (event->time - frame.entered));
+    nanoseconds inside = event->count ? MIN(duration, span) : span;
     folded->count += event->count;
     folded->time += inside;
     folded->end = event->time;
     lane->tasks += event->count;
     lane->in_tasks += inside;
-    lane->frames.count--;
     spend(builder, lane, event->time - inside);
-    lane->now = event->time;
+    lane->now = MAX(lane->now, event->time);
+}
+
+static void skip_overhead(struct lane *lane, const struct event *event)
+{
+    lane->now = MAX(lane->now, event->time + time_clamp(event->duration));
+}
+
+/* For a region that has been open within the interval. */
+static void note_work(struct lane *lane, const struct region *region)
+{
+    lane->in_team |= region->role == ROLE_PARALLEL;
+    lane->ran_openmp_task |= region->role == ROLE_TASK && region->paradigm == PARADIGM_OPENMP;
 }
 
 static void follow(struct builder *builder, struct lane *lane, const struct event *event)
 {
+    builder->now = event->time;
+    if (event->kind == EVENT_LEAVE && top_of(lane)->region && event->time >= builder->from)
+        note_work(lane, top_of(lane)->region);
     /* The recorder may seal a block between a task's ENTER and its EVENT_TASK_RUN. */
     if (top_of(lane)->actor == NONE && event->kind == EVENT_OVERHEAD) {
-        lane->now = event->time + event->duration;
+        skip_overhead(lane, event);
         return;
     }
     if (top_of(lane)->actor == NONE) {
@@ -304,7 +352,7 @@ static void follow(struct builder *builder, struct lane *lane, const struct even
     else if (event->kind == EVENT_TASK_DEPEND)
         depend(builder, lane, event);
     else if (event->kind == EVENT_OVERHEAD)
-        lane->now = event->time + event->duration;
+        skip_overhead(lane, event);
     else if (event->kind == EVENT_TEAM && event->request)
         lane->team = *event;
 }
@@ -338,28 +386,49 @@ static void add_workers(struct task_graph *graph, const struct lane *lanes, uint
                        (struct task_worker){lane->location, lane->tasks, lane->in_tasks});
 }
 
-bool builder_read_rank(struct builder *builder, const struct rank *rank, struct error *error)
+static void follow_lanes(struct builder *builder, struct lane *lanes, uint32_t count)
+{
+    nanoseconds until;
+    for (struct lane *lane; (lane = earliest_lane(lanes, count, &until));) {
+        const struct event *event = cursor_peek(lane->cursor);
+        if (event->time >= builder->to)
+            return;
+        until = MIN(until, builder->to - 1);
+        for (; (event = cursor_peek(lane->cursor)) && event->time <= until; lane->cursor->next++)
+            follow(builder, lane, event);
+    }
+}
+
+static void finish_lane(struct builder *builder, struct lane *lane)
+{
+    nanoseconds end = MIN(builder->trace->locations.items[lane->location].end, builder->to);
+    while (lane->frames.count > 1)
+        follow(builder, lane, &(struct event){.kind = EVENT_LEAVE, .time = end});
+    builder->now = builder->to;
+    for (const struct event *event;
+         builder->has_declared_tasks && (event = cursor_next(lane->cursor));)
+        if (event->kind == EVENT_TASK_DEPEND && event->operation == DEPEND_TASK)
+            add_declared_edge(builder, event);
+}
+
+bool builder_read_rank(struct builder *builder, const struct rank *rank, bool selected,
+                       struct error *error)
 {
     struct lane *lanes = NEW(struct lane, rank->location_count);
     uint32_t count = 0;
     for (; count < rank->location_count; count++) {
         struct lane *lane = &lanes[count];
         lane->location = rank->first_location + count;
-        lane->now = INT64_MIN;
+        lane->now = builder->from;
         if (!(lane->cursor = cursor_open(builder->trace, lane->location, error)))
             break;
         ARRAY_PUSH(lane->frames, (struct frame){.actor = add_actor(builder, false, 0)});
     }
     bool fine = count == rank->location_count;
-    nanoseconds until;
-    for (struct lane *lane; fine && (lane = earliest_lane(lanes, count, &until));)
-        for (const struct event *event;
-             (event = cursor_peek(lane->cursor)) && event->time <= until; lane->cursor->next++)
-            follow(builder, lane, event);
+    if (fine && selected)
+        follow_lanes(builder, lanes, count);
     for (struct lane *lane = lanes; lane < lanes + count; lane++) {
-        nanoseconds end = builder->trace->locations.items[lane->location].end;
-        while (lane->frames.count > 1)
-            follow(builder, lane, &(struct event){.kind = EVENT_LEAVE, .time = end});
+        finish_lane(builder, lane);
         fine &= cursor_close(lane->cursor, error);
         free(lane->frames.items);
     }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/times.h"
+
 uint32_t strands_add(struct strands *strands, uint32_t task)
 {
     ARRAY_PUSH(strands->list, (struct strand){.task = task, .link = NONE});
@@ -45,7 +47,7 @@ static uint64_t settle_chains(const struct strands *strands, struct chain *chain
             struct chain *chain = &chains[id];
             chain->progress = OPEN;
             if (chain->link == NONE) {
-                chain->weight += strands->list.items[id].weight;
+                time_add(&chain->weight, strands->list.items[id].weight);
                 chain->progress = SETTLED;
                 stack.count--;
                 continue;
@@ -81,7 +83,7 @@ static void follow_back(const struct strands *strands, const struct chain *chain
         struct task *task = &graph->tasks.items[strand->task];
         if (!task->critical)
             ARRAY_PUSH(graph->critical_path, strand->task);
-        task->critical += strand->weight;
+        time_add(&task->critical, strand->weight);
     }
     graph->critical_length = chains[last].weight;
     free(backwards.items);
