@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "formats/coords_rows.h"
 
 #define EXPECTED "a row is a rank, a rank.thread or a host, and then its coordinates"
@@ -70,15 +71,29 @@ static size_t find_first_row(struct table *table)
     return first;
 }
 
+static bool has_right_length(const struct table *table, const struct row *row, struct error *error)
+{
+    uint32_t needed = table->coords->dimension_count;
+    const char *plural = row->count == 1 ? "" : "s";
+    if (row->count > MOST_DIMENSIONS)
+        return FAIL(error, "'%.60s' has more than %d coordinates, which is the limit; " EXPECTED,
+                    row->key, MOST_DIMENSIONS);
+    if (!row->count)
+        return FAIL(error, "'%.60s' has no coordinates; " EXPECTED, row->key);
+    if (row->count == needed)
+        return true;
+    if (table->sized)
+        return FAIL(error, "'%.60s' has %u coordinate%s, and the grid needs %u; " EXPECTED,
+                    row->key, row->count, plural, needed);
+    return FAIL(error, "'%.60s' has %u coordinate%s, and line %u has %u; " EXPECTED, row->key,
+                row->count, plural, table->entries.items->line, needed);
+}
+
 static const int32_t *read_point(struct table *table, const struct row *row, struct error *error)
 {
     struct coords *coords = table->coords;
-    if (row->count != coords->dimension_count) {
-        error_set(error, "'%.60s' has %u coordinate%s, and %s %u; " EXPECTED, row->key, row->count,
-                  row->count == 1 ? "" : "s",
-                  table->sized ? "the grid needs" : "the first row has", coords->dimension_count);
+    if (!has_right_length(table, row, error))
         return NULL;
-    }
     int32_t *point = ARENA_NEW(table->arena, int32_t, row->count);
     for (uint32_t i = 0; i < row->count; i++) {
         long long size = table->sized ? coords->dimensions[i].size : INT32_MAX;
@@ -125,7 +140,7 @@ static bool file_entry(struct table *table, const struct row *row, uint32_t *ear
         *dictionary_at(&table->listed, name, strlen(name)) = (uint32_t)table->entries.count;
         *dictionary_at(&table->shortened, name, host_short_length(name)) =
             (uint32_t)table->entries.count;
-        table->coords->other_hosts += !sheet_is_host(&table->sheet, name);
+        table->coords->other_hosts |= !sheet_is_host(&table->sheet, name);
         return true;
     }
     char *dot;
@@ -203,9 +218,24 @@ static bool take_rows(struct table *table, struct error *error)
     return place_locations(table, error);
 }
 
+/* Before any memory is taken for the rows. */
+static bool is_too_long(const char *text)
+{
+    size_t lines = 0;
+    for (; *text && lines <= COORDS_MOST_LINES; text++)
+        lines +=
+            *text != '\n' && *text != '\r' && (!text[1] || text[1] == '\n' || text[1] == '\r');
+    return lines > COORDS_MOST_LINES;
+}
+
 bool coords_parse(struct coords *coords, struct text *text, const struct trace *definitions,
                   struct arena *arena, struct error *error)
 {
+    if (is_too_long(text->rest))
+        return FAIL(error,
+                    "it has more than %s lines, which is the limit; list hosts or ranks rather "
+                    "than threads",
+                    units_count(COORDS_MOST_LINES).text);
     struct table table = {.coords = coords,
                           .trace = definitions,
                           .arena = arena,

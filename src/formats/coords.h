@@ -5,7 +5,8 @@
 #include "model/topology.h"
 
 enum {
-    COORDS_MOST_BYTES = 256 << 20
+    COORDS_MOST_BYTES = 256 << 20,
+    COORDS_MOST_LINES = 1 << 22 /* not counting empty ones */
 };
 
 struct coords {
@@ -15,7 +16,7 @@ struct coords {
     uint32_t dimension_count;
     const struct grid_place *places; /* by ascending location */
     uint32_t place_count;
-    uint32_t other_hosts; /* rows for hosts that the run did not use */
+    bool other_hosts; /* it has rows for hosts that the run did not use */
 };
 
 /* The result lies in `arena`. An error names the line, and not the file. */

@@ -102,6 +102,18 @@ static char *next_cell(char **rest, bool keeps_blanks)
     return text_trim(cell + (quote != NULL));
 }
 
+/* numpy writes 3 as 3.000000000000000000e+00. */
+static const char *without_exponent(struct sheet *sheet, const char *cell)
+{
+    const char *exponent = cell + strspn(cell, DIGITS ".");
+    if (exponent == cell || tolower((unsigned char)exponent[0]) != 'e' || exponent[1] != '+')
+        return cell;
+    char *end;
+    double value = strtod(cell, &end);
+    bool whole = !*end && value <= INT32_MAX && value == (int32_t)value;
+    return whole ? arena_format(&sheet->scratch, "%d", (int32_t)value) : cell;
+}
+
 static void split(struct sheet *sheet, char *line, unsigned number)
 {
     line[strcspn(line, "#")] = 0;
@@ -110,7 +122,7 @@ static void split(struct sheet *sheet, char *line, unsigned number)
     uint32_t count = cells[0] != NULL;
     for (const char *cell; count < COUNT_OF(cells) && (cell = next_cell(&line, row.is_heading));)
         if (count || *cell)
-            cells[count++] = cell;
+            cells[count++] = without_exponent(sheet, cell);
         else
             row.indent++;
     while (count && !cells[count - 1][0])

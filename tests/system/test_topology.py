@@ -12,7 +12,7 @@ import perfetto
 from actor import FOR_EVER, wait_until
 from archives import Archive
 from cubex import Report, anchor_of, members_of
-from harness import SAMPLES, ranktrace, ranktrace_json, sample, synth
+from harness import SAMPLES, ranktrace, ranktrace_json, refused_within_memory, sample, synth
 
 
 def topologies(source, *flags):
@@ -158,6 +158,26 @@ def test_a_refusal_leaves_no_output(ring, tmp_path, flags, status, words):
     assert words in ranktrace("topology", ring, *flags, "-o", "out", cwd=tmp_path,
                               status=status).stderr
     assert os.listdir(tmp_path) == ["table"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_table_saved_on_windows_gives_the_same_places(ring, tmp_path, encoding):
+    (tmp_path / "table").write_bytes("rank\tx\ty\r\n0\t2\t1\r\n\r\n1\t0\t3".encode(encoding))
+    grid = topologies(ring, "--add", "g", "--coords", tmp_path / "table")["g"]
+    assert (grid["dim_names"], grid["coords"][:3]) == (["x", "y"], [[2, 1], [0, 3], None])
+
+
+@pytest.mark.parametrize("row, rows, size, words", [
+    ("0 0\n", 2**22 + 1, None, "more than 4,194,304 lines"),
+    ("0 0\n", 1, 2**32, "limit of 256 MiB"),
+    ("0" + " 0" * 65, 1, None, "line 1: '0' has more than 64 coordinates"),
+    ("0 2147483647", 1, None, "line 1: coordinate 2147483647 is out of range")])
+def test_a_table_past_a_limit_is_refused(ring, tmp_path, row, rows, size, words):
+    table = tmp_path / "table"
+    table.write_text(row * rows)
+    if size:
+        os.truncate(table, size)
+    assert words in refused_within_memory("topology", ring, "--add", "g", "--coords", table)
 
 
 def test_only_a_stored_topology_keeps_its_name_from_a_new_one():

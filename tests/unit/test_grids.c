@@ -268,6 +268,8 @@ static void a_table_reads_the_same_however_it_is_written(void **state)
         ",x,y\n0,0,1\n1,0,1\n2,3,2\n",
         "rank,node,core\n0,0,1 # two share a core\n1,0,1\n2,3,2,# last\n",
         "rank,thread,x,y\n0,0,0,1\n0,1,0,1\n1,,0,1\n2,,3,2\n",
+        "0.00e+00 0.00e+00 1.00e+00\n1.00e+00 0.00e+00 1.00e+00\n2.00e+00 3.00e+00 2.00e+00\n",
+        "rank,x,y\r0,0,1\r1,0,1\r2,3,2\r",
         "2024\n0 0 1\n1 0 1\n2 3 2\n",
         "Mesh 4 4\n0 0 1\n1 0 1\n2 3 2\n",
         "Mesh 4 4\nx y rank\n0 1 0\n0 1 1\n3 2 2\n",
@@ -295,8 +297,9 @@ static void a_faulty_table_is_refused_with_its_line(void **state)
     assert_table("0,0,x\n1,0,0\n", "line 1: 'x' is not a whole number");
     assert_table("0,0,x\n1,0,y\n2,0,0\n", "line 1: 'x' is not a whole number");
     assert_table("0,,1\n1,0,0\n", "line 1: '' is not a whole number");
-    assert_table("rank,x,y\n0\n1,0,0\n", "line 2: '0' has 0 coordinates");
+    assert_table("rank,x,y\n0\n1,0,0\n", "line 2: '0' has no coordinates");
     assert_table("0,0,0\n1,0.5,0\n", "line 2: '0.5' is not a whole number");
+    assert_table("0,0,0\n1,1.55e+01,0\n", "line 2: '1.55e+01' is not a whole number");
     assert_table("0,0,0\n1,0\n", "line 2: '1' has 1 coordinate,");
     assert_table("rank,x,y\n", "it has no row of coordinates");
     assert_table("n77,0,0\n", "it names no host of the run");

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/remap.h"
+#include "base/affixes.h"
 #include "cli/export_formats.h"
 #include "cli/output.h"
 #include "cli/topology/survey.h"
@@ -52,8 +53,7 @@ static const struct grid *guess_machine(const struct grids *grids, const struct 
 {
     for (size_t i = grids->list.count; i-- > 0;) {
         const struct grid *grid = &grids->list.items[i];
-        if (grid->origin == GRID_DECLARED &&
-            strncmp(grid->name, "MPI_Cart", strlen("MPI_Cart")) != 0)
+        if (grid->origin == GRID_DECLARED && !text_starts_with(grid->name, "MPI_Cart"))
             return request->addition.coords || application_grid(grids, grid) ? grid : NULL;
     }
     return NULL;

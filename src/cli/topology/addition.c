@@ -5,6 +5,10 @@
 #include "cli/topology/survey.h"
 #include "formats/coords.h"
 
+enum {
+    MOST_NAMED_RUNS = 8 /* of ranks in a warning */
+};
+
 /* Splits a list in the arena, and returns its length. */
 static uint32_t split(const struct command *command, struct arena *arena, const char *list,
                       const char *separators, char *items[MOST_DIMENSIONS])
@@ -44,6 +48,7 @@ static bool parse_yes(const struct command *command, const char *word)
 static void describe_dimensions(const struct command *command, const struct addition *addition,
                                 struct arena *arena, struct coords *coords)
 {
+    static const char axes[] = "xyzw";
     char *names[MOST_DIMENSIONS];
     char *flags[MOST_DIMENSIONS];
     uint32_t count = coords->dimension_count;
@@ -60,8 +65,8 @@ static void describe_dimensions(const struct command *command, const struct addi
         if (i < name_count)
             dimension->name = names[i];
         else if (!dimension->name)
-            dimension->name = count <= 4 ? arena_format(arena, "%c", "xyzw"[i])
-                                         : arena_format(arena, "dimension %u", i);
+            dimension->name = count < sizeof axes ? arena_format(arena, "%c", axes[i])
+                                                  : arena_format(arena, "dimension %u", i);
         dimension->periodic = i < flag_count && parse_yes(command, flags[i]);
     }
 }
@@ -81,7 +86,7 @@ static bool place_in_order(struct coords *coords, const char *dims,
     if (!by_rank && points != (double)threads)
         return FAIL(
             error,
-            "--dims %s has %.0f points, but %s has %zu rank%s and %zu thread%s; give sizes "
+            "--dims %s has %.15g points, but %s has %zu rank%s and %zu thread%s; give sizes "
             "that match either, or place them with --coords",
             dims, points, definitions->path, definitions->ranks.count,
             plural(definitions->ranks.count), threads, plural(threads));
@@ -121,7 +126,7 @@ static void tell_omissions(const struct grid *grid, const struct coords *coords,
             ARRAY_PUSH(left, rank);
     if (left.count) {
         struct buffer list = {0};
-        rank_list_print(&list, left.items, left.count, 8);
+        rank_list_print(&list, left.items, left.count, MOST_NAMED_RUNS);
         cli_say("warning: %s has no coordinates for %s%s", path, buffer_text(&list),
                 coords->other_hosts ? "; it names hosts that the run did not use" : "");
         buffer_free(&list);

@@ -14,7 +14,8 @@ enum {
     MOST_COLUMNS = 64,
     MOST_ROWS = 64,
     MOST_LINES = 128,
-    MOST_PLANES = 16
+    MOST_PLANES = 16,
+    RULER_STEP = 8 /* characters between the numbers above bars */
 };
 
 static const char *const shades[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -109,7 +110,7 @@ static const char *shade_of(const struct canvas *canvas, double value)
     if (canvas->most == canvas->least)
         return shades[value == 0 ? 0 : levels / 2];
     double level = (value - canvas->least) / (canvas->most - canvas->least) * (double)levels;
-    return shades[MIN((size_t)level, levels - 1)];
+    return shades[level >= 0 && level < (double)levels ? (size_t)level : levels - 1];
 }
 
 static const char *axis_name(const struct canvas *canvas, uint32_t at)
@@ -131,7 +132,7 @@ static void draw_plane(const struct canvas *canvas, const double *cells, struct 
     const struct axis *across = &canvas->axes[canvas->axis_count - 1];
     bool wrapped = canvas->axis_count == 1;
     int width = canvas->with_values ? VALUE_WIDTH : canvas->columns * 2 <= MOST_COLUMNS ? 2 : 1;
-    uint32_t every = canvas->with_values ? 1 : 8 / (uint32_t)width;
+    uint32_t every = canvas->with_values ? 1 : RULER_STEP / (uint32_t)width;
     struct buffer line = {0};
     buffer_print(&line, "%*s", MARGIN, "");
     for (uint32_t column = 0; column < canvas->columns; column += every)
@@ -200,7 +201,7 @@ static void introduce(const struct canvas *canvas, struct page *page)
              last ? axis_name(canvas, last - 1) : "", last ? " down, " : "",
              axis_name(canvas, last));
     if (block > 1)
-        page_say(page, "", "A cell shows the greatest of %.0f points.", block);
+        page_say(page, "", "A cell shows the greatest of %.15g points.", block);
 }
 
 void survey_draw(const struct survey *survey, struct page *page)

@@ -1,4 +1,5 @@
 /* A metric's values by location and by point. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,7 +66,8 @@ bool survey_measure(struct survey *survey, const struct profile *profile, const 
         found |= inside[path];
         const double *row = inside[path] ? profile_row(profile, id, path) : NULL;
         for (size_t i = 0; row && i < locations; i++)
-            survey->values[i] = combine(survey->metric->combine, survey->values[i], row[i]);
+            if (isfinite(row[i]))
+                survey->values[i] = combine(survey->metric->combine, survey->values[i], row[i]);
     }
     free(inside);
     return found || FAIL(error, "%s has no region '%s'; 'ranktrace report --json' lists them all",
