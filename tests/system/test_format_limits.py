@@ -31,6 +31,8 @@ PRV = {
     "threads": (START + f"0:1:1({2**31}:0)", "claims more threads"),
     "threads in a large file": (START + f"0:1:2(4000000:0,4000000:0)\n#{' ' * 2**24}",
                                 "claims more threads or nodes than the 4,194,304"),
+    "threads past the memory": (START + f"0:1:1(2000000:0)\n#{' ' * 2**23}",
+                                "than fit into the 512 MiB"),
     "nodes": (START + f"{2**31}(1):1:1(1:{2**31})", "claims more threads or nodes"),
     "applications": (START + f"0:{2**31}:1(1:0)", "an application must read like"),
     "members": (halves(4096), "claims more members"),

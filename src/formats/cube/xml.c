@@ -6,7 +6,7 @@
 #include "base/utf8.h"
 
 enum {
-    LONGEST_TEXT = 1 << 20 /* once escaped; our reader takes no tag of twice that */
+    LONGEST_TEXT = 512 << 10 /* once escaped; well within the longest tag that we read */
 };
 
 /* What to write for one character, or NULL if it stands for itself. */

@@ -5,7 +5,7 @@
 #include "analysis/grids.h"
 
 /* Any bytes as text. U+FFFD stands for what XML cannot hold, and a blank for a carriage return.
- * What exceeds a mebibyte is cut. */
+ * What exceeds half a mebibyte is cut. */
 void xml_text(struct buffer *xml, const char *text);
 
 void xml_element(struct buffer *xml, const char *name, const char *text);

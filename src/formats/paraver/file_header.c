@@ -112,8 +112,8 @@ static bool parse_application(struct prv_file *file, const char **at, struct ros
                         "THREADS:NODE, with one of its %" PRIu64 " nodes",
                         task, tasks, nodes);
         roster->threads += threads;
-        if (!claims_check_threads(roster->threads, file->trace->stored_bytes, error))
-            return false;
+        if (roster->threads > MOST_THREADS_OF_A_FILE)
+            return claims_check_threads(roster->threads, file->trace->stored_bytes, error);
         ARRAY_PUSH(roster->nodes, nodes && node ? (uint32_t)node - 1 : 0);
         ARRAY_PUSH(file->heading.firsts[LEVEL_TASK], (uint32_t)roster->threads);
     }
@@ -150,6 +150,7 @@ const char *prv_parse_header(struct prv_file *file, struct error *error)
     for (uint64_t i = 0; fine && i < applications; i++)
         fine = parse_application(file, &at, &roster, error);
     ARRAY_PUSH(file->heading.firsts[LEVEL_WORKLOAD], (uint32_t)applications);
+    fine = fine && claims_check_threads(roster.threads, file->trace->stored_bytes, error);
     at = fine ? expect_ending(at, error) : NULL;
     if (at)
         add_ranks(file, &roster);
