@@ -26,7 +26,7 @@ bool folder_each_file(const char *path, const char *suffix, file_visitor *visit,
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
             text_ends_with(entry->d_name, suffix) &&
             path_format(file, "%s/%s", path, entry->d_name) &&
-            (!suffix[0] || live_owns_file(file)))
+            (!suffix[0] || node_file_is_ours(file)))
             going = visit(file, context);
     }
     if (folder)

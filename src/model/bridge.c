@@ -1,7 +1,8 @@
 #include "model/bridge.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "store/series.h"
 
 enum {
     /* Receives that another thread completes stay in the table for ever. */
@@ -30,11 +31,7 @@ bool event_series(const struct event *event, struct event *total)
 
 static struct series_total *find_series(struct bridge *bridge, const struct event *total)
 {
-    /* 27 bits hold any peer. */
-    uint32_t address = (uint32_t)total->peer * TAG_BUCKETS + event_tag_bucket(total->tag);
-    if (total->operation == REQUEST_COLLECTIVE)
-        address = 0;
-    uint64_t key = (uint64_t)total->comm << 32 | address << 2 | total->operation;
+    uint64_t key = series_key(total->operation, total->comm, total->peer, total->tag);
     uint32_t at = map_get(&bridge->by_series, key);
     if (at == NONE) {
         at = (uint32_t)bridge->totals.count;
@@ -82,28 +79,19 @@ void bridge_follow(struct bridge *bridge, const struct event *event)
     }
 }
 
-static int by_posting(const void *one, const void *other)
-{
-    return COMPARE(((const struct started_request *)one)->note,
-                   ((const struct started_request *)other)->note);
-}
-
 void bridge_cross(struct bridge *bridge, nanoseconds time,
                   void (*put)(void *context, const struct event *event), void *context)
 {
     bridge->crossings++;
     size_t count = bridge->receives.started.count;
-    struct started_request *posts = NEW(struct started_request, count + 1);
-    if (count)
-        memcpy(posts, bridge->receives.started.items, count * sizeof *posts);
-    memory_sort(posts, count, sizeof *posts, by_posting);
-    if (bridge->more_receives)
-        posts[count++].event =
-            (struct event){.comm = NONE, .partner = NONE, .peer = PEER_ANY, .tag = TAG_ANY};
-    for (size_t i = 0; i < count; i++) {
-        posts[i].event.kind = EVENT_PENDING;
-        posts[i].event.time = time;
-        put(context, &posts[i].event);
+    struct event *posts = request_table_list(&bridge->receives);
+    for (size_t i = 0; i < count + bridge->more_receives; i++) {
+        struct event pending = {.comm = NONE, .partner = NONE, .peer = PEER_ANY, .tag = TAG_ANY};
+        if (i < count)
+            pending = posts[i];
+        pending.kind = EVENT_PENDING;
+        pending.time = time;
+        put(context, &pending);
     }
     free(posts);
 }

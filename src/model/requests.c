@@ -31,6 +31,26 @@ bool request_table_take(struct request_table *table, uint64_t request,
     return true;
 }
 
+static int by_note(const void *one, const void *other)
+{
+    return COMPARE((*(const struct started_request *const *)one)->note,
+                   (*(const struct started_request *const *)other)->note);
+}
+
+struct event *request_table_list(const struct request_table *table)
+{
+    size_t count = table->started.count;
+    const struct started_request **order = NEW(const struct started_request *, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = &table->started.items[i];
+    memory_sort(order, count, sizeof(const struct started_request *), by_note);
+    struct event *events = NEW(struct event, count);
+    for (size_t i = 0; i < count; i++)
+        events[i] = order[i]->event;
+    free(order);
+    return events;
+}
+
 void request_table_free(struct request_table *table)
 {
     free(table->started.items);

@@ -34,5 +34,8 @@ const struct started_request *request_table_find(const struct request_table *tab
 bool request_table_take(struct request_table *table, uint64_t request,
                         struct started_request *taken);
 
+/* The events by ascending `note`; release with free(). */
+struct event *request_table_list(const struct request_table *table);
+
 /* Leaves an empty table. */
 void request_table_free(struct request_table *table);

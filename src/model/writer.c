@@ -1,6 +1,5 @@
 #include "model/writer.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,16 +8,18 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "model/requests.h"
 #include "model/rtrace/describer.h"
 #include "store/encoder.h"
-#include "store/live.h"
+#include "store/node_files.h"
+#include "store/settings.h"
 
 /* A location that is begun and not yet ended. */
 struct draft {
     struct encoder encoder;
-    ARRAY(struct event) pending; /* its receives */
-    struct map pending_places;   /* by request */
-    bool pending_unknown;        /* there are more than those */
+    struct request_table pending; /* its receives */
+    uint64_t posts;
+    bool pending_unknown; /* there are more than those */
 };
 
 struct trace_writer {
@@ -41,8 +42,7 @@ static bool file_path(const struct trace_writer *writer, uint32_t node, enum nod
 {
     if (writer->layout == LAYOUT_FILE)
         return path_format(path, "%s", writer->path);
-    return path_format(path, "%s/node%u%s", writer->path, node,
-                       file == NODE_DATA ? DATA_SUFFIX : DEFS_SUFFIX);
+    return path_format(path, "%s/node%u%s", writer->path, node, node_file_suffix(file));
 }
 
 static bool close_files(struct trace_writer *writer)
@@ -109,8 +109,7 @@ static void free_draft(struct draft *draft)
         return;
     free(draft->encoder.journal);
     encoder_free(&draft->encoder);
-    free(draft->pending.items);
-    map_free(&draft->pending_places);
+    request_table_free(&draft->pending);
     free(draft);
 }
 
@@ -186,20 +185,18 @@ static bool seal(struct trace_writer *writer, uint32_t location, struct error *e
     if (!append(writer, node_of(writer, location), NODE_DATA, error))
         return false;
     journal_reset(journal, writer->packer.out.size > 0, (struct clock_pair){0});
-    encoder_restart(&draft->encoder, draft->pending.items, draft->pending.count,
-                    draft->pending_unknown);
+    /* A list that no block could hold is not worth sorting. */
+    bool listed = draft->pending.started.count <= ENCODER_MOST_PENDING;
+    struct event *pending = listed ? request_table_list(&draft->pending) : NULL;
+    encoder_restart(&draft->encoder, pending, listed ? draft->pending.started.count : 0,
+                    draft->pending_unknown || !listed);
+    free(pending);
     return true;
 }
 
 static bool forget_pending(struct draft *draft, uint64_t request)
 {
-    uint32_t place = draft ? map_take(&draft->pending_places, request) : NONE;
-    if (place == NONE)
-        return false;
-    draft->pending.items[place] = draft->pending.items[--draft->pending.count];
-    if (place < draft->pending.count)
-        map_put(&draft->pending_places, draft->pending.items[place].request, place);
-    return true;
+    return draft && request_table_take(&draft->pending, request, NULL);
 }
 
 /* Keeps the list of receives that each new block begins with. */
@@ -207,15 +204,12 @@ static void track_receives(struct trace_writer *writer, uint32_t id, const struc
 {
     struct draft *draft = writer->drafts[id];
     if (event->kind == EVENT_GAP) {
-        draft->pending.count = 0;
+        request_table_free(&draft->pending);
         draft->pending_unknown = false;
-        map_free(&draft->pending_places);
     } else if (event->kind == EVENT_PENDING && !event->request) {
         draft->pending_unknown = true;
     } else if (event->kind == EVENT_RECV_POST || event->kind == EVENT_PENDING) {
-        forget_pending(draft, event->request);
-        map_put(&draft->pending_places, event->request, (uint32_t)draft->pending.count);
-        ARRAY_PUSH(draft->pending, *event);
+        request_table_put(&draft->pending, event, draft->posts++);
     } else if (event->request && (event->kind == EVENT_RECV || event->kind == EVENT_CANCELLED ||
                                   event->kind == EVENT_RELEASED)) {
         const struct rank *rank =

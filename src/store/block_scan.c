@@ -11,7 +11,9 @@ enum {
     WINDOW_BYTES = 256 << 10,
     /* The kernel copies a write page by page, so a kill cuts it at a multiple of this. */
     WRITE_UNIT = 4096,
-    HEADER_BYTES = sizeof(struct block_header)
+    HEADER_BYTES = sizeof(struct block_header),
+    /* Headers are sought inside a bad block, so bad blocks may overlap, and each is read whole. */
+    MOST_OVERLAPS = 4
 };
 
 struct walk {
@@ -88,9 +90,26 @@ static struct piece stray_piece(struct walk *walk, uint64_t offset)
     return (struct piece){.kind = torn ? PIECE_TORN : PIECE_GARBAGE, .offset = offset};
 }
 
+/* Has no payload if that runs past the end of the file. */
+static struct piece block_piece(struct walk *walk, uint64_t offset,
+                                const struct block_header *header)
+{
+    size_t size = HEADER_BYTES + header->size;
+    struct piece piece = {PIECE_TORN, offset, header, NULL};
+    if (offset + size > walk->size)
+        return piece;
+    piece.payload = view(walk, offset, size) + HEADER_BYTES;
+    if (block_payload_is_sound(header, piece.payload))
+        piece.kind = PIECE_BLOCK;
+    else if (!looks_torn(walk, offset, size))
+        piece.kind = PIECE_CORRUPT;
+    return piece;
+}
+
 static bool visit_all(struct walk *walk, uint64_t offset, piece_visitor *visit, void *context,
                       struct error *error)
 {
+    uint64_t bad_bytes = 0;
     for (bool after_fault = false;;) {
         uint64_t dirty;
         offset = find_header(walk, offset, &dirty);
@@ -107,11 +126,14 @@ static bool visit_all(struct walk *walk, uint64_t offset, piece_visitor *visit, 
             return false;
         }
         size_t size = HEADER_BYTES + header.size;
-        struct piece piece = {PIECE_BLOCK, offset, &header,
-                              view(walk, offset, size) + HEADER_BYTES};
-        after_fault = !block_payload_is_sound(&header, piece.payload);
-        if (after_fault)
-            piece.kind = looks_torn(walk, offset, size) ? PIECE_TORN : PIECE_CORRUPT;
+        struct piece piece = block_piece(walk, offset, &header);
+        after_fault = piece.kind != PIECE_BLOCK;
+        bad_bytes += after_fault && piece.payload ? size : 0;
+        if (bad_bytes > MOST_OVERLAPS * MAX(walk->size, BLOCK_MAX_PAYLOAD))
+            return FAIL(error,
+                        "its damaged blocks lie more than %d deep over one another, which "
+                        "no recording does",
+                        MOST_OVERLAPS);
         if (!visit(context, &piece, error))
             return false;
         /* Newer blocks may lie over the rest of a bad one. */

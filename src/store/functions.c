@@ -12,6 +12,10 @@
 /* Our Fortran module is compiled with the program, and Fortran cannot spare a procedure. */
 #define OWN_MODULE "__ranktrace_MOD_"
 
+enum {
+    LONGEST_PADDING = 15 /* between neighbouring functions, in bytes */
+};
+
 struct filter *functions_load_filter(const char *trace)
 {
     char path[PATH_MAX];
@@ -22,16 +26,13 @@ struct filter *functions_load_filter(const char *trace)
 /* Fortran's names are in lower case, and the linker's end in an underscore. */
 static const char *fortran_name(struct arena *names, const struct image *image, const char *name)
 {
-    const char *infix = strstr(name, "_MOD_"); /* gfortran */
-    if (infix && strncmp(name, "__", 2) == 0)
-        return infix + strlen("_MOD_");
-    if (strncmp(name, "_Q", 2) == 0 && strrchr(name, 'P')) /* flang */
+    if (text_starts_with(name, "_Q") && strrchr(name, 'P')) /* flang */
         return strrchr(name, 'P') + 1;
     size_t length = strlen(name);
     if (!image->has_fortran || length < 2 || name[length - 1] != '_' ||
         name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
         return name;
-    infix = strstr(name, "_mp_"); /* Intel */
+    const char *infix = strstr(name, "_mp_"); /* Intel */
     const char *start = infix && infix[strlen("_mp_")] ? infix + strlen("_mp_") : name;
     return arena_format(names, "%.*s", (int)strlen(start) - 1, start);
 }
@@ -55,12 +56,13 @@ static void describe(struct symbolizer *symbolizer, const struct image *image,
     function->line = source.line;
     if (symbol[0]) {
         function->mangled = symbol;
-        function->name = source.function[0]              ? source.function
-                         : strncmp(symbol, "_Z", 2) == 0 ? symbolizer_readable(symbolizer, symbol)
-                                                         : fortran_name(names, image, symbol);
+        function->name =
+            source.function[0] ? source.function : symbolizer_readable(symbolizer, symbol);
+        if (function->name == symbol)
+            function->name = fortran_name(names, image, symbol);
     }
     function->filtered =
-        strncmp(symbol, OWN_MODULE, strlen(OWN_MODULE)) == 0 ||
+        text_starts_with(symbol, OWN_MODULE) ||
         (filter && filter_excludes(filter, function->name, function->mangled, function->file));
 }
 
@@ -92,8 +94,8 @@ bool functions_save_ranges(struct symbolizer *symbolizer, const struct filter *f
         struct function_definition function = {"", (int64_t)symbol->start, "", "", "", 0, 0};
         describe(symbolizer, image, filter, filter_needs_files(filter), &function);
         uint64_t end = symbol->start + symbol->size;
-        /* Only padding fits between neighbours. */
-        if (function.filtered && joins && symbol->start <= ranges.items[ranges.count - 1].end + 15)
+        if (function.filtered && joins &&
+            symbol->start <= ranges.items[ranges.count - 1].end + LONGEST_PADDING)
             ranges.items[ranges.count - 1].end = end;
         else if (function.filtered)
             ARRAY_PUSH(ranges, (struct range){symbol->start, end});

@@ -27,6 +27,8 @@ const struct image *symbolizer_image(struct symbolizer *symbolizer,
 /* Holds strings for as long as the symbolizer lives. */
 struct arena *symbolizer_names(struct symbolizer *symbolizer);
 
+/* A name of C++, or of a module of gfortran, as its source has it. Any other is returned itself.
+ */
 const char *symbolizer_readable(struct symbolizer *symbolizer, const char *name);
 
 /* The linker's name for the function that holds an address, or "". */

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -14,73 +13,18 @@
 
 #include "base/file.h"
 #include "store/host.h"
-#include "store/ranges.h"
+#include "store/locks.h"
 
-/* Locks on single bytes of the live file, besides those on journals. */
+/* The whole file is locked for moments, to create, grow or remove it. Each journal is locked at
+ * its first byte. */
 enum {
-    LOCK_LAYOUT = 0, /* held for moments, to create, grow or remove the file */
-    LOCK_KEEPER = 1
+    LOCK_KEEPER = LOCK_WHOLE_FILE + 1
 };
 
 /* What a file system may add to the sizes of a node's files, and the settings. */
 enum {
     FILE_ROUNDING = 16 << 10
 };
-
-#define LOCK_PATIENCE (10 * SECOND)
-
-static bool set_lock(int file, uint64_t byte, short type)
-{
-    struct flock lock = {.l_type = type, .l_start = (off_t)byte, .l_len = 1};
-    return fcntl(file, F_OFD_SETLK, &lock) == 0;
-}
-
-static bool is_locked(int file, uint64_t byte)
-{
-    struct flock lock = {.l_type = F_WRLCK, .l_start = (off_t)byte, .l_len = 1};
-    return fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
-
-/* Never blocks for good, as the holder may have been suspended. */
-static bool lock_layout(int file)
-{
-    nanoseconds deadline = clock_monotonic() + LOCK_PATIENCE;
-    while (!set_lock(file, LOCK_LAYOUT, F_WRLCK)) {
-        if ((errno != EAGAIN && errno != EACCES) || clock_monotonic() > deadline)
-            return false;
-        clock_sleep(100 * MICROSECOND);
-    }
-    return true;
-}
-
-/* A mapping keeps the descriptor's locks alive, so the layout lock is released by name. */
-static void close_locked(int file)
-{
-    int cause = errno;
-    set_lock(file, LOCK_LAYOUT, F_UNLCK);
-    close(file);
-    errno = cause;
-}
-
-/* Opens the file with its layout lock held. */
-static int open_locked(const char *path, int flags, mode_t mode, struct stat *status)
-{
-    for (;;) {
-        int file = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, mode);
-        if (file < 0)
-            return -1;
-        bool usable = lock_layout(file) && fstat(file, status) == 0;
-        if (usable && status->st_uid != geteuid()) {
-            errno = EPERM;
-            usable = false;
-        }
-        if (usable && status->st_nlink > 0)
-            return file;
-        close_locked(file);
-        if (!usable)
-            return -1;
-    }
-}
 
 uint64_t live_machine(void)
 {
@@ -90,27 +34,6 @@ uint64_t live_machine(void)
         machine = text_digest(0, buffer_text(&boot));
     buffer_free(&boot);
     return machine;
-}
-
-bool live_owns_file(const char *path)
-{
-    uint32_t start = 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool read = file >= 0 && file_read_at(file, &start, sizeof start, 0) >= 0;
-    if (file >= 0)
-        close(file);
-    if ((read && (start == BLOCK_MAGIC || start == LIVE_MAGIC || start == RANGES_MAGIC)) ||
-        text_ends_with(path, KEEPER_SUFFIX))
-        return true;
-    if (read && !start && !text_ends_with(path, DATA_SUFFIX))
-        return true;
-    /* It may be empty, or begin with a hole or with damage. */
-    char twin[PATH_MAX];
-    const char *dot = strrchr(path, '.');
-    return dot &&
-           path_format(twin, "%.*s%s", (int)(dot - path), path,
-                       text_ends_with(path, DEFS_SUFFIX) ? DATA_SUFFIX : DEFS_SUFFIX) &&
-           access(twin, F_OK) == 0;
 }
 
 bool live_can_map(const char *folder)
@@ -153,10 +76,7 @@ static const char *data_folder(const char *trace, const struct settings *setting
 bool live_node_path(char path[PATH_MAX], const char *folder, const struct live_header *header,
                     const char *suffix)
 {
-    if (header->generation == 1)
-        return path_format(path, "%s/%s%s", folder, host_file_name().text, suffix);
-    return path_format(path, "%s/%s~%u%s", folder, host_file_name().text, header->generation,
-                       suffix);
+    return node_file_path(path, folder, header->generation, suffix);
 }
 
 static bool choose_path(struct live *live, const char *trace, const struct settings *settings)
@@ -240,11 +160,11 @@ bool live_next_slot(int file, const struct live_header *header, struct slot *slo
 {
     if (!live_peek_slot(file, header, slot))
         return false;
-    slot->mapped = is_locked(file, slot->offset);
+    slot->mapped = lock_is_held_by_another(file, slot->offset);
     return true;
 }
 
-/* With the layout lock held. The journal's own lock lasts as long as the mapping. */
+/* With the whole file locked. The journal's own lock lasts as long as the mapping. */
 static struct journal *claim_slot(struct live_header *header, int file, size_t bytes)
 {
     struct slot slot = {0};
@@ -254,7 +174,7 @@ static struct journal *claim_slot(struct live_header *header, int file, size_t b
     if (!reused)
         slot = (struct slot){.offset = header->slots_end, .size = (uint32_t)whole_pages(bytes)};
     struct journal *journal =
-        set_lock(file, slot.offset, F_WRLCK) ? map_part(file, slot.offset, slot.size) : NULL;
+        lock_try(file, slot.offset) ? map_part(file, slot.offset, slot.size) : NULL;
     if (!journal)
         return NULL;
     journal->slot_size = slot.size;
@@ -274,7 +194,7 @@ static struct journal *claim_slot(struct live_header *header, int file, size_t b
 static int claim_keeper_lock(const struct live *live)
 {
     int file = open(live->path, O_RDWR | O_CLOEXEC);
-    if (file >= 0 && !set_lock(file, LOCK_KEEPER, F_WRLCK)) {
+    if (file >= 0 && !lock_try(file, LOCK_KEEPER)) {
         close(file);
         return -1;
     }
@@ -296,7 +216,7 @@ struct journal *live_join(struct live *live, const char *trace, const struct set
     if (settings->spool[0])
         folder_make(folder);
     int file = choose_path(live, trace, settings)
-                   ? open_locked(live->path, O_CREAT, live_can_map(folder) ? 0666 : 0600, &status)
+                   ? locked_open(live->path, O_CREAT, live_can_map(folder) ? 0666 : 0600, &status)
                    : -1;
     if (file < 0) {
         error_set_system(error, "cannot use %s", live->path);
@@ -315,8 +235,9 @@ struct journal *live_join(struct live *live, const char *trace, const struct set
         error_set_system(error, "cannot write to %s", folder);
     if (!journal && !status.st_size)
         unlink(live->path);
-    *keeper_file = journal && !is_locked(file, LOCK_KEEPER) ? claim_keeper_lock(live) : -1;
-    close_locked(file);
+    *keeper_file =
+        journal && !lock_is_held_by_another(file, LOCK_KEEPER) ? claim_keeper_lock(live) : -1;
+    locked_close(file);
     return journal;
 }
 
@@ -345,11 +266,11 @@ bool live_adopt(struct live *live, int file, const char *trace, const struct set
 struct journal *live_claim(struct live *live, size_t bytes)
 {
     struct stat status;
-    int file = open_locked(live->path, 0, 0, &status);
+    int file = locked_open(live->path, 0, 0, &status);
     if (file < 0)
         return NULL;
     struct journal *journal = claim_slot(live->header, file, bytes);
-    close_locked(file);
+    locked_close(file);
     return journal;
 }
 
@@ -404,7 +325,7 @@ bool live_retire(struct live *live, bool anyway)
 {
     struct stat status;
     struct live_header found;
-    int file = open_locked(live->path, 0, 0, &status);
+    int file = locked_open(live->path, 0, 0, &status);
     if (file < 0)
         return errno == ENOENT;
     bool replaced = file_read_at(file, &found, sizeof found, 0) != sizeof found ||
@@ -415,6 +336,6 @@ bool live_retire(struct live *live, bool anyway)
     while (!replaced && !needed && found.busy_slots && live_next_slot(file, &found, &slot))
         needed = slot.mapped || (slot.in_use && !anyway);
     bool gone = replaced || (!needed && unlink(live->path) == 0);
-    close_locked(file);
+    locked_close(file);
     return gone;
 }

@@ -9,14 +9,8 @@
 
 #include "base/error.h"
 #include "store/journal.h"
+#include "store/node_files.h"
 #include "store/settings.h"
-
-/* The files of a node are STEM followed by these. */
-#define DATA_SUFFIX ".data"     /* events, and a second copy of all else */
-#define DEFS_SUFFIX ".defs"     /* definitions and states */
-#define LIVE_SUFFIX ".live"     /* journals */
-#define TAIL_SUFFIX ".tail"     /* the keeper's latest copies of the journals */
-#define KEEPER_SUFFIX ".keeper" /* there while a keeper runs */
 
 /* Where the live file is if the trace's folder cannot be mapped. */
 #define SHARED_MEMORY "/dev/shm"
@@ -30,12 +24,6 @@ enum {
 
 /* The errno of the size bound, which no file system gives. */
 #define EDQUOT_BOUND ERANGE
-
-enum node_file {
-    NODE_DATA,
-    NODE_DEFS,
-    NODE_FILES
-};
 
 struct live_header {
     uint32_t magic;
@@ -69,10 +57,6 @@ struct live {
     char path[PATH_MAX];
     char stem[PATH_MAX]; /* of the node's data, in the trace or in the spool */
 };
-
-/* Whether a file whose name ends like a node's is ours. A job may write its own into the folder.
- */
-bool live_owns_file(const char *path);
 
 /* Differs between machines, and between boots of one. */
 uint64_t live_machine(void);

@@ -52,8 +52,7 @@ int outlet_descriptor(struct outlet *outlet, enum node_file file)
         return known->descriptor;
     char path[PATH_MAX];
     known->open = false;
-    if (!path_format(path, "%s%s", outlet->live->stem,
-                     file == NODE_DATA ? DATA_SUFFIX : DEFS_SUFFIX))
+    if (!path_format(path, "%s%s", outlet->live->stem, node_file_suffix(file)))
         return -1;
     int opened = open(path, O_RDWR | O_CLOEXEC);
     if (opened < 0)

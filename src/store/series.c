@@ -83,8 +83,8 @@ void series_retire(struct series_table *table, uint32_t comm)
 
 void series_forget(struct series_table *table)
 {
-    series_free(table);
-    table->closed = true;
+    free(table->entries);
+    *table = (struct series_table){.stamp = table->stamp + 1, .closed = true};
 }
 
 void series_restore(struct series_table *table, const struct event *total)

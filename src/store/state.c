@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+enum {
+    /* More than a recording has, and few enough for `link`. */
+    MOST_TALLIES = 1 << 20
+};
+
 void poll_run_events(const struct poll_run *run, uint32_t index, struct event *enter,
                      struct event *leave)
 {
@@ -178,7 +183,8 @@ static bool scan_totals(struct scanner *in, struct state *state, struct site_tal
             (struct recent_comm){comm, (uint32_t)scanner_varint(in)};
     }
     uint64_t count = scanner_varint(in);
-    struct site_tally *list = count > scanner_left(in) ? NULL : calloc(count + 1, sizeof *list);
+    bool fits = count <= MOST_TALLIES && count <= scanner_left(in);
+    struct site_tally *list = fits ? calloc(count + 1, sizeof *list) : NULL;
     if (!list)
         return false;
     for (uint64_t i = 0; i < count; i++)

@@ -106,8 +106,7 @@ static void list_functions(struct image *image)
         if (!name)
             continue;
         image->has_fortran |= is_fortran(name);
-        /* A program that is not position-independent has its own address for a library's function.
-         */
+        /* A program at a fixed address has its own address for a library's function. */
         bool is_stub = symbol.st_shndx == SHN_UNDEF && symbol.st_value;
         if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_size || is_stub))
             ARRAY_PUSH(image->functions,
@@ -172,7 +171,7 @@ static const char *function_name(Dwarf_Die *scope)
     if (dwarf_tag(scope) != DW_TAG_subprogram && dwarf_tag(scope) != DW_TAG_inlined_subroutine)
         return NULL;
     const char *name = string_attribute(scope, DW_AT_linkage_name);
-    return name && strncmp(name, "_Z", 2) == 0 ? name : string_attribute(scope, DW_AT_name);
+    return name && text_starts_with(name, "_Z") ? name : string_attribute(scope, DW_AT_name);
 }
 
 /* The innermost function, inlined or not, as that is the one that the line belongs to. */
@@ -190,9 +189,9 @@ static const char *function_at(Dwarf_Die *unit, uint64_t address)
 const char *symbolizer_readable(struct symbolizer *symbolizer, const char *name)
 {
     const char *in_module = strstr(name, "_MOD_");
-    if (in_module && strncmp(name, "__", 2) == 0)
+    if (in_module && text_starts_with(name, "__"))
         return in_module + strlen("_MOD_");
-    if (strncmp(name, "_Z", 2) != 0)
+    if (!text_starts_with(name, "_Z"))
         return name;
     if (!symbolizer->demangler_sought) {
         void *library = dlopen("libstdc++.so.6", RTLD_LAZY);

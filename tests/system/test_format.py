@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import pytest
 from actor import signal_all
-from call_trees import build
+from call_trees import INSTRUMENT, build, paths_in_events
 from harness import mpirun, program, ranktrace, record
 
 ZSTD = ctypes.CDLL("libzstd.so.1")
@@ -183,6 +183,14 @@ def test_counters_are_as_specified(tmp_path):
     values = [struct.pack("<Q", fields["b"]) for _, name, fields, _ in events if name == "counter"]
     assert values[:4] == [struct.pack("<q", -7), struct.pack("<q", 3), b"\xff" * 8,
                           struct.pack("<d", 0.1)]
+
+
+def test_functions_keep_their_names_when_the_program_is_gone(tmp_path):
+    (tmp_path / "two.c").write_text("static void inner(void) {} int main(void) { inner(); }")
+    binary = build(tmp_path, "gcc", tmp_path / "two.c", INSTRUMENT, name="two")
+    record(tmp_path / "t", binary)
+    binary.unlink()
+    assert paths_in_events(tmp_path / "t") == {"main": 1, "main/inner": 1}
 
 
 def test_the_journals_of_a_killed_recording_are_as_specified(start_job):

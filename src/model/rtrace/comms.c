@@ -2,16 +2,10 @@
  * names are one communicator. The two halves of a new intercommunicator have different names, so a
  * process waits at its half until the other is found, and then goes on to what was made from it.
  */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/rtrace/reader.h"
-#include "store/host.h"
-
-enum {
-    LARGEST_JUMP = 1 << 16 /* in a process's own ids, where definitions are lost */
-};
 
 struct half {
     struct comm_definition definition;
@@ -93,7 +87,7 @@ static struct name name_of(struct unifier *unifier, const struct process *proces
     struct name name = {.origin = comm->origin, .index = comm->index};
     name.scope = parent ? (int64_t)parent->comm : -1 - (int64_t)process->world;
     if (comm->origin == ORIGIN_SELF || (comm->origin == ORIGIN_CHILD && !parent))
-        name.scope = -1 - MAX_RANKS - (int64_t)process->rank;
+        name.scope = -1 - TRACE_MOST_RANKS - (int64_t)process->rank;
     *is_second = false;
     if (comm->remote_size && comm->origin == ORIGIN_CHILD)
         *is_second = parent && parent->in_second_group;
@@ -134,18 +128,30 @@ static const uint32_t *implied_members(struct unifier *unifier, const struct pro
     return members;
 }
 
+static bool claim_members(struct reader *reader, const struct comm_definition *comm)
+{
+    bool possible = comm->size <= TRACE_MOST_RANKS && comm->remote_size <= TRACE_MOST_RANKS;
+    return reader_claim(reader,
+                        possible ? (uint64_t)(comm->size + comm->remote_size) * sizeof(uint32_t)
+                                 : UINT64_MAX,
+                        "members of communicators");
+}
+
 /* False if the process must wait for the other half. */
 static bool unify_comm(struct unifier *unifier, struct process *process,
                        const struct comm_definition *comm)
 {
-    if ((uint64_t)comm->id >= process->comms.count + LARGEST_JUMP || comm->size < 1 ||
-        comm->size > MAX_RANKS || (uint64_t)comm->remote_size > MAX_RANKS)
+    if (comm->id < 0 || comm->size < 1 || comm->remote_size < 0 ||
+        !reader_claim_ids(unifier->reader, process->comms.count, comm->id,
+                          sizeof(struct local_comm)))
         return true;
     const struct local_comm *local = local_comm(process, comm->parent);
     uint32_t parent = local ? local->comm : NONE;
     bool is_second;
     struct name name = name_of(unifier, process, comm, &is_second);
     uint32_t *id = dictionary_at(&unifier->ids, &name, sizeof name);
+    if (*id == NONE && !claim_members(unifier->reader, comm))
+        return true;
     if (comm->origin != ORIGIN_HALF) {
         if (*id == NONE)
             *id = add_comm(unifier, comm, parent, is_second,
@@ -174,8 +180,7 @@ static bool advance(struct unifier *unifier, struct walker *walker)
         struct definition definition;
         if (!definition_find(&walker->in, 1U << DEFINE_COMM, &definition))
             return true;
-        if (definition.type == DEFINE_COMM &&
-            !unify_comm(unifier, walker->process, &definition.comm)) {
+        if (!unify_comm(unifier, walker->process, &definition.comm)) {
             walker->in = before;
             return false;
         }

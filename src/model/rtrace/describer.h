@@ -21,6 +21,10 @@ static inline uint64_t describer_process(uint32_t rank)
 uint32_t describer_site(struct describer *describer, uint32_t rank, uint32_t site);
 uint32_t describer_comm(struct describer *describer, uint32_t rank, uint32_t comm);
 
+/* Defines a counter for a rank, under the trace's own id. */
+void describer_counter(struct describer *describer, uint32_t rank, uint32_t counter);
+
+/* What belongs to the whole run: its command, symbols and warnings. */
 MUST_CHECK bool describer_pack_run(struct describer *describer, struct packer *packer);
 
 /* The state of a location whose events have all been sealed from `journal`. */
@@ -30,6 +34,3 @@ MUST_CHECK bool describer_pack_thread(struct describer *describer, uint32_t loca
 /* The definitions and the state of a rank, after those of its locations. */
 MUST_CHECK bool describer_pack_process(struct describer *describer, uint32_t rank,
                                        struct packer *packer);
-
-/* Defines a counter for a rank, under the trace's own id. */
-void describer_counter(struct describer *describer, uint32_t rank, uint32_t counter);

@@ -1,7 +1,5 @@
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "base/rank_set.h"
 #include "model/rtrace/reader.h"
 
 enum {
@@ -11,11 +9,10 @@ enum {
 static void add_loss(struct reader *reader, const struct strand *strand, uint64_t from,
                      uint64_t to)
 {
-    const struct timeline *timeline = &reader->timelines.items[strand->process->node];
-    struct segment segment = {0};
+    const struct process *process = strand->process;
     ARRAY_PUSH(reader->health.losses,
-               (struct rtrace_loss){strand->process->rank, timeline_time(timeline, &segment, from),
-                                    timeline_time(timeline, &segment, to)});
+               (struct rtrace_loss){process->rank, reader_time(reader, process, from),
+                                    reader_time(reader, process, to)});
 }
 
 static void find_losses(struct reader *reader, const struct strand *strand)
@@ -111,7 +108,12 @@ void reader_judge_health(struct reader *reader)
         if (reader->strands.items[i].stored)
             find_losses(reader, &reader->strands.items[i]);
     sort_out_faults(reader);
-    reader->trace->damaged |= reader->health.losses.count > 0;
+    reader->trace->damaged |= reader->health.losses.count > 0 || reader->unreadable_states;
+    if (reader->unreadable_states)
+        trace_warn(reader->trace,
+                   "the last states and totals of %zu threads or processes make no sense, and are "
+                   "left out",
+                   reader->unreadable_states);
     if (reader->inventory.settings_trouble)
         trace_warn(reader->trace, "%s: %s", reader->trace->path,
                    reader->inventory.settings_trouble);

@@ -26,6 +26,7 @@ struct walk {
     bool is_copy; /* of journals: its blocks are held in memory, and its faults mean nothing */
     bool is_data;
     size_t open_files;
+    struct map later_threads; /* their places, by the process's place and their number */
 };
 
 static struct stored_process *find_process(struct inventory *inventory, uint64_t id)
@@ -41,15 +42,22 @@ static struct stored_process *find_process(struct inventory *inventory, uint64_t
     return &inventory->processes.items[index];
 }
 
-static struct stored_stream *find_stream(struct stored_process *process, uint32_t thread)
+static struct stored_stream *find_stream(struct walk *walk, struct stored_process *process,
+                                         uint32_t thread)
 {
     if (thread == WHOLE_PROCESS)
         return &process->definitions;
-    for (size_t i = process->threads.count; i-- > 0;)
-        if (process->threads.items[i].thread == thread)
-            return &process->threads.items[i];
-    ARRAY_PUSH(process->threads, (struct stored_stream){.thread = thread});
-    return &process->threads.items[process->threads.count - 1];
+    if (process->threads.count && process->threads.items[0].thread == thread)
+        return &process->threads.items[0];
+    uint64_t key = (uint64_t)(process - walk->inventory->processes.items) << 32 | thread;
+    size_t place = map_get(&walk->later_threads, key);
+    if (place >= process->threads.count) {
+        place = process->threads.count;
+        if (place)
+            map_put(&walk->later_threads, key, (uint32_t)place);
+        ARRAY_PUSH(process->threads, (struct stored_stream){.thread = thread});
+    }
+    return &process->threads.items[place];
 }
 
 /* The newest pair always stays, as it fixes the rate up to the end. */
@@ -86,7 +94,7 @@ static void note_block(struct walk *walk, const struct piece *piece)
         process->file = walk->file;
     if (!is_definitions && header->type != BLOCK_STATE && !(is_events && walk->with_events))
         return;
-    struct stored_stream *stream = find_stream(process, header->thread);
+    struct stored_stream *stream = find_stream(walk, process, header->thread);
     const struct stored_block *known = &stream->state;
     if (header->type == BLOCK_STATE && known->copy &&
         (known->end > block.end || (known->end == block.end && known->extent >= block.extent)))
@@ -140,7 +148,6 @@ static bool walk_journals(struct walk *walk, int file, struct error *error)
         if (!journal)
             continue;
         struct stored_process *process = find_process(walk->inventory, journal->process);
-        process->seen_alive |= here && slot.mapped;
         process->seen_dead |= here && !slot.mapped && journal->thread == WHOLE_PROCESS;
         note_pair(process, now);
         /* It is at least as new as any copy that the keeper made of it. */
@@ -173,8 +180,12 @@ static bool walk_file(struct walk *walk, const char *trace, const char *path, st
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0 && errno == ENOENT && trace)
         return true;
-    if (file < 0 || fstat(file, &status) != 0)
-        return FAIL_SYSTEM(error, "cannot read %s", path);
+    if (file < 0 || fstat(file, &status) != 0) {
+        error_set_system(error, "cannot read %s", path);
+        if (file >= 0)
+            close(file);
+        return false;
+    }
     walk->is_copy = is_live || (trace && text_ends_with(path, TAIL_SUFFIX));
     walk->is_data = !trace || text_ends_with(path, DATA_SUFFIX);
     walk->file = (uint32_t)inventory->files.count;
@@ -205,7 +216,7 @@ static bool walk_suffix(struct walk *walk, const char *trace, const char *folder
     for (int i = 0; i < count; i++) {
         char path[PATH_MAX];
         if (done && text_ends_with(entries[i]->d_name, suffix) &&
-            path_format(path, "%s/%s", folder, entries[i]->d_name) && live_owns_file(path))
+            path_format(path, "%s/%s", folder, entries[i]->d_name) && node_file_is_ours(path))
             done = walk_file(walk, trace, path, error);
         free(entries[i]);
     }
@@ -278,8 +289,10 @@ bool inventory_take(struct inventory *inventory, const char *path, bool with_eve
     struct stat status;
     if (stat(path, &status) != 0)
         return FAIL_SYSTEM(error, "cannot read %s", path);
-    if (!(S_ISDIR(status.st_mode) ? walk_folder(&walk, path, error)
-                                  : walk_file(&walk, NULL, path, error)))
+    bool walked = S_ISDIR(status.st_mode) ? walk_folder(&walk, path, error)
+                                          : walk_file(&walk, NULL, path, error);
+    map_free(&walk.later_threads);
+    if (!walked)
         return false;
     for (size_t i = 0; i < inventory->processes.count; i++) {
         struct stored_process *process = &inventory->processes.items[i];
@@ -331,9 +344,21 @@ const struct block_header *inventory_fetch(const struct inventory *inventory,
     return same && block_payload_is_sound(header, header + 1) ? header : NULL;
 }
 
-bool inventory_unpack(const struct stored_block *block, struct buffer *out)
+static struct scanner payload_of(const struct stored_block *block)
 {
     const size_t head = sizeof(struct block_header);
-    struct scanner payload = scanner_over(block->copy + head, block->size - head);
+    return scanner_over(block->copy + head, block->size - head);
+}
+
+bool inventory_unpack(const struct stored_block *block, struct buffer *out)
+{
+    struct scanner payload = payload_of(block);
     return section_unpack(&payload, BLOCK_MAX_PAYLOAD, out);
+}
+
+size_t inventory_unpacked_size(const struct stored_block *block)
+{
+    struct scanner payload = payload_of(block);
+    uint64_t size = scanner_varint(&payload);
+    return size <= BLOCK_MAX_PAYLOAD ? size : 0;
 }

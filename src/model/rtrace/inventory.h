@@ -38,7 +38,6 @@ struct stored_process {
     ARRAY(struct clock_pair) pairs; /* thinned */
     uint32_t file;                  /* its node's data, or NONE */
     bool seen_dead;                 /* its journal is on this machine, and nobody maps it */
-    bool seen_alive;
 };
 
 struct stored_fault {
@@ -73,3 +72,6 @@ const struct block_header *inventory_fetch(const struct inventory *inventory,
 
 /* Appends to `out` the one section of a block of definitions or of a state. */
 MUST_CHECK bool inventory_unpack(const struct stored_block *block, struct buffer *out);
+
+/* What that would append, if the section is sound. */
+size_t inventory_unpacked_size(const struct stored_block *block);

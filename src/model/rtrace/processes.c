@@ -117,25 +117,36 @@ static int by_rank(const void *left, const void *right)
     return COMPARE(((const struct process *)left)->rank, ((const struct process *)right)->rank);
 }
 
-/* A process that died in MPI_Init may know its rank but not the size, or neither. */
-static void complete_places(struct reader *reader)
+static bool refuse_ranks(struct error *error)
 {
-    struct map sizes = {0};
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < reader->processes.count; i++) {
-            struct process *process = &reader->processes.items[i];
-            struct rank_definition *place = &process->place;
-            if (place->rank < 0 || place->rank >= MAX_RANKS)
-                *place = (struct rank_definition){0, 1};
-            uint32_t size = map_get(&sizes, (uint64_t)process->identity.world);
-            uint32_t least = (uint32_t)MAX(place->rank + 1, MIN(place->size, MAX_RANKS));
-            if (pass == 0 && (size == NONE || least > size))
-                map_put(&sizes, (uint64_t)process->identity.world, least);
-            if (pass == 1)
-                place->size = place->size > place->rank ? least : size;
+    return FAIL(error, "it claims more than the limit of %s ranks",
+                units_count(TRACE_MOST_RANKS).text);
+}
+
+/* A process that died in MPI_Init may know its rank but not the size, or neither. */
+static bool complete_places(struct reader *reader, struct error *error)
+{
+    struct map sizes = {0}; /* the largest of each world */
+    struct process *first = reader->processes.items;
+    const struct process *end = first + reader->processes.count;
+    for (struct process *process = first; process < end; process++) {
+        struct rank_definition *place = &process->place;
+        if (place->rank >= TRACE_MOST_RANKS || place->size > TRACE_MOST_RANKS) {
+            map_free(&sizes);
+            return refuse_ranks(error);
         }
+        if (place->rank < 0)
+            *place = (struct rank_definition){0, 1};
+        uint32_t size = map_get(&sizes, (uint64_t)process->identity.world);
+        uint32_t least = (uint32_t)MAX(place->rank + 1, place->size);
+        if (size == NONE || least > size)
+            map_put(&sizes, (uint64_t)process->identity.world, least);
     }
+    for (struct process *process = first; process < end; process++)
+        if (process->place.size <= process->place.rank)
+            process->place.size = map_get(&sizes, (uint64_t)process->identity.world);
     map_free(&sizes);
+    return true;
 }
 
 /* In the order of their starts, processes join the first world of their key and size that lacks
@@ -145,7 +156,7 @@ static bool assign_ranks(struct reader *reader, struct error *error)
     struct dictionary takers = {0}; /* how many processes had each key, size and rank */
     struct dictionary world_ids = {0};
     uint64_t ranks = 0;
-    for (size_t i = 0; i < reader->processes.count && ranks <= MAX_RANKS; i++) {
+    for (size_t i = 0; i < reader->processes.count && ranks <= TRACE_MOST_RANKS; i++) {
         struct process *process = &reader->processes.items[i];
         int64_t key[] = {process->identity.world, process->place.size, process->place.rank};
         uint32_t *earlier = dictionary_at(&takers, key, sizeof key);
@@ -169,7 +180,12 @@ static bool assign_ranks(struct reader *reader, struct error *error)
     }
     dictionary_free(&takers);
     dictionary_free(&world_ids);
-    return ranks <= MAX_RANKS || FAIL(error, "it claims more than %d ranks", MAX_RANKS);
+    if (ranks > TRACE_MOST_RANKS)
+        return refuse_ranks(error);
+    const size_t rank_bytes =
+        sizeof(struct rank) + sizeof(struct location) + sizeof(struct strand);
+    return reader_claim(reader, (ranks - reader->processes.count) * rank_bytes, "missing ranks") ||
+           reader_claims_hold(reader, error);
 }
 
 static uint32_t find_node(struct reader *reader, struct dictionary *node_ids, const char *host)
@@ -184,17 +200,33 @@ static uint32_t find_node(struct reader *reader, struct dictionary *node_ids, co
     return *node;
 }
 
+static int by_thread_number(const void *number, const void *stream)
+{
+    return COMPARE(*(const int64_t *)number, ((const struct stored_stream *)stream)->thread);
+}
+
+uint32_t reader_location(const struct reader *reader, const struct process *process,
+                         int64_t thread)
+{
+    uint32_t first = reader->trace->ranks.items[process->rank].first_location;
+    const struct stored_stream *threads = process->stored->threads.items;
+    if (!threads)
+        return thread ? NONE : first;
+    const struct stored_stream *found = bsearch(&thread, threads, process->stored->threads.count,
+                                                sizeof *threads, by_thread_number);
+    return found ? first + (uint32_t)(found - threads) : NONE;
+}
+
 static void name_threads(struct reader *reader, const struct process *process)
 {
     struct trace *trace = reader->trace;
-    const struct rank *rank = &trace->ranks.items[process->rank];
     struct scanner in = definitions_of(&process->definitions);
     for (struct definition definition; definition_find(&in, 1U << DEFINE_THREAD, &definition);) {
         const struct thread_definition *thread = &definition.thread;
-        if (definition.type != DEFINE_THREAD || reader_thread(process, thread->thread) == NONE)
+        uint32_t id = reader_location(reader, process, thread->thread);
+        if (id == NONE)
             continue;
-        struct location *location =
-            &trace->locations.items[rank->first_location + reader_thread(process, thread->thread)];
+        struct location *location = &trace->locations.items[id];
         location->name = arena_string(&trace->arena, thread->name);
         if (thread->kind == LOCATION_ACCELERATOR || thread->kind == LOCATION_METRIC)
             location->kind = (enum location_kind)thread->kind;
@@ -250,8 +282,7 @@ bool reader_place_processes(struct reader *reader, struct error *error)
                                ? "it is too damaged to tell which ranks it held"
                                : "it holds no rank: no process of the job has called MPI");
     ARRAY_SORT(reader->processes, by_start);
-    complete_places(reader);
-    if (!assign_ranks(reader, error))
+    if (!complete_places(reader, error) || !assign_ranks(reader, error))
         return false;
     ARRAY_SORT(reader->processes, by_rank);
     add_ranks(reader);

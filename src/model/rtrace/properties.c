@@ -5,6 +5,7 @@
 
 /* Properties that several processes have in common are stored once a node, as a set. */
 struct gatherer {
+    struct reader *reader;
     struct trace *trace;
     struct map set_ids;
     ARRAY(struct property_list) sets;
@@ -85,8 +86,12 @@ static void take_set(const struct gatherer *gatherer, uint64_t number, struct pr
                      struct map *places)
 {
     uint32_t set = map_get(&gatherer->set_ids, number);
-    for (size_t i = 0; set < gatherer->sets.count && i < gatherer->sets.items[set].count; i++)
-        set_property(list, places, gatherer->sets.items[set].items[i]);
+    if (set >= gatherer->sets.count)
+        return;
+    const struct property_list *shared = &gatherer->sets.items[set];
+    if (reader_claim(gatherer->reader, shared->count * sizeof *shared->items, "properties"))
+        for (size_t i = 0; i < shared->count; i++)
+            set_property(list, places, shared->items[i]);
 }
 
 static void assign_properties(struct gatherer *gatherer, const struct process *process)
@@ -112,7 +117,7 @@ static void assign_properties(struct gatherer *gatherer, const struct process *p
 
 void reader_gather_properties(struct reader *reader)
 {
-    struct gatherer gatherer = {.trace = reader->trace};
+    struct gatherer gatherer = {.reader = reader, .trace = reader->trace};
     for (size_t i = 0; i < reader->loose_definitions.count; i++)
         collect_shared(&gatherer, &reader->loose_definitions.items[i]);
     for (size_t i = 0; i < reader->processes.count; i++)

@@ -5,10 +5,10 @@
 #include "model/rtrace/timeline.h"
 #include "model/source.h"
 #include "store/definition.h"
+#include "store/limits.h"
 
-enum {
-    MAX_RANKS = 1 << 24
-};
+/* No time or length is larger, so that a few can be added. It is 73 years. */
+#define LATEST_TIME ((nanoseconds)1 << 61)
 
 /* In place of the site of a function that the filter excludes. It may have events from before its
  * process knew that, which are left out. */
@@ -73,10 +73,29 @@ struct reader {
     bool has_run;
     uint32_t unknown_site; /* for ids whose definitions are lost */
     struct rtrace_health health;
+    size_t unreadable_states; /* whose checksums hold */
+    uint64_t allowance;       /* bytes that may yet be claimed */
+    const char *excess;       /* what was claimed beyond that, or NULL */
 };
+
+/* claims.c: sets the allowance, and refuses a trace that would unpack to too much. */
+MUST_CHECK bool reader_grant(struct reader *reader, struct error *error);
+
+/* Asks for memory whose amount the trace merely states, for `what`, a plural. After one refusal
+ * all are refused, the parts leave their work undone, and reader_claims_hold fails. */
+MUST_CHECK bool reader_claim(struct reader *reader, uint64_t bytes, const char *what);
+MUST_CHECK bool reader_claims_hold(const struct reader *reader, struct error *error);
+
+/* The same for a table of `count` items that is to hold `id`, which is not negative. A process
+ * counts its ids up from 0, so only lost definitions make them jump. */
+MUST_CHECK bool reader_claim_ids(struct reader *reader, size_t count, int64_t id, size_t size);
 
 /* processes.c: who the processes are; adds nodes, ranks and locations to the trace. */
 MUST_CHECK bool reader_place_processes(struct reader *reader, struct error *error);
+
+/* A thread's location, or NONE. Numbers have gaps where a thread had no event or is lost. */
+uint32_t reader_location(const struct reader *reader, const struct process *process,
+                         int64_t thread);
 
 /* sites.c: regions, sites and their symbols. */
 void reader_unify_sites(struct reader *reader);
@@ -98,7 +117,9 @@ void reader_apply_tallies(struct reader *reader, const struct strand *strand,
                           const struct site_tally *tallies, uint32_t count,
                           struct location *location);
 
-/* The length of so many of the strand's ticks. */
+/* A time of a process, and the length of so many of a strand's ticks: from 0 to LATEST_TIME. */
+nanoseconds reader_time(const struct reader *reader, const struct process *process,
+                        uint64_t ticks);
 nanoseconds reader_span(const struct reader *reader, const struct strand *strand, uint64_t ticks);
 
 /* health.c: what is damaged or missing, as warnings too. */
@@ -127,16 +148,6 @@ static inline uint32_t reader_site(const struct reader *reader, const struct pro
 {
     uint32_t known = reader_event_site(reader, process, site);
     return known == SITE_FILTERED ? reader->unknown_site : known;
-}
-
-/* A thread's place among its rank's locations, or NONE. Number 0 is missing where the main thread
- * had no event. */
-static inline uint32_t reader_thread(const struct process *process, int64_t thread)
-{
-    size_t count = process->stored->threads.count;
-    bool lacks_main = count && process->stored->threads.items[0].thread == 1;
-    uint64_t place = (uint64_t)thread - lacks_main;
-    return place < MAX(count, 1) ? (uint32_t)place : NONE;
 }
 
 static inline const struct local_comm *local_comm(const struct process *process, int64_t id)

@@ -10,7 +10,7 @@
 
 #include "base/file.h"
 #include "model/rtrace/reader.h"
-#include "store/live.h"
+#include "store/node_files.h"
 
 /* The first block may be the damaged one, so a later header counts too. */
 static bool holds_blocks(const char *path)
@@ -102,6 +102,24 @@ static void describe_run(struct reader *reader)
     trace->damaged |= reader->run.damaged != 0;
 }
 
+static bool interpret(struct reader *reader, struct error *error)
+{
+    if (!reader_grant(reader, error) || !reader_place_processes(reader, error))
+        return false;
+    describe_run(reader);
+    reader_unify_sites(reader);
+    reader_unify_comms(reader);
+    reader_unify_topologies(reader);
+    reader_gather_properties(reader);
+    if (!reader_claims_hold(reader, error))
+        return false;
+    reader_apply_states(reader);
+    reader_judge_health(reader);
+    release_definitions(reader);
+    return reader->trace->duration < LATEST_TIME ||
+           FAIL(error, "it claims to last longer than the limit of 73 years");
+}
+
 static struct trace *open_trace(const char *path, bool with_events, struct error *error)
 {
     struct trace *trace = trace_new(path);
@@ -110,20 +128,11 @@ static struct trace *open_trace(const char *path, bool with_events, struct error
     reader->with_events = with_events;
     trace->source = &rtrace_source;
     trace->source_state = reader;
-    if (!inventory_take(&reader->inventory, path, with_events, error) ||
-        !(reader_place_processes(reader, error) || FAIL_BECAUSE(error, "cannot read %s", path))) {
-        trace_close(trace);
-        return NULL;
-    }
-    describe_run(reader);
-    reader_unify_sites(reader);
-    reader_unify_comms(reader);
-    reader_unify_topologies(reader);
-    reader_gather_properties(reader);
-    reader_apply_states(reader);
-    reader_judge_health(reader);
-    release_definitions(reader);
-    return trace;
+    if (inventory_take(&reader->inventory, path, with_events, error) &&
+        (interpret(reader, error) || FAIL_BECAUSE(error, "cannot read %s", path)))
+        return trace;
+    trace_close(trace);
+    return NULL;
 }
 
 struct trace *rtrace_open(const char *path, struct error *error)

@@ -6,9 +6,7 @@
 #include "store/functions.h"
 
 enum {
-    /* A process counts its ids up from 0, so only lost definitions make them jump. */
-    LARGEST_JUMP = 1 << 16,
-    LONGEST_CHAIN = 512
+    LONGEST_CHAIN = 512 /* of callers and inlined calls; the outer ones are left out */
 };
 
 struct unifier {
@@ -59,20 +57,22 @@ static struct function_site *function_at(struct unifier *unifier, const char *mo
 static void collect_symbols(struct unifier *unifier, const struct buffer *definitions)
 {
     struct scanner in = definitions_of(definitions);
-    bool is_new = false;
-    for (struct definition definition;
-         definition_find(&in, 1U << DEFINE_SYMBOL | 1U << DEFINE_INLINED, &definition);) {
+    const uint32_t types = 1U << DEFINE_SYMBOL | 1U << DEFINE_INLINED | 1U << DEFINE_FUNCTION_NAME;
+    size_t room = 0; /* for the INLINED of a symbol that is new */
+    for (struct definition definition; definition_find(&in, types, &definition);) {
         if (definition.type == DEFINE_FUNCTION_NAME)
             function_at(unifier, definition.function.module, definition.function.offset)->name =
                 definition.function;
-        if (definition.type == DEFINE_INLINED && is_new)
+        if (definition.type == DEFINE_INLINED && room) {
             ARRAY_PUSH(unifier->symbols, definition);
+            room--;
+        }
         if (definition.type != DEFINE_SYMBOL)
             continue;
         set_symbol_key(&unifier->key, definition.symbol.module, definition.symbol.offset);
         uint32_t *id = dictionary_at(&unifier->symbol_ids, unifier->key.data, unifier->key.size);
-        is_new = *id == NONE;
-        if (is_new) {
+        room = *id == NONE ? MOST_INLINED : 0;
+        if (*id == NONE) {
             *id = (uint32_t)unifier->symbols.count;
             ARRAY_PUSH(unifier->symbols, definition);
         }
@@ -111,18 +111,29 @@ static const struct module_definition *module_of(const struct unifier *unifier,
     return place >= unifier->modules.count ? &no_module : &unifier->modules.items[place];
 }
 
+/* A text is stored once, and copied for each site that names it. */
+static bool claim_texts(struct unifier *unifier, const char *one, const char *other)
+{
+    return !unifier->reader->excess &&
+           reader_claim(unifier->reader, strlen(one) + strlen(other), "call sites");
+}
+
 static void add_to_chain(struct unifier *unifier, const struct site_definition *site,
                          const struct symbol_definition *symbol)
 {
     struct arena *arena = &unifier->reader->trace->arena;
-    if (unifier->chain.count < LONGEST_CHAIN)
-        ARRAY_PUSH(unifier->chain,
-                   (struct site){.region = NONE,
-                                 .function = arena_string(arena, symbol->function),
-                                 .file = arena_string(arena, symbol->file),
-                                 .line = (uint32_t)symbol->line,
-                                 .module = arena_string(arena, module_of(unifier, site)->path),
-                                 .offset = (uint64_t)site->offset});
+    const char *module = module_of(unifier, site)->path;
+    /* The first link is the site itself, which must be there. */
+    bool granted =
+        claim_texts(unifier, symbol->function, symbol->file) &&
+        reader_claim(unifier->reader, sizeof(struct site) + strlen(module), "call sites");
+    if (!unifier->chain.count || (granted && unifier->chain.count < LONGEST_CHAIN))
+        ARRAY_PUSH(unifier->chain, (struct site){.region = NONE,
+                                                 .function = arena_string(arena, symbol->function),
+                                                 .file = arena_string(arena, symbol->file),
+                                                 .line = (uint32_t)symbol->line,
+                                                 .module = arena_string(arena, module),
+                                                 .offset = (uint64_t)site->offset});
 }
 
 /* Adds a place, and those that it was inlined into, to the chain: as the keeper found them, or if
@@ -159,7 +170,7 @@ static void extend_chain(struct unifier *unifier, const struct site_definition *
 static bool is_startup(const struct site *site)
 {
     return strcmp(site->function, "_start") == 0 ||
-           strncmp(path_name(site->module), "libc.so", strlen("libc.so")) == 0;
+           text_starts_with(path_name(site->module), "libc.so");
 }
 
 static struct site make_site(struct unifier *unifier, const struct site_definition *definition)
@@ -191,7 +202,8 @@ static void put_place_key(struct unifier *unifier, const struct site_definition 
 static uint32_t place_construct(struct unifier *unifier, uint32_t id, const struct site *site)
 {
     const struct region *region = &unifier->reader->trace->regions.items[id];
-    if (region->paradigm != PARADIGM_OPENMP || region->name[0] != '!' || strchr(region->name, '@'))
+    if (region->paradigm != PARADIGM_OPENMP || region->name[0] != '!' ||
+        !claim_texts(unifier, region->name, "") || strchr(region->name, '@'))
         return id;
     struct site place = *site;
     place.function = "";
@@ -288,10 +300,34 @@ static uint32_t unify_counter(struct unifier *unifier, struct definition definit
     return *id;
 }
 
+static void take_place(struct unifier *unifier, struct process *process,
+                       const struct definition *definition)
+{
+    const struct site_definition *site = &definition->site;
+    const struct module_definition *module = module_of(unifier, site);
+    if (site->id < 0 || !claim_texts(unifier, module->path, module->build_id))
+        return;
+    if (definition->type == DEFINE_CALLER) {
+        if (unifier->callers.count < LONGEST_CHAIN)
+            ARRAY_PUSH(unifier->callers, *site);
+        return;
+    }
+    if (!reader_claim_ids(unifier->reader, process->sites.count, site->id, sizeof(uint32_t)))
+        return;
+    while (process->sites.count <= (size_t)site->id)
+        ARRAY_PUSH(process->sites, NONE);
+    process->sites.items[site->id] = definition->type == DEFINE_SITE
+                                         ? unify_site(unifier, site)
+                                         : unify_function(unifier, site);
+    unifier->callers.count = 0;
+}
+
 static void unify_process(struct unifier *unifier, struct process *process)
 {
+    const uint32_t types = 1U << DEFINE_REGION | 1U << DEFINE_MODULE | 1U << DEFINE_COUNTER |
+                           1U << DEFINE_CALLER | 1U << DEFINE_SITE | 1U << DEFINE_FUNCTION;
     struct scanner in = definitions_of(&process->definitions);
-    for (struct definition definition; definition_read(&in, &definition);) {
+    for (struct definition definition; definition_find(&in, types, &definition);) {
         if (definition.type == DEFINE_REGION) {
             map_put(&unifier->regions, (uint64_t)definition.region.id,
                     unify_region(unifier, definition));
@@ -299,19 +335,11 @@ static void unify_process(struct unifier *unifier, struct process *process)
             map_put(&unifier->module_ids, (uint64_t)definition.module.id,
                     (uint32_t)unifier->modules.count);
             ARRAY_PUSH(unifier->modules, definition.module);
-        } else if (definition.type == DEFINE_CALLER && unifier->callers.count < LONGEST_CHAIN) {
-            ARRAY_PUSH(unifier->callers, definition.site);
         } else if (definition.type == DEFINE_COUNTER) {
             map_put(&process->counters, (uint64_t)definition.counter.id,
                     unify_counter(unifier, definition));
-        } else if ((definition.type == DEFINE_SITE || definition.type == DEFINE_FUNCTION) &&
-                   (uint64_t)definition.site.id < process->sites.count + LARGEST_JUMP) {
-            while (process->sites.count <= (size_t)definition.site.id)
-                ARRAY_PUSH(process->sites, NONE);
-            process->sites.items[definition.site.id] =
-                definition.type == DEFINE_SITE ? unify_site(unifier, &definition.site)
-                                               : unify_function(unifier, &definition.site);
-            unifier->callers.count = 0;
+        } else {
+            take_place(unifier, process, &definition);
         }
     }
     map_free(&unifier->regions);

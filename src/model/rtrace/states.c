@@ -2,8 +2,8 @@
 
 #include "model/rtrace/reader.h"
 
-static bool load_state(const struct stored_stream *stream, struct state *state,
-                       struct site_tally **tallies)
+static bool load_state(struct reader *reader, const struct stored_stream *stream,
+                       struct state *state, struct site_tally **tallies)
 {
     struct buffer section = {0};
     *tallies = NULL;
@@ -12,22 +12,31 @@ static bool load_state(const struct stored_stream *stream, struct state *state,
     buffer_free(&section);
     if (!loaded)
         state_init(state);
+    if (!loaded && stream && stream->state.copy)
+        reader->unreadable_states++;
     return loaded;
 }
 
-static nanoseconds time_at(const struct reader *reader, const struct process *process,
-                           uint64_t ticks)
+static nanoseconds unbounded_time(const struct reader *reader, const struct process *process,
+                                  uint64_t ticks)
 {
     struct segment segment = {0};
     nanoseconds time = timeline_time(&reader->timelines.items[process->node], &segment, ticks);
     return MAX(time, 0);
 }
 
+nanoseconds reader_time(const struct reader *reader, const struct process *process, uint64_t ticks)
+{
+    nanoseconds time = unbounded_time(reader, process, ticks);
+    return MIN(time, LATEST_TIME);
+}
+
 nanoseconds reader_span(const struct reader *reader, const struct strand *strand, uint64_t ticks)
 {
     const struct timeline *timeline = &reader->timelines.items[strand->process->node];
     struct segment segment = timeline_segment(timeline, strand->last_time);
-    return segment_span(&segment, (int64_t)(ticks & INT64_MAX));
+    uint64_t span = (uint64_t)segment_span(&segment, (int64_t)(ticks & INT64_MAX));
+    return (nanoseconds)MIN(span, LATEST_TIME);
 }
 
 /* Blocks that were written after the state was copied outdate what it says is going on. */
@@ -85,11 +94,12 @@ static void apply_activity(struct reader *reader, struct strand *strand, const s
     if (polls->site_count) {
         strand->polls = arena_copy(&reader->trace->arena, polls, sizeof *polls);
         last->last_site = reader_site(reader, process, polls->sites[polls->site_count - 1].site);
-        last->since = time_at(reader, process, polls->first_entry);
-        last->last_poll = time_at(reader, process, polls->last_exit);
+        last->since = reader_time(reader, process, polls->first_entry);
+        last->last_poll = reader_time(reader, process, polls->last_exit);
         for (uint32_t i = 0; i < polls->site_count; i++) {
             last->polls += polls->sites[i].count;
             last->poll_inside += reader_span(reader, strand, polls->sites[i].inside);
+            last->poll_inside = MIN(last->poll_inside, LATEST_TIME);
         }
         location->end = MAX(location->end, last->last_poll);
     }
@@ -97,7 +107,7 @@ static void apply_activity(struct reader *reader, struct strand *strand, const s
         strand->open_site = state->open_site;
         strand->open_time = state->open_time;
         last->open_site = reader_site(reader, process, state->open_site);
-        location->end = MAX(location->end, time_at(reader, process, state->open_time));
+        location->end = MAX(location->end, reader_time(reader, process, state->open_time));
         /* A thread that is caught inside one more poll is still polling. */
         bool polling = false;
         for (uint32_t i = 0; i < polls->site_count; i++)
@@ -147,15 +157,15 @@ static void apply_thread(struct reader *reader, uint32_t id)
     struct rank *rank = &reader->trace->ranks.items[location->rank];
     struct state state;
     struct site_tally *tallies;
-    merge_with_blocks(strand, &state, load_state(strand->stored, &state, &tallies));
+    merge_with_blocks(strand, &state, load_state(reader, strand->stored, &state, &tallies));
     strand->counts_only = limit_drops_events(state.limit);
     strand->has_no_events = state.limit == LIMITED_PROFILE;
     reader->trace->only_totals |= strand->has_no_events;
-    location->begin = time_at(reader, strand->process, strand->first_time);
-    location->end = MAX(location->begin, time_at(reader, strand->process, strand->last_time));
+    location->begin = reader_time(reader, strand->process, strand->first_time);
+    location->end = MAX(location->begin, reader_time(reader, strand->process, strand->last_time));
     apply_activity(reader, strand, &state, location);
     apply_totals(reader, strand, &state, tallies, location);
-    apply_limit(rank, &state, time_at(reader, strand->process, state.limit_time));
+    apply_limit(rank, &state, reader_time(reader, strand->process, state.limit_time));
     rank->news = MAX(rank->news, location->end);
     reader->trace->duration = MAX(reader->trace->duration, location->end);
     free(tallies);
@@ -186,8 +196,8 @@ static void apply_process(struct reader *reader, const struct process *process)
     struct rank *rank = &reader->trace->ranks.items[process->rank];
     struct state state;
     struct site_tally *tallies;
-    if (load_state(stream, &state, &tallies))
-        rank->news = time_at(reader, process, stream->state.end);
+    if (load_state(reader, stream, &state, &tallies))
+        rank->news = reader_time(reader, process, stream->state.end);
     free(tallies);
     rank->fate = fates[state.ending];
     if (rank->fate == RANK_RUNNING && process->stored->seen_dead)
@@ -196,7 +206,7 @@ static void apply_process(struct reader *reader, const struct process *process)
     rank->unselected = state.unselected != 0;
     rank->cpu_percent = state.cpu_percent;
     rank->does_io = state.does_io != 0;
-    apply_limit(rank, &state, time_at(reader, process, state.limit_time));
+    apply_limit(rank, &state, reader_time(reader, process, state.limit_time));
     for (uint32_t i = 0; i < rank->location_count && process->stored->threads.count; i++)
         apply_thread(reader, rank->first_location + i);
     if (process->is_worker && !process->uses_mpi && rank->fate == RANK_DIED &&
@@ -214,7 +224,8 @@ static void set_origin(struct reader *reader)
         timeline_fit(&reader->timelines.items[i]);
     for (size_t i = 0; i < reader->processes.count; i++) {
         const struct process *process = &reader->processes.items[i];
-        origin = MIN(origin, time_at(reader, process, (uint64_t)process->identity.start));
+        nanoseconds start = unbounded_time(reader, process, (uint64_t)process->identity.start);
+        origin = MIN(origin, start);
     }
     reader->trace->start_epoch = origin;
     if (reader->has_run && reader->run.origin > 0) {

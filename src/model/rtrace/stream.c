@@ -123,12 +123,15 @@ static ALWAYS_INLINE nanoseconds time_of(struct stream *stream, uint64_t ticks)
 static void translate_duration(struct stream *stream, struct event *event, uint64_t ticks)
 {
     uint64_t duration = (uint64_t)event->duration;
-    if (event->kind == EVENT_COLLECTIVE)
-        event->duration = event->time - MAX(time_of(stream, ticks - MIN(duration, ticks)), 0);
-    else if (event->kind == EVENT_LEAVE)
-        event->duration = segment_span(&stream->segment, event->duration);
-    else
-        event->duration = time_of(stream, ticks + duration) - event->time;
+    if (event->kind == EVENT_COLLECTIVE) {
+        nanoseconds begin = time_of(stream, ticks - MIN(duration, ticks));
+        event->duration = event->time - MAX(begin, 0);
+    } else if (event->kind == EVENT_LEAVE) {
+        event->duration = MIN(segment_span(&stream->segment, event->duration), event->time);
+    } else {
+        nanoseconds end = time_of(stream, ticks + duration);
+        event->duration = MAX(end, 0) - event->time;
+    }
     event->duration = MAX(event->duration, 0);
 }
 
@@ -200,7 +203,6 @@ static size_t take_queued(struct stream *stream, struct event *events, size_t ca
 static bool stream_read(void *opaque, struct event *events, size_t capacity, size_t *count,
                         struct error *error)
 {
-    (void)error;
     struct stream *stream = opaque;
     size_t kept = 0;
     while (!kept && (!stream->finished || stream->queue.count)) {
@@ -209,6 +211,11 @@ static bool stream_read(void *opaque, struct event *events, size_t capacity, siz
         if (!raw)
             advance(stream);
         kept = translate_all(stream, events, raw);
+        /* The open call lies on top of what a block can hold. */
+        if (UNLIKELY(stream->open_sites.count > MAX_REGION_DEPTH + 1))
+            return FAIL(error, "cannot read %s: rank %u nests regions deeper than the limit of %d",
+                        stream->reader->trace->path, stream->strand->process->rank,
+                        MAX_REGION_DEPTH);
     }
     *count = kept;
     return true;

@@ -25,8 +25,7 @@ static nanoseconds length_of(const struct tallier *tallier, const struct site_ta
     uint64_t end = MAX(strand->last_time, strand->open_site == NONE ? 0 : strand->open_time);
     end = MAX(end, strand->polls ? strand->polls->last_exit : 0);
     uint64_t ticks = tally->ticks + (is_open(tally) ? end : 0);
-    return (int64_t)ticks < 0 ? 0
-                              : MIN(reader_span(tallier->reader, strand, ticks), INT64_MAX / 4);
+    return (int64_t)ticks < 0 ? 0 : reader_span(tallier->reader, strand, ticks);
 }
 
 static uint32_t add_visits(struct tallier *tallier, const struct site_tally *tally,

@@ -18,6 +18,7 @@ struct shape {
 };
 
 struct collector {
+    struct reader *reader;
     struct trace *trace;
     struct map of_comms; /* by communicator and name */
     struct dictionary plan_ids;
@@ -71,6 +72,12 @@ static void add_topology(struct trace *trace, uint32_t comm, const char *name,
     buffer_free(&default_name);
 }
 
+static bool claim_points(struct collector *collector, size_t ranks, const struct shape *shape)
+{
+    return reader_claim(collector->reader, ranks * shape->count * sizeof(int32_t),
+                        "points of topologies");
+}
+
 static void place_member(struct collector *collector, const struct process *process,
                          const struct topology_definition *definition, const struct shape *shape)
 {
@@ -80,6 +87,8 @@ static void place_member(struct collector *collector, const struct process *proc
         return;
     uint64_t key = text_digest(local->comm, definition->name);
     if (map_get(&collector->of_comms, key) == NONE) {
+        if (!claim_points(collector, trace->comms.items[local->comm].size, shape))
+            return;
         map_put(&collector->of_comms, key, (uint32_t)trace->topologies.count);
         add_topology(trace, local->comm, definition->name, shape);
     }
@@ -96,25 +105,24 @@ static void place_thread(struct collector *collector, const struct process *proc
                          const struct place_definition *place, const struct shape *shape)
 {
     struct trace *trace = collector->trace;
-    const struct rank *rank = &trace->ranks.items[process->rank];
+    uint32_t location = reader_location(collector->reader, process, place->thread);
     uint32_t *id = dictionary_at(&collector->plan_ids, place->name, strlen(place->name));
-    if (*id == NONE && collector->plans.count < MOST_OWN_TOPOLOGIES) {
+    if (*id == NONE && collector->plans.count < MOST_OWN_TOPOLOGIES &&
+        claim_points(collector, trace->ranks.count, shape)) {
         *id = (uint32_t)collector->plans.count;
         ARRAY_PUSH(collector->plans,
                    (struct topology_plan){.name = arena_string(&trace->arena, place->name),
                                           .dimensions = keep_dimensions(trace, shape),
                                           .dimension_count = shape->count});
     }
-    if (*id < collector->plans.count && reader_thread(process, place->thread) != NONE &&
+    if (*id < collector->plans.count && location != NONE &&
         collector->plans.items[*id].dimension_count == shape->count)
-        topology_plan_place(&collector->plans.items[*id], trace,
-                            rank->first_location + reader_thread(process, place->thread),
-                            shape->point);
+        topology_plan_place(&collector->plans.items[*id], trace, location, shape->point);
 }
 
 void reader_unify_topologies(struct reader *reader)
 {
-    struct collector collector = {.trace = reader->trace};
+    struct collector collector = {.reader = reader, .trace = reader->trace};
     struct shape shape;
     for (size_t i = 0; i < reader->processes.count; i++) {
         const struct process *process = &reader->processes.items[i];

@@ -5,11 +5,12 @@
 
 #include "model/source.h"
 #include "model/synth/patterns.h"
+#include "store/limits.h"
 
 enum {
-    MOST_RANKS = 1 << 24,
     MOST_DRIFT_PPM = 10000,
-    CLOCK_CLASSES = 8
+    CLOCK_CLASSES = 8,
+    BYTES_A_RANK = 600 /* of definitions, with the writer's */
 };
 
 static const struct {
@@ -164,8 +165,14 @@ static void define_grid(struct trace *trace, const struct synth_run *run)
 
 static bool prepare(struct synth_run *run, struct error *error)
 {
-    if (run->plan.ranks > MOST_RANKS)
-        return FAIL(error, "a synthetic run has at most %s ranks", units_count(MOST_RANKS).text);
+    if (run->plan.ranks > TRACE_MOST_RANKS)
+        return FAIL(error, "a synthetic run has at most %s ranks",
+                    units_count(TRACE_MOST_RANKS).text);
+    uint64_t needed = (uint64_t)run->plan.ranks * BYTES_A_RANK;
+    if (needed > memory_limit())
+        return FAIL(error, "%s ranks need about %s of memory, and this process may have %s",
+                    units_count(run->plan.ranks).text, units_size(needed).text,
+                    units_size(memory_limit()).text);
     if (run->plan.clock_drift_ppm > MOST_DRIFT_PPM)
         return FAIL(error, "a planted drift is at most %d ppm", MOST_DRIFT_PPM);
     return pattern_prepare(run) ||

@@ -1,5 +1,5 @@
 /* Synthetic runs whose every time follows from a formula (docs/report.md gives them). A rank's
- * events are computed as its cursor asks for them, so a run of any length takes no memory. */
+ * events are computed as its cursor asks for them, so memory grows only with the ranks. */
 #pragma once
 
 #include "base/rank_set.h"
