@@ -7,6 +7,12 @@
 
 #include "base/text.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+enum {
+    MOST_PATTERNS = 1000000 /* of each subject; every function is held against them */
+};
+
 enum subject {
     SUBJECT_FILE,
     SUBJECT_REGION,
@@ -62,7 +68,19 @@ static bool refuse_stray(const char *token, const char *problem, struct error *e
     const char *nearest = text_nearest(token, keywords, KEYWORDS);
     if (strcmp(token, nearest) != 0 && 4 * (size_t)text_distance(token, nearest) < strlen(nearest))
         return FAIL(error, "'%s' is not a keyword; did you mean %s?", token, nearest);
-    return FAIL(error, "'%.200s' %s", token, problem);
+    return FAIL(error, "'%s' %s", token, problem);
+}
+
+static bool add_pattern(struct parser *parser, const char *pattern, struct error *error)
+{
+    struct buffer *rules = &parser->filter->rules[parser->block];
+    if (rules->size == MOST_PATTERNS * sizeof parser->rule)
+        return FAIL(error, "there are more than the limit of %s patterns; use wildcards",
+                    units_count(MOST_PATTERNS).text);
+    parser->rule.pattern = pattern;
+    parser->rule.literal = strcspn(pattern, "*?[\\");
+    buffer_put(rules, &parser->rule, sizeof parser->rule);
+    return !rules->failed || FAIL(error, "out of memory");
 }
 
 static bool take_token(struct parser *parser, const char *token, struct error *error)
@@ -97,11 +115,7 @@ static bool take_token(struct parser *parser, const char *token, struct error *e
     } else if (names_form) {
         parser->rule.mangled = keyword == KEYWORD_MANGLED;
     } else {
-        parser->rule.pattern = token;
-        parser->rule.literal = strcspn(token, "*?[\\");
-        struct buffer *rules = &parser->filter->rules[parser->block];
-        buffer_put(rules, &parser->rule, sizeof parser->rule);
-        return !rules->failed || FAIL(error, "out of memory");
+        return add_pattern(parser, token, error);
     }
     return true;
 }
@@ -116,6 +130,11 @@ static bool take_line(struct parser *parser, char *at, struct error *error)
                 return FAIL(error, "it ends in a backslash; rules go on in the next line without");
         more = *at && *at != '#';
         *at = 0;
+        /* Text that was pasted from a web page has them, and they look like blanks. */
+        if (strstr(token, NO_BREAK_SPACE))
+            return FAIL(error,
+                        "'%s' has a no-break space (U+00A0); write a blank, or ? to match it",
+                        token);
         if (*token && !take_token(parser, token, error))
             return false;
     }
@@ -229,15 +248,14 @@ static const char *tidy_path(char tidy[PATH_MAX], const char *path)
 static void add_fortran_names(struct names *names, char bare[NAME_MAX])
 {
     const char *mangled = names->mangled;
-    const char *infix = strstr(mangled, "_MOD_");
-    const char *start = infix ? infix + strlen("_MOD_") : strstr(mangled, "_mp_");
-    if (start && !infix)
-        start += strlen("_mp_");
-    size_t length = strlen(start ? start : mangled);
-    bool suffixed = !infix && length > 1 && (start ? start : mangled)[length - 1] == '_';
-    if (strncmp(mangled, "_Z", 2) == 0 || !(infix || suffixed) || length >= NAME_MAX)
+    const char *gnu = strstr(mangled, "_MOD_");
+    const char *intel = strstr(mangled, "_mp_");
+    const char *start = gnu ? gnu + strlen("_MOD_") : intel ? intel + strlen("_mp_") : mangled;
+    size_t length = strlen(start);
+    bool suffixed = !gnu && length > 1 && start[length - 1] == '_';
+    if (text_starts_with(mangled, "_Z") || !(gnu || suffixed) || length >= NAME_MAX)
         return;
-    memcpy(bare, start ? start : mangled, length - suffixed);
+    memcpy(bare, start, length - suffixed);
     bare[length - suffixed] = 0;
     names->plain[1] = mangled;
     names->plain[2] = bare;

@@ -98,6 +98,7 @@ static void a_wrong_filter_is_refused_with_line_and_cause(void **state)
         {REGIONS(FILES("")), "line 2: SCOREP_FILE_NAMES_BEGIN stands inside the block of line 1"},
         {REGIONS("SCOREP_FILE_NAMES_END"), "needs its SCOREP_REGION_NAMES_END first"},
         {REGIONS("EXCLUDE f \\"), "line 2: it ends in a backslash"},
+        {REGIONS("EXCLUDE f\xc2\xa0g"), "no-break space"},
     };
     struct error error;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -107,6 +108,19 @@ static void a_wrong_filter_is_refused_with_line_and_cause(void **state)
     }
     assert_null(filter_parse("\177ELF\0", 5, &error));
     assert_non_null(strstr(error.message, "not a text file"));
+}
+
+static void a_filter_has_at_most_a_million_patterns(void **state)
+{
+    (void)state;
+    struct error error;
+    struct buffer text = {0};
+    buffer_print(&text, "SCOREP_REGION_NAMES_BEGIN EXCLUDE\n");
+    for (int i = 0; i <= 1000000; i++)
+        buffer_put(&text, "f\n", 2);
+    assert_null(filter_parse(text.data, text.size, &error));
+    assert_non_null(strstr(error.message, "line 1000002: there are more than the limit"));
+    buffer_free(&text);
 }
 
 static void real_filters_leave_out_what_they_list(void **state)
@@ -147,6 +161,7 @@ int main(void)
         cmocka_unit_test(rules_decide_as_score_p_defines),
         cmocka_unit_test(a_filter_means_the_same_however_it_was_saved),
         cmocka_unit_test(a_wrong_filter_is_refused_with_line_and_cause),
+        cmocka_unit_test(a_filter_has_at_most_a_million_patterns),
         cmocka_unit_test(real_filters_leave_out_what_they_list),
         cmocka_unit_test(the_distance_of_words_counts_edits),
     };

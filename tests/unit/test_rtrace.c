@@ -1,3 +1,5 @@
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,7 +101,7 @@ static void ticks_follow_straight_lines_between_clock_pairs(void **state)
 static void settings_keep_any_text_and_are_never_overwritten(void **state)
 {
     (void)state;
-    static struct settings written = {.max_size = INT64_MAX, .command = "a\\n\nend\nid=3\\"};
+    static struct settings written = {.max_size = INT64_MAX, .command = "a\\n\nend\rid=3\\r\\"};
     static struct settings read;
     struct error error;
     char *folder = scratch_path("");
@@ -110,11 +112,49 @@ static void settings_keep_any_text_and_are_never_overwritten(void **state)
     free(folder);
 }
 
+/* Returns 0, or the errno of the failure. */
+static int load_settings(const char *text, struct settings *settings)
+{
+    struct error error;
+    char *folder = scratch_path("");
+    char *path = scratch_path(SETTINGS_FILE);
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(text, file);
+    fclose(file);
+    int failure = settings_load(folder, settings, &error) ? 0 : errno;
+    remove(path);
+    free(path);
+    free(folder);
+    return failure;
+}
+
+static void settings_mean_the_same_however_they_were_saved(void **state)
+{
+    (void)state;
+    static struct settings settings;
+    static const char *const forms[] = {
+        "ranktrace trace 1\r\nspool=/a b\r\nid=7\r\nend\r\n",
+        "\xef\xbb\xbf\nranktrace trace 1\n\nspool=/a b\n\tid=\t7\nnew=1\nend",
+    };
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        assert_int_equal(load_settings(forms[i], &settings), 0);
+        assert_string_equal(settings.spool, "/a b");
+        assert_int_equal(settings.id, 7);
+    }
+    assert_int_equal(load_settings("", &settings), EAGAIN);
+    assert_int_equal(load_settings("ranktrace tr", &settings), EAGAIN);
+    assert_int_equal(load_settings("ranktrace trace 1\nid=7\nen", &settings), EAGAIN);
+    assert_int_equal(load_settings("ranktrace trace 2\nend\n", &settings), EPROTO);
+    assert_int_equal(load_settings("volume=11\nend\n", &settings), EINVAL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_seek_finds_the_first_event_from_then_on_and_the_open_regions),
         cmocka_unit_test(ticks_follow_straight_lines_between_clock_pairs),
+        cmocka_unit_test(settings_mean_the_same_however_they_were_saved),
         cmocka_unit_test(settings_keep_any_text_and_are_never_overwritten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
