@@ -98,7 +98,7 @@ static struct trace *wild_trace(uint64_t seed)
     collective = pick(COLLECTIVE_KINDS);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         uint32_t site = screenplay_site(trace, names[i]);
-        (&trace->regions.items[site]);
+        foreign_region_adopt(&trace->regions.items[site]);
     }
     trace->regions.items[screenplay_site(trace, "Task")].role = ROLE_TASK;
     screenplay_comm(trace, (uint32_t[]){2, NONE, 2, 0}, 4, 0);
@@ -283,7 +283,7 @@ static void a_deep_stack_has_a_call_path_for_each_level(void **state)
     };
     struct trace *trace = screenplay_new(RANKS, 1);
     uint32_t site = screenplay_site(trace, "!$omp parallel");
-    (&trace->regions.items[site]);
+    foreign_region_adopt(&trace->regions.items[site]);
     for (nanoseconds time = 0; time < DEPTH; time++)
         screenplay_put(trace, 0, (struct event){.time = time, .site = site, .region = site});
     struct analysis *analysis = analyse(trace, 1);
