@@ -9,8 +9,8 @@
 #include "base/text.h"
 
 enum {
-    MAX_CONFIG_BYTES = 64 << 20,
-    MAX_JOBS = 1 << 16,
+    MAX_CONFIG_BYTES = 8 << 20,
+    MAX_JOBS = 1 << 12,       /* each is also replayed alone, on the whole network */
     MAX_EXACT_SIZES = 1 << 16 /* S lines of one file */
 };
 

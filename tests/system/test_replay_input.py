@@ -58,6 +58,8 @@ def test_text_reads_the_same_however_it_was_saved(folder, saving):
     ("torus", "dim_length=160x160x160 ranks_per_node=8", "32,768,000 slots"),
     ("torus", "dim_length=160x160x160 node_copy_queues=256", "limit for all together"),
     ("torus", "dim_length=160x160x160 repetitions=8", "this torus needs 4096000"),
+    ("torus", "dim_length=160x160x160", "can have only 512 MiB"),
+    ("net", "repetitions=16777216", "can have only 512 MiB"),
     ("torus", "link_bandwidth=nan", "must be a number"),
     ("torus", "packet_size=1", "more than 16,777,216 pieces of 1 B"),
     ("fattree", "switch_radix=2147483648", "from 2 to 1024"),
@@ -73,7 +75,7 @@ def test_a_network_past_a_limit_is_refused(folder, network, settings, cause):
 
 
 def unknown_keys(count):
-    return "".join(f'{"k" * 60}{i}="";' for i in range(count))
+    return "".join(f'key{i}="";' for i in range(count))
 
 
 BAD_FILES = {
@@ -81,7 +83,7 @@ BAD_FILES = {
     "warnings": ("net", lambda: NETWORK.replace("net_config_file", unknown_keys(4000) + "x"),
                  "further notes and warnings are not shown"),
     "rows": ("table", lambda: "1 0 0 0 0 2 9 9 1 0 0\n" * 4097, "table:4097: a table may have"),
-    "jobs": ("jobs", lambda: "NA 2147483648", "from 1 to 65536"),
+    "jobs": ("jobs", lambda: "NA 2147483648", "from 1 to 4096"),
     "ranks": ("jobs", lambda: "NA 2" + " ring NA 16777216 1" * 2, "more than 16777216 ranks"),
     "sizes": ("jobs", lambda: TEXTS["jobs"] + "S 0 1 2\n" * 65537, "at most 65536 S lines"),
     "names": ("jobs", lambda: TEXTS["jobs"] + "E 0 x 1\n" * 10**5 + "Q", "'Q' is not M"),

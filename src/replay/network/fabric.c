@@ -7,6 +7,21 @@ enum {
     CACHED_SLOTS = 1024 /* the state of so few needs no prefetching */
 };
 
+uint64_t fabric_size(const struct network *network)
+{
+    const struct hardware *hardware = network->hardware;
+    uint64_t node = sizeof(struct node) + sizeof(struct node_usage) +
+                    (hardware->copy_queues + 2 * hardware->rails) * sizeof(picoseconds);
+    uint64_t link = sizeof(struct link);
+    if (network->model == MODEL_PACKET) {
+        node += hardware->injection_queues * sizeof(struct outbox);
+        link += sizeof(struct port) + sizeof(struct link_usage) +
+                hardware->channels * (sizeof(struct lane) + sizeof(uint32_t));
+    }
+    return network->slots * sizeof(struct slot) + hardware->nodes * node +
+           hardware->most_links * link;
+}
+
 struct fabric *fabric_open(const struct network *network, const struct fabric_plan *plan,
                            struct worker *worker)
 {

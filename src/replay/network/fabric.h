@@ -64,6 +64,9 @@ struct fabric_plan {
 
 struct fabric;
 
+/* About how many bytes an idle one takes, with its network, which need not be wired yet. */
+uint64_t fabric_size(const struct network *network);
+
 /* Every worker opens one. */
 struct fabric *fabric_open(const struct network *network, const struct fabric_plan *plan,
                            struct worker *worker);

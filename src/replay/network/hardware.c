@@ -23,6 +23,7 @@ bool hardware_set_size(struct hardware *hardware, struct settings *settings, con
                                "%.0f links with %u virtual channels would have %.0f buffers; the "
                                "limit is %d",
                                links, hardware->channels, links * hardware->channels, MAX_BUFFERS);
+    hardware->most_links = (uint32_t)links;
     hardware->routers = (uint32_t)routers;
     hardware->nodes = (uint32_t)nodes;
     return true;

@@ -154,6 +154,7 @@ struct hardware {
 
     uint32_t nodes;
     uint32_t routers;
+    uint32_t most_links; /* on all rails; known before they are wired */
     uint32_t router_nodes;
     uint32_t group_nodes;
     const uint32_t *sides;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "replay/network/fabric.h"
 #include "replay/network/hardware.h"
 
 enum {
@@ -177,6 +178,17 @@ static void check_queues(const struct hardware *hardware, struct settings *setti
                         queues, hardware->nodes, MAX_QUEUES_IN_ALL);
 }
 
+static void check_memory(const struct network *network, struct settings *settings)
+{
+    uint64_t needed = fabric_size(network);
+    if (needed > memory_limit())
+        settings_refuse(settings, "repetitions",
+                        "a network of %s nodes needs about %s, but this process can have only %s; "
+                        "choose a smaller one",
+                        units_count(network->hardware->nodes).text, units_size(needed).text,
+                        units_size(memory_limit()).text);
+}
+
 static void warn_of_idle_rails(const struct network *network, struct settings *settings)
 {
     const struct hardware *hardware = network->hardware;
@@ -206,16 +218,17 @@ static bool build(struct network *network, struct settings *settings, enum netwo
     read_block(network, settings, &block);
     check_queues(hardware, settings, "num_injection_queues", hardware->injection_queues);
     check_queues(hardware, settings, "node_copy_queues", hardware->copy_queues);
+    bool needs_packets = topology->route || hardware->round_robin;
+    network->model = model != MODEL_DEFAULT ? model : needs_packets ? MODEL_PACKET : MODEL_LOGGP;
+    check_memory(network, settings);
     /* Up to here, no memory has been taken in proportion to what the config claims. */
     if (settings->failed || (topology->wire && !hardware_wire(hardware, settings)))
         return false;
     warn_of_idle_rails(network, settings);
 
     bool ideal = settings->preset && strcmp(settings->source, "ideal") == 0;
-    bool needs_packets = topology->route || hardware->round_robin;
     network->kind = ideal ? "ideal" : topology->name;
     network->routing = hardware->routing;
-    network->model = model != MODEL_DEFAULT ? model : needs_packets ? MODEL_PACKET : MODEL_LOGGP;
     network->piece_size = network->model != MODEL_PACKET ? 0
                           : topology->route              ? hardware->chunk_size
                                                          : MIN(hardware->packet_size, UINT32_MAX);
