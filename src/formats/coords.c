@@ -198,6 +198,18 @@ static bool place_locations(struct table *table, struct error *error)
                 trace->nodes.count ? trace->nodes.items->name : "");
 }
 
+/* Among ranks, a name is a mistake such as "n/a", unless some row shows that hosts are listed. */
+static bool check_names(struct table *table, const struct row *row, struct error *error)
+{
+    if (!table->numbered.count || !table->coords->other_hosts ||
+        table->numbered.count + table->coords->other_hosts < table->entries.count)
+        return true;
+    while (subject_of(table, row->key) != OF_HOST)
+        row++;
+    return FAIL(error, "line %u: '%.60s' is neither a rank nor a host of the run; " EXPECTED,
+                row->line, row->key);
+}
+
 static bool take_rows(struct table *table, struct error *error)
 {
     struct coords *coords = table->coords;
@@ -215,7 +227,7 @@ static bool take_rows(struct table *table, struct error *error)
     for (size_t i = first; i < table->sheet.rows.count; i++)
         if (!take_row(table, &rows[i], error))
             return FAIL_BECAUSE(error, "line %u", rows[i].line);
-    return place_locations(table, error);
+    return check_names(table, &rows[first], error) && place_locations(table, error);
 }
 
 /* Before any memory is taken for the rows. */

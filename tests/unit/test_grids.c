@@ -293,6 +293,7 @@ static void a_faulty_table_is_refused_with_its_line(void **state)
     assert_table("0,0,0\n1,-1,0\n", "line 2: coordinate -1 is out of range");
     assert_table("0,0,99999999999999999999\n", "line 1: coordinate 99999999999999999999 is out");
     assert_table("0,0,0\n3,0,0\n", "line 2: there is no rank 3");
+    assert_table("0,0,0\nn/a,1,0\n", "line 2: 'n/a' is neither a rank nor a host of the run");
     assert_table("0.2,0,0\n", "line 1: there is no thread 0.2");
     assert_table("0,0,x\n1,0,0\n", "line 1: 'x' is not a whole number");
     assert_table("0,0,x\n1,0,y\n2,0,0\n", "line 1: 'x' is not a whole number");

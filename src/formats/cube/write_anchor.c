@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/file.h"
+#include "analysis/regions.h"
 #include "formats/cube/layout.h"
 #include "formats/cube/words.h"
 #include "formats/cube/xml.h"
@@ -119,8 +119,7 @@ static void end_cnode(struct buffer *xml, enum path_kind kind, const struct site
 /* Score-P names its own after the executable too. */
 static void describe_added_root(const struct trace *definitions, struct buffer *xml)
 {
-    const char *program = rank_property(definitions->ranks.items, "executable");
-    const char *name = program && program[0] ? path_name(program) : "program";
+    const char *name = program_name(definitions, 0, "program");
     describe_region(xml, 0,
                     &(struct region){.name = name,
                                      .mangled = name,
