@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/titles.h"
 #include "base/rank_set.h"
 #include "cli/page.h"
 #include "store/clock.h"
@@ -53,15 +54,17 @@ static void print_region(struct buffer *text, const struct trace *trace, const u
     for (size_t i = 1; region && i < count; i++)
         region = status_region(trace, ranks[i]) == region ? region : NULL;
     if (region)
-        buffer_print(text, ", now in %.100s", region);
+        buffer_print(text, ", now in %.100s", title_of_function(region).text);
 }
 
 static void print_place(struct buffer *text, const struct trace *trace, uint32_t id)
 {
-    const struct site *site = &trace->sites.items[id];
-    struct site_label place = site_place(site);
+    struct site site = trace->sites.items[id];
+    struct site_label function = title_of_function(site.function);
+    site.function = function.text;
+    struct site_label place = site_place(&site);
     if (place.text[0])
-        buffer_print(text, " %s %s", site->function[0] && !site->line ? "in" : "at", place.text);
+        buffer_print(text, " %s %s", function.text[0] && !site.line ? "in" : "at", place.text);
 }
 
 static bool is_message(const struct event *awaited)
