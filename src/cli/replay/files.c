@@ -128,12 +128,14 @@ static bool write_ranks(const struct point *point, uint32_t job, enum placement_
 static bool write_tables(const struct point *point, struct error *error)
 {
     struct output output = tables_of(point->request);
-    bool fine =
-        output_begin(&output, error) &&
-        (folder_make(output.temporary) ||
-         FAIL_SYSTEM(error, "cannot make the folder %s", output.path)) &&
-        usage_write_tables(&point->outcome.usage, point->network, output.temporary, error) &&
-        output_commit(&output, error);
+    if (!output_begin(&output, error))
+        return false;
+    bool fine = (folder_make(output.temporary) ||
+                 FAIL_SYSTEM(error, "cannot make the folder %s", output.temporary)) &&
+                usage_write_tables(&point->outcome.usage, point->network, output.temporary, error);
+    if (!fine)
+        output_explain(&output, error);
+    fine = fine && output_commit(&output, error);
     output_discard();
     return fine;
 }

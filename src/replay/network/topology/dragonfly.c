@@ -16,7 +16,7 @@ static bool read_keys(struct hardware *hardware, struct settings *settings, stru
 {
     struct groups *groups = groups_new(hardware);
     uint32_t size = settings_count(settings, "num_routers", 4, 2, MAX_ROUTERS);
-    if (size % 2)
+    if (size < 2 || size % 2)
         return settings_refuse(settings, "num_routers", "num_routers is %u, but must be even",
                                size);
     groups->size = groups->leaves = size;
