@@ -1,6 +1,7 @@
 /* The table that ranktrace.h finds. */
 #include <math.h>
 #include <ranktrace.h>
+#include <string.h>
 
 #include "record/pause.h"
 #include "record/recorder.h"
@@ -111,14 +112,20 @@ static void recording_set(int on)
 static int recording_is_on(void)
 {
     return !pause_is_set() && regions_now() && !here.off &&
-           !__atomic_load_n(&recorder.live.header->stopped, __ATOMIC_RELAXED);
+           !SHARED_LOAD(recorder.live.header->stopped);
 }
 
-static bool is_on_grid(int dimensions, const int *sizes, const int *coordinates)
+static bool is_short(const char *name)
+{
+    return !name || strnlen(name, LONGEST_NAME + 1) <= LONGEST_NAME;
+}
+
+static bool is_on_grid(int dimensions, const int *sizes, const char *const *names,
+                       const int *coordinates)
 {
     bool sound = dimensions > 0 && dimensions <= MOST_DIMENSIONS && sizes && coordinates;
     for (int i = 0; sound && i < dimensions; i++)
-        sound = coordinates[i] >= 0 && coordinates[i] < sizes[i];
+        sound = coordinates[i] >= 0 && coordinates[i] < sizes[i] && (!names || is_short(names[i]));
     return sound;
 }
 
@@ -130,7 +137,7 @@ static void topology(const char *name, int dimensions, const int *sizes, const i
         return;
     name = name && name[0] ? name : "topology";
     struct guard guard = recorder_lock();
-    if (is_on_grid(dimensions, sizes, coordinates)) {
+    if (is_short(name) && is_on_grid(dimensions, sizes, dimension_names, coordinates)) {
         recorder_define(DEFINITION(PLACE, place, thread->encoder.journal->thread, name));
         for (int i = 0; i < dimensions; i++)
             recorder_define(DEFINITION(DIMENSION, dimension, sizes[i], periodic && periodic[i],
@@ -138,13 +145,14 @@ static void topology(const char *name, int dimensions, const int *sizes, const i
     } else {
         recorder_complain(TROUBLE_TOPOLOGY,
                           "a place in the topology '%.200s' is ignored: it needs 1 to %d "
-                          "dimensions, and in each a coordinate from 0 to below the size",
-                          name, MOST_DIMENSIONS);
+                          "dimensions, in each a coordinate from 0 to below the size, and "
+                          "names of at most %d bytes",
+                          name, MOST_DIMENSIONS, LONGEST_NAME);
     }
     recorder_unlock(guard);
 }
 
-__attribute__((visibility("default"))) const struct ranktrace_table *ranktrace_table_v1(void)
+EXPORTED const struct ranktrace_table *ranktrace_table_v1(void)
 {
     static const struct ranktrace_table table = {
         .size = sizeof table,

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "record/own_stack.h"
 #include "record/recorder.h"
 #include "record/thread.h"
 
@@ -23,11 +24,6 @@ static struct chains {
     struct chain items[MOST_CHAINS];
 } * chains;
 
-static _Thread_local struct {
-    uintptr_t bottom;
-    uintptr_t top; /* 0 until it is asked for */
-} stack __attribute__((tls_model("initial-exec")));
-
 bool callers_wanted(void)
 {
     if (recorder.phase == PHASE_OFF)
@@ -42,27 +38,12 @@ bool callers_wanted(void)
     return chains != NULL;
 }
 
-static COLD void find_stack(void)
-{
-    struct guard guard = guard_begin();
-    pthread_attr_t attributes;
-    void *bottom = NULL;
-    size_t size = 1;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &bottom, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    stack.bottom = (uintptr_t)bottom;
-    stack.top = stack.bottom + size;
-    guard_end(guard);
-}
-
 /* NULL if it is not there; `*entry` is then where it belongs. */
 static ALWAYS_INLINE const struct chain *look_up(const struct chain *within,
                                                  uintptr_t return_address, uint16_t **entry)
 {
     uint64_t key = return_address + (uintptr_t)within * 31;
-    for (size_t at = key * 0x9e3779b97f4a7c15U >> (64 - INDEX_BITS);; at++) {
+    for (size_t at = key * HASH_MULTIPLIER >> (64 - INDEX_BITS);; at++) {
         *entry = &chains->index[at % COUNT_OF(chains->index)];
         uint16_t position = __atomic_load_n(*entry, __ATOMIC_ACQUIRE);
         const struct chain *chain = position ? &chains->items[position - 1] : NULL;
@@ -74,7 +55,7 @@ static ALWAYS_INLINE const struct chain *look_up(const struct chain *within,
 static COLD const struct chain *add(const struct chain *within, uintptr_t return_address)
 {
     if (here.busy || recorder.phase != PHASE_RECORDING ||
-        __atomic_load_n(&chains->count, __ATOMIC_RELAXED) == MOST_CHAINS)
+        SHARED_LOAD(chains->count) == MOST_CHAINS)
         return NULL;
     struct guard guard = recorder_lock();
     uint16_t *entry;
@@ -92,18 +73,16 @@ static COLD const struct chain *add(const struct chain *within, uintptr_t return
 
 const void *callers_capture(struct frame frame)
 {
-    if (UNLIKELY(!stack.top) && !here.busy)
-        find_stack();
-    /* The end of a coroutine's stack, or a signal handler's, is not known. */
-    bool walks = frame.stack >= stack.bottom && frame.stack < stack.top;
-    int64_t left = walks ? MIN(recorder.settings.callers, MOST_CALLERS) : 0;
+    struct span stack = own_stack();
+    int64_t left =
+        span_holds(stack, frame.stack) ? MIN(recorder.settings.callers, MOST_CALLERS) : 0;
     const void *site = (const void *)frame.return_address; /* NOLINT(performance-no-int-to-ptr) */
     for (const struct chain *within = NULL;; site = within) {
         uint16_t *entry;
         const struct chain *chain = look_up(within, frame.return_address, &entry);
         if (UNLIKELY(!chain) && !(chain = add(within, frame.return_address)))
             return site;
-        if (!left-- || !frame_step(&frame, &chain->rule, stack.top))
+        if (!left-- || !frame_step(&frame, &chain->rule, stack.end))
             return chain;
         within = chain;
     }

@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include "base/bytes.h"
+#include "record/modules.h"
 
 enum {
 #if defined(__x86_64__)
@@ -279,15 +280,9 @@ static int search_module(struct dl_phdr_info *info, size_t size, void *opaque)
 {
     (void)size;
     struct search *search = opaque;
-    const ElfW(Phdr) *index = NULL;
-    bool inside = false;
-    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
-         part++) {
-        inside |= part->p_type == PT_LOAD &&
-                  search->address - info->dlpi_addr - part->p_vaddr < part->p_memsz;
-        index = part->p_type == PT_GNU_EH_FRAME ? part : index;
-    }
-    if (inside && index) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    bool inside = module_span_at(info, search->address).end != 0;
+    const ElfW(Phdr) *index = inside ? module_segment(info, PT_GNU_EH_FRAME) : NULL;
+    if (index) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         search_index(search, (const uint8_t *)(info->dlpi_addr + index->p_vaddr), index->p_memsz);
     return inside;
 }

@@ -3,26 +3,15 @@
 #include <link.h>
 #include <string.h>
 
+#include "base/environment.h"
 #include "base/file.h"
+#include "record/modules.h"
 #include "record/recorder.h"
 #include "record/thread.h"
 
 #define COMPLAINT                                                                                 \
     "OpenMP is not recorded, as GCC's libgomp has no interface for tools; 'ranktrace record "     \
     "--libomp' runs the program with LLVM's libomp instead"
-
-static bool starts_with(const char *name, const char *start)
-{
-    return strncmp(name, start, strlen(start)) == 0;
-}
-
-static const ElfW(Phdr) * find_segment(const struct dl_phdr_info *info, uint32_t type)
-{
-    for (int i = 0; i < info->dlpi_phnum; i++)
-        if (info->dlpi_phdr[i].p_type == type)
-            return &info->dlpi_phdr[i];
-    return NULL;
-}
 
 static const void *loaded_at(uintptr_t address)
 {
@@ -31,7 +20,7 @@ static const void *loaded_at(uintptr_t address)
 
 static bool has_constructs(const struct dl_phdr_info *info)
 {
-    const ElfW(Phdr) *segment = find_segment(info, PT_DYNAMIC);
+    const ElfW(Phdr) *segment = module_segment(info, PT_DYNAMIC);
     if (!segment)
         return false;
     uintptr_t names = 0;
@@ -54,7 +43,7 @@ static bool has_constructs(const struct dl_phdr_info *info)
  * not show that data, it may have been used. */
 static bool may_have_served_this_thread(const struct dl_phdr_info *info)
 {
-    const ElfW(Phdr) *segment = find_segment(info, PT_TLS);
+    const ElfW(Phdr) *segment = module_segment(info, PT_TLS);
     const char *data = info->dlpi_tls_data;
     for (size_t i = 0; segment && data && i < segment->p_memsz; i++)
         if (data[i])
@@ -70,9 +59,9 @@ static int tell_runtime(struct dl_phdr_info *info, size_t size, void *context)
     const char *name = path_name(info->dlpi_name);
     if (!name[0])
         *program_has_constructs |= has_constructs(info);
-    if (starts_with(name, "libomp.so") || starts_with(name, "libiomp5"))
+    if (text_starts_with(name, "libomp.so") || text_starts_with(name, "libiomp5"))
         return -1;
-    if (!starts_with(name, "libgomp"))
+    if (!text_starts_with(name, "libgomp"))
         return 0;
     return *program_has_constructs || may_have_served_this_thread(info) ? 1 : -1;
 }
@@ -85,8 +74,14 @@ static bool runs_on_libgomp(void)
 
 void gomp_complain(void)
 {
-    if (runs_on_libgomp())
+    if (!runs_on_libgomp())
+        return;
+    /* With one thread the trace lacks no thread's time, so its readers need no warning. */
+    const char *threads = environment_value("OMP_NUM_THREADS");
+    if (!threads || strcmp(threads, "1") != 0)
         recorder_complain(TROUBLE_OPENMP, COMPLAINT);
+    else if (recorder_claim_complaint(TROUBLE_OPENMP))
+        recorder_say(COMPLAINT);
 }
 
 /* For the OpenMP of libraries, and for a process that has recorded nothing. */

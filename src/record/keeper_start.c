@@ -72,9 +72,8 @@ static int launch_keeper(struct launch *launch)
 /* The keeper gets no setting but where its libraries are; above all, no preload. */
 static char *library_path_setting(void)
 {
-    static const char name[] = "LD_LIBRARY_PATH=";
     for (char **setting = environ; setting && *setting; setting++)
-        if (strncmp(*setting, name, strlen(name)) == 0)
+        if (text_starts_with(*setting, "LD_LIBRARY_PATH="))
             return *setting;
     return NULL;
 }

@@ -63,26 +63,33 @@ void module_describe(const struct dl_phdr_info *info, struct module *module)
                           module->build_id);
     }
     snprintf(module->path, sizeof module->path, "%s", info->dlpi_name);
-    if (module->path[0] != '/' && strncmp(module->path, "linux-", strlen("linux-")) != 0)
+    if (module->path[0] != '/' && !text_starts_with(module->path, "linux-"))
         ask_kernel_for_path(start, module->path);
 }
 
 struct search {
     uintptr_t address;
     struct module *module; /* may be NULL */
-    struct module_span span;
+    struct span span;
 };
 
-/* Empty if the address is not in this module. */
-static struct module_span span_in(const struct dl_phdr_info *info, uintptr_t address)
+const ElfW(Phdr) * module_segment(const struct dl_phdr_info *info, uint32_t type)
+{
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == type)
+            return &info->dlpi_phdr[i];
+    return NULL;
+}
+
+struct span module_span_at(const struct dl_phdr_info *info, uintptr_t address)
 {
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
          part++) {
         uintptr_t start = info->dlpi_addr + part->p_vaddr;
         if (part->p_type == PT_LOAD && address - start < part->p_memsz)
-            return (struct module_span){start, start + part->p_memsz};
+            return (struct span){start, start + part->p_memsz};
     }
-    return (struct module_span){0};
+    return (struct span){0};
 }
 
 static int describe_if_found(struct dl_phdr_info *info, size_t size, void *opaque)
@@ -91,7 +98,7 @@ static int describe_if_found(struct dl_phdr_info *info, size_t size, void *opaqu
     static struct module latest;
     static unsigned long long unloads;
     struct search *search = opaque;
-    search->span = span_in(info, search->address);
+    search->span = module_span_at(info, search->address);
     if (!search->span.end || !search->module)
         return search->span.end != 0;
     /* The loader's lock is held, and most sites are in the module of the one before. */
@@ -102,7 +109,7 @@ static int describe_if_found(struct dl_phdr_info *info, size_t size, void *opaqu
     return 1;
 }
 
-bool module_find_span(uintptr_t address, struct module_span *span)
+bool module_find_span(uintptr_t address, struct span *span)
 {
     struct search search = {.address = address};
     bool found = dl_iterate_phdr(describe_if_found, &search);

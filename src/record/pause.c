@@ -1,6 +1,7 @@
 #include "record/pause.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "record/mpi/binding.h"
 #include "record/mpi/requests.h"
@@ -9,25 +10,40 @@
 static bool is_set;
 static uint64_t set_at; /* ticks */
 
-/* Where the counts of all threads go during a pause. Only the pages that they reach exist. */
-static struct site_tally scratch[JOURNAL_MAX_BYTES / sizeof(struct site_tally)];
+/* Where a thread's counts go during a pause. Only the pages that they reach exist. Without memory
+ * for it, they go on counting. */
+static struct site_tally *scratch_of(struct thread *thread)
+{
+    if (!thread->scratch) {
+        void *memory = mmap(NULL, JOURNAL_MAX_BYTES, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        thread->scratch = memory == MAP_FAILED ? NULL : memory;
+    }
+    return thread->scratch ? thread->scratch : thread->own_tallies;
+}
+
+void pause_free(struct thread *thread)
+{
+    if (thread->scratch)
+        munmap(thread->scratch, JOURNAL_MAX_BYTES);
+}
 
 bool pause_is_set(void)
 {
-    return __atomic_load_n(&is_set, __ATOMIC_RELAXED);
+    return SHARED_LOAD(is_set);
 }
 
 /* Throttled functions never ask whether there is a pause, so their counts are turned for them. */
 static void point_at_counts(struct thread *thread)
 {
-    bool off = is_set || __atomic_load_n(&recorder.live.header->stopped, __ATOMIC_RELAXED);
-    __atomic_store_n(&thread->stack.counts,
-                     off ? scratch : journal_tallies(thread->encoder.journal), __ATOMIC_RELAXED);
+    bool off = is_set || SHARED_LOAD(recorder.live.header->stopped);
+    SHARED_STORE(thread->stack.counts, off ? scratch_of(thread) : thread->own_tallies);
 }
 
 void pause_point_at_tallies(struct thread *thread)
 {
-    thread->tallies = thread->paused ? scratch : journal_tallies(thread->encoder.journal);
+    thread->own_tallies = journal_tallies(thread->encoder.journal);
+    thread->tallies = thread->paused ? scratch_of(thread) : thread->own_tallies;
     point_at_counts(thread);
 }
 
@@ -36,7 +52,7 @@ void pause_notify(struct thread *thread)
     static const uint64_t switched = 1;
     point_at_counts(thread);
     if (thread->paused != is_set)
-        __atomic_store_n(&thread->stopped, &switched, __ATOMIC_RELAXED);
+        SHARED_STORE(thread->stopped, &switched);
 }
 
 static void time_pauses(struct thread *thread, uint64_t change)
@@ -44,7 +60,7 @@ static void time_pauses(struct thread *thread, uint64_t change)
     if (thread->pauses == NONE)
         thread->pauses = thread_add_tally(thread, TALLY_PAUSES, 0, NONE);
     if (thread->pauses != NONE)
-        journal_tallies(thread->encoder.journal)[thread->pauses].ticks += change;
+        thread->own_tallies[thread->pauses].ticks += change;
 }
 
 static void begin_pause(struct thread *thread, uint64_t ticks)
@@ -94,7 +110,7 @@ static void end_pause(struct thread *thread)
 void pause_follow(struct thread *thread)
 {
     struct guard guard = recorder_lock();
-    __atomic_store_n(&thread->stopped, &recorder.live.header->stopped, __ATOMIC_RELAXED);
+    SHARED_STORE(thread->stopped, &recorder.live.header->stopped);
     bool wanted = is_set;
     uint64_t ticks = set_at;
     recorder_unlock(guard);
@@ -118,7 +134,7 @@ void pause_set(bool paused)
     struct guard guard = recorder_lock();
     if (paused && !is_set && recorder.phase == PHASE_RECORDING)
         set_at = recorder_now().ticks;
-    __atomic_store_n(&is_set, paused, __ATOMIC_RELAXED);
+    SHARED_STORE(is_set, paused);
     for (struct thread *thread = living_threads; thread; thread = thread->next)
         pause_notify(thread);
     recorder_unlock(guard);
@@ -140,13 +156,13 @@ static int switch_and_go_on(control *_Atomic *next, const char *name, const void
     return *next ? (*next)(level, first, second) : 0;
 }
 
-__attribute__((visibility("default"))) int MPI_Pcontrol(int level, void *first, void *second)
+EXPORTED int MPI_Pcontrol(int level, void *first, void *second)
 {
     static control *_Atomic next;
     return switch_and_go_on(&next, __func__, __builtin_return_address(0), level, first, second);
 }
 
-__attribute__((visibility("default"))) int PMPI_Pcontrol(int level, void *first, void *second)
+EXPORTED int PMPI_Pcontrol(int level, void *first, void *second)
 {
     static control *_Atomic next;
     return switch_and_go_on(&next, __func__, __builtin_return_address(0), level, first, second);

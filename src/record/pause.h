@@ -12,6 +12,9 @@ bool pause_is_set(void);
 /* Brings the calling thread in line with the switch. The lock must not be held. */
 void pause_follow(struct thread *thread);
 
+/* For a thread that has ended. */
+void pause_free(struct thread *thread);
+
 /* These two need the lock. */
 
 /* Makes a thread call pause_follow before its next event, if it is out of line. */

@@ -19,6 +19,9 @@
 #include "record/thread.h"
 #include "store/host.h"
 
+/* How long an exit waits for the lock. After that the keeper saves the journals. */
+#define EXIT_PATIENCE (200 * MILLISECOND)
+
 struct recorder recorder = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* The program may change its environment before its first event. */
@@ -72,19 +75,41 @@ void recorder_say(const char *format, ...)
     (void)written;
 }
 
-void recorder_complain(enum trouble trouble, const char *format, ...)
+bool recorder_claim_complaint(enum trouble trouble)
 {
     uint32_t bit = 1U << trouble;
-    if (__atomic_fetch_or(&recorder.live.header->messages, bit, __ATOMIC_RELAXED) & bit)
+    return !(__atomic_fetch_or(&recorder.live.header->messages, bit, __ATOMIC_RELAXED) & bit);
+}
+
+static PRINTF_LIKE(2, 0) void complain(enum trouble trouble, const char *format, va_list arguments)
+{
+    if (!recorder_claim_complaint(trouble))
         return;
     char text[1024];
     size_t length = (size_t)snprintf(text, sizeof text, "on %s, ", host_name().text);
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(text + length, sizeof text - length, format, arguments);
-    va_end(arguments);
     recorder_say("%s", text);
     recorder_define(DEFINITION(NOTE, note, text));
+}
+
+void recorder_complain(enum trouble trouble, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain(trouble, format, arguments);
+    va_end(arguments);
+}
+
+void recorder_warn(enum trouble trouble, const char *format, ...)
+{
+    if (recorder_has_complained(trouble))
+        return;
+    struct guard guard = recorder_lock();
+    va_list arguments;
+    va_start(arguments, format);
+    complain(trouble, format, arguments);
+    va_end(arguments);
+    recorder_unlock(guard);
 }
 
 struct clock_pair recorder_now(void)
@@ -142,8 +167,9 @@ void recorder_set_rank(int64_t rank, int64_t size)
     int64_t share = recorder.settings.max_size / MAX(size, 1);
     __atomic_fetch_add(&header->pool, share - recorder.share, __ATOMIC_RELAXED);
     recorder.share = share;
-    if (rank == 0)
-        __atomic_store_n(&header->has_lead, 1, __ATOMIC_RELAXED);
+    /* Without a launcher there may never be a rank 0, yet somebody must watch the stop file. */
+    if (rank == 0 || (rank < 0 && !recorder.forked))
+        SHARED_STORE(header->has_lead, 1);
     recorder_define(DEFINITION(RANK, rank, rank, size));
     if (recorder.definitions)
         recorder.definitions->clock = recorder_now();
@@ -188,27 +214,33 @@ static void leave_to_parent(void)
 {
     bool from_mpi = recorder.uses_mpi || recorder.forked_from_mpi;
     bool was_off = recorder.phase == PHASE_OFF;
+    bool forked = recorder.forked || recorder.phase == PHASE_RECORDING;
     memset(&recorder, 0, sizeof recorder);
     pthread_mutex_init(&recorder.lock, NULL);
     recorder.phase = was_off ? PHASE_OFF : PHASE_IDLE;
-    recorder.forked = true;
+    recorder.forked = forked;
     recorder.forked_from_mpi = from_mpi;
     threads_forget();
     sites_forget();
     exclusions_forget();
 }
 
-static void note_exit(void)
+/* It takes no lock, so it is true for only one caller, after which the journal may be gone. */
+static bool note_exit(void)
 {
-    recorder.definitions->state.finalized |= !recorder.uses_mpi;
+    if (recorder.phase != PHASE_RECORDING || recorder.pid != getpid() ||
+        atomic_exchange(&recorder.exiting, true))
+        return false;
+    if (!recorder.uses_mpi)
+        JOURNAL_STORE(recorder.definitions->state.finalized, 1);
     JOURNAL_STORE(recorder.definitions->state.ending, ENDING_EXITED);
+    return true;
 }
 
 /* Forked workers end this way. It runs no handler, and may be called from a signal's. */
-__attribute__((visibility("default"))) void _exit(int status)
+EXPORTED void _exit(int status)
 {
-    if (recorder.phase == PHASE_RECORDING && !recorder.uses_mpi && recorder.pid == getpid() &&
-        recorder.definitions)
+    if (!recorder.uses_mpi)
         note_exit();
     for (;;)
         syscall(SYS_exit_group, status);
@@ -218,14 +250,11 @@ __attribute__((visibility("default"))) void _exit(int status)
  * as they are, for the keeper. */
 void recorder_finish(void)
 {
-    if (recorder.phase != PHASE_RECORDING || recorder.pid != getpid())
-        return;
-    note_exit();
-    if (here.busy)
+    if (!note_exit() || here.busy)
         return;
     stack_close("the program exited");
     struct guard guard = guard_begin();
-    nanoseconds patience = clock_wall() + 200 * MILLISECOND;
+    nanoseconds patience = clock_wall() + EXIT_PATIENCE;
     if (pthread_mutex_timedlock(&recorder.lock,
                                 &(struct timespec){patience / SECOND, patience % SECOND}) != 0) {
         guard_end(guard);
@@ -246,7 +275,8 @@ static void finish(int status, void *unused)
     recorder_finish();
 }
 
-/* Registered this early, the handler runs after every destructor, and those may still call MPI. */
+/* Registered this early, `finish` runs after every destructor, and those may still call MPI. And a
+ * child never keeps the lock of a thread that was starting the recorder as another forked. */
 __attribute__((constructor)) static void prepare(void)
 {
     const char *path = getenv(TRACE_VARIABLE);
@@ -254,6 +284,7 @@ __attribute__((constructor)) static void prepare(void)
         return;
     memcpy(trace_path, path, strlen(path) + 1);
     on_exit(finish, NULL);
+    pthread_atfork(NULL, NULL, leave_to_parent);
 }
 
 bool recorder_has_trace(void)
@@ -314,8 +345,6 @@ bool recorder_start(void)
     const char *seal_every = getenv("RANKTRACE_TEST_SEAL_EVERY");
     recorder.seal_every = seal_every ? (unsigned)strtoul(seal_every, NULL, 10) : 0;
     recorder.journals_in_trace = live_is_in(&recorder.live, trace_path);
-    if (!recorder.forked)
-        pthread_atfork(NULL, NULL, leave_to_parent);
     context_note_process();
     tasks_note_worker();
     gomp_complain();

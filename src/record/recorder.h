@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "record/attributes.h"
 #include "record/ring.h"
 #include "store/definition.h"
 #include "store/outlet.h"
@@ -28,7 +29,8 @@ struct recorder {
     int64_t share;          /* of the size bound, in bytes */
     unsigned seal_every;    /* for tests: calls a block, or 0 */
     bool journals_in_trace; /* and so safe even if the keeper dies too */
-    bool uses_mpi;
+    _Atomic bool uses_mpi;
+    _Atomic bool exiting; /* some thread has begun to end the recording */
     bool forked;          /* from a process that was recorded */
     bool forked_from_mpi; /* so its MPI is the parent's, and is left alone */
     const char *trace;
@@ -109,10 +111,16 @@ enum trouble {
 /* Says what went wrong on standard error and notes it in the trace, once a node. */
 void recorder_complain(enum trouble trouble, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Whether that has been said, so that the lock need not be taken to say it. */
+/* The same for a thread that does not hold the lock. */
+void recorder_warn(enum trouble trouble, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* True for the node's first caller, which is then the one to speak of this trouble. */
+bool recorder_claim_complaint(enum trouble trouble);
+
+/* Needs no lock. */
 static inline bool recorder_has_complained(enum trouble trouble)
 {
-    return __atomic_load_n(&recorder.live.header->messages, __ATOMIC_RELAXED) >> trouble & 1;
+    return SHARED_LOAD(recorder.live.header->messages) >> trouble & 1;
 }
 
 /* Whether the process is recorded, or will be from its first event. Needs no lock. */

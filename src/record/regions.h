@@ -30,6 +30,11 @@ void regions_leave_as(uint32_t region, uint64_t ticks, uint64_t count, uint64_t 
 uint32_t regions_find_named(const char *name);
 uint32_t regions_find_role(enum role role);
 
+/* As the time of an event that only describes the one before it, which costs no space. */
+enum {
+    WITH_LAST_EVENT = 1
+};
+
 /* Appends an event that is no ENTER or LEAVE. Its time is in ticks, or 0 for now. */
 void regions_put(const struct event *event);
 

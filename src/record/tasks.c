@@ -4,9 +4,9 @@
 
 #include "record/recorder.h"
 #include "record/regions.h"
-#include "record/regions/levels.h"
+#include "record/thread.h"
 
-static bool is_worker;
+static _Atomic bool is_worker;
 static pid_t first_pid; /* another means that the process has been forked */
 
 __attribute__((constructor)) static void note_pid(void)
@@ -32,9 +32,8 @@ void tasks_depends(uint64_t id, uint64_t on, uint64_t bytes)
 void tasks_begin(const char *type, uint64_t id)
 {
     regions_enter(regions_define(type, NULL, 0, PARADIGM_USER, ROLE_TASK), NULL);
-    /* The earliest time stands for that of the ENTER. */
     regions_put(&(struct event){
-        .kind = EVENT_TASK_RUN, .time = 1, .operation = SCOPE_TRACE, .request = id});
+        .kind = EVENT_TASK_RUN, .time = WITH_LAST_EVENT, .operation = SCOPE_TRACE, .request = id});
 }
 
 static void end(enum role role, const char *what)
@@ -43,9 +42,8 @@ static void end(enum role role, const char *what)
     if (region)
         regions_leave(region);
     else if (!recorder.forked && regions_now())
-        levels_complain(TROUBLE_NOT_OPEN,
-                        "a %s was ended in a thread where none had begun, which is ignored%s",
-                        what, "");
+        recorder_warn(TROUBLE_NOT_OPEN,
+                      "a %s was ended in a thread where none had begun, which is ignored", what);
 }
 
 void tasks_end(void)

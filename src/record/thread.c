@@ -1,7 +1,6 @@
 #include "record/thread.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,10 +10,14 @@
 
 enum {
     FIRST_SITE_CAPACITY = 512,
-    FIRST_RING_BYTES = 256 << 10
+    /* A ring starts with this part of the process's share, or with this much. */
+    FIRST_RING_PART = 8,
+    FIRST_RING_BYTES = 256 << 10,
+    /* In journals: a new thread's own, its copies in the tail file, and its last blocks. */
+    ROOM_FOR_THREAD = 3
 };
 
-_Thread_local struct thread_local_state here;
+THREAD_LOCAL struct thread_local_state here;
 
 struct thread *living_threads;
 
@@ -30,6 +33,7 @@ static void free_thread(struct thread *thread)
     workspace_free(&thread->mpi);
     stack_free(&thread->stack);
     paths_free(&thread->paths);
+    pause_free(thread);
     free(thread->sites);
     free(thread);
 }
@@ -60,7 +64,7 @@ static bool save(const struct thread *thread)
 
 static void note_stop(void)
 {
-    uint64_t stopped = __atomic_load_n(&recorder.live.header->stopped, __ATOMIC_RELAXED);
+    uint64_t stopped = SHARED_LOAD(recorder.live.header->stopped);
     recorder_set_limit(LIMITED_STOPPED, stopped);
 }
 
@@ -102,7 +106,6 @@ static struct thread *take_over(struct thread *thread)
 {
     pthread_setspecific(exit_key, thread);
     thread->active = NULL;
-    thread->stack.memory_end = 0;
     thread->next = living_threads;
     living_threads = thread;
     pause_notify(thread);
@@ -140,7 +143,8 @@ static struct thread *new_thread(bool for_mpi)
     struct journal *journal = NULL;
     /* The first journal is part of the smallest share. */
     if (thread && sites &&
-        (!recorder.threads || outlet_has_room(&recorder.outlet, 3 * journal_bytes(shape))))
+        (!recorder.threads ||
+         outlet_has_room(&recorder.outlet, ROOM_FOR_THREAD * journal_bytes(shape))))
         journal = live_claim(&recorder.live, journal_bytes(shape));
     if (!journal) {
         recorder_complain(TROUBLE_THREAD, "a thread is not recorded: %s", outlet_cause(errno));
@@ -154,7 +158,7 @@ static struct thread *new_thread(bool for_mpi)
     has_exit_key = true;
     if (recorder.settings.when_full == WHEN_FULL_KEEP_LAST && !recorder.settings.profile)
         ring_begin(&recorder.ring, &recorder.outlet,
-                   MIN((uint64_t)recorder.share / 8, FIRST_RING_BYTES));
+                   MIN((uint64_t)recorder.share / FIRST_RING_PART, FIRST_RING_BYTES));
     journal_init(journal, shape, recorder.process, number_thread(for_mpi), recorder_now());
     journal->state.limit = recorder.settings.profile ? LIMITED_PROFILE : LIMITED_NOT;
     JOURNAL_STORE(journal->in_use, 1);
@@ -162,7 +166,7 @@ static struct thread *new_thread(bool for_mpi)
     thread->counts_cycles = recorder.live.header->clock.counts_cycles;
     thread->sites = sites;
     thread->site_mask = FIRST_SITE_CAPACITY - 1;
-    thread->tallies = journal_tallies(journal);
+    thread->tallies = thread->own_tallies = journal_tallies(journal);
     thread->pauses = NONE;
     thread->profiles = recorder.settings.profile;
     stack_init(&thread->stack);
@@ -184,7 +188,7 @@ struct thread *thread_get(bool for_mpi)
     }
     struct guard guard = recorder_lock();
     bool recording = recorder_start();
-    bool stopped = recording && __atomic_load_n(&recorder.live.header->stopped, __ATOMIC_RELAXED);
+    bool stopped = recording && SHARED_LOAD(recorder.live.header->stopped);
     if (stopped)
         note_stop();
     else if (recording && !here.thread)
@@ -203,7 +207,7 @@ void thread_call_before_event(struct thread *thread, void (*call)(struct thread 
 {
     static const uint64_t wanted = 1;
     thread->before_event = call;
-    __atomic_store_n(&thread->stopped, &wanted, __ATOMIC_RELAXED);
+    SHARED_STORE(thread->stopped, &wanted);
 }
 
 void thread_end_polls(struct thread *thread)
@@ -235,10 +239,11 @@ static bool write_block(const struct journal *journal)
     return ring_append(&recorder.ring, &recorder.outlet, block);
 }
 
-/* False if the events are not kept. */
+/* False if no block was written. An empty journal makes none, and must not use up a number, which
+ * readers would take for a lost block. */
 static bool keep_events(struct journal *journal)
 {
-    if (limit_drops_events(journal->state.limit))
+    if (limit_drops_events(journal->state.limit) || !journal_code_bytes(journal))
         return false;
     if (!recorder.journals_in_trace)
         recorder_seal_definitions();

@@ -1,6 +1,7 @@
 /* A thread that makes events has a journal of its own, and shares nothing on its usual path. */
 #pragma once
 
+#include "record/attributes.h"
 #include "record/mpi/workspace.h"
 #include "record/regions/stack.h"
 #include "record/sites.h"
@@ -44,8 +45,10 @@ struct thread {
     struct thread *next;                         /* among the living */
     void (*before_event)(struct thread *thread); /* see thread_call_before_event */
     uint64_t paused_at;
-    uint64_t traffic_counted[4]; /* see visit_count_traffic */
-    uint32_t pauses;             /* the tally of their time, or NONE */
+    struct site_tally *own_tallies; /* the journal's, for whoever holds the lock */
+    struct site_tally *scratch;     /* NULL until its first pause */
+    uint64_t traffic_counted[4];    /* see visit_count_traffic */
+    uint32_t pauses;                /* the tally of their time, or NONE */
     struct workspace mpi;
     struct encoder encoder;
 };
@@ -61,7 +64,7 @@ struct thread_local_state {
     bool busy; /* in the recorder's own slow work, which a signal handler may interrupt */
 };
 
-extern _Thread_local struct thread_local_state here __attribute__((tls_model("initial-exec")));
+extern THREAD_LOCAL struct thread_local_state here;
 
 /* The calling thread, set up if it is new; NULL if it is not recorded. `for_mpi` says that an MPI
  * call asks, which makes a process's first such thread its main one. */
@@ -73,7 +76,13 @@ extern struct thread *living_threads HIDDEN;
 /* Not 0 if the recording has been stopped or switched, which thread_get attends to. */
 static ALWAYS_INLINE uint64_t thread_needs_care(const struct thread *thread)
 {
-    return __atomic_load_n(__atomic_load_n(&thread->stopped, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
+    return SHARED_LOAD(*SHARED_LOAD(thread->stopped));
+}
+
+/* Whether its next event may take a short way. */
+static ALWAYS_INLINE bool thread_is_ready(const struct thread *thread)
+{
+    return !((uintptr_t)thread->active | thread->polls | thread_needs_care(thread));
 }
 
 /* Has `call` run once, before the calling thread's next event, or in the next thread_get. */
@@ -81,7 +90,7 @@ void thread_call_before_event(struct thread *thread, void (*call)(struct thread 
 
 static ALWAYS_INLINE uint32_t thread_site_home(const struct thread *thread, uint64_t key)
 {
-    return (uint32_t)((key * 0x9e3779b97f4a7c15U) >> 44) & thread->site_mask;
+    return (uint32_t)((key * HASH_MULTIPLIER) >> 44) & thread->site_mask;
 }
 
 /* Notes that the thread is in a call, for as long as this word of the stack stays as it is. */

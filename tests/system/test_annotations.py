@@ -5,6 +5,7 @@ from call_trees import INSTRUMENT, build, calls, events, paths_in_events
 from cubex import Report
 from harness import BUILD, mpirun, ranktrace, ranktrace_json, record, run
 from perfetto import Trace
+from recording import definitions
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +125,20 @@ def test_a_pause_holds_for_all_threads(play, flags):
     assert calls(report) == {"all": 1, "this thread": 2, "other thread": 2}
     assert report["complete"] and report["paused_s"] > 0
     ranktrace("check", trace)
+
+
+def test_a_pause_before_the_first_event_is_no_damage(play):
+    trace, _ = play("paused_early")
+    assert ranktrace_json("check", trace)["gaps"] == []
+    report = ranktrace_json("report", trace)
+    assert (paths_in_events(trace), report["complete"]) == ({"seen": 1}, True)
+
+
+def test_a_place_past_the_limits_of_a_topology_is_ignored_with_a_warning(play):
+    trace, done = play("off_the_grid")
+    assert "'too many' is ignored: it needs 1 to 64 dimensions" in done.stderr
+    assert [grid["name"] for grid in definitions(trace, "topology")] == ["most"]
+    assert ranktrace_json("topology", trace)["topologies"][0]["dims"] == [1] * 64
 
 
 def test_a_forked_child_is_a_process_of_its_own_if_it_annotates(play):

@@ -4,6 +4,7 @@ import errno
 import re
 import shutil
 import signal
+import time
 
 import pytest
 from actor import ROOM, check_no_step_is_lost, signal_all, size_on_disk, wait_until
@@ -47,6 +48,7 @@ def test_max_size_bounds_the_trace_at_every_moment(start_job, when_full):
     largest = 0
     while job.process.poll() is None:
         largest = max(largest, size_on_disk(job.trace))
+        time.sleep(0.001)
     job.finish()
     assert MIB / 4 < size_on_disk(job.trace) <= MIB and largest <= MIB
     check_counts_are_exact(job.trace, job.progress)
@@ -79,11 +81,11 @@ def test_counts_past_the_bound_survive_a_kill(start_job, when_full):
     check_events_kept(job.trace, job.progress, when_full)
 
 
-def test_a_bound_too_small_for_anything_harms_nobody(start_job):
+def test_a_bound_too_small_for_anything_is_refused_before_the_job(start_job):
     job = start_job(2, "steps:100", flags=["--max-size", "1KiB"])
-    refused = job.finish(None) != 0
-    assert "--max-size" in job.said
-    assert not job.progress if refused else size_on_disk(job.trace) <= 1024
+    job.finish(2)
+    assert "--max-size must allow at least 64" in job.said
+    assert not job.progress and not job.trace.exists()
 
 
 def on_a_small_disk(cluster, start_job, tmp_path, script, **options):

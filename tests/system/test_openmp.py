@@ -6,6 +6,7 @@ import _otf2 as lib
 import pytest
 
 from archives import Archive
+from call_trees import calls
 from harness import ROOT, mpirun, program, ranktrace, ranktrace_json, record, run
 
 SOURCE = (ROOT / "tests/programs/openmp/constructs.c").read_text().splitlines()
@@ -32,10 +33,6 @@ def named(construct, mark):
     """The region of the construct on the line that ends with this comment."""
     line, = (number for number, text in enumerate(SOURCE, 1) if text.endswith(f"/* {mark} */"))
     return f"!$omp {construct} @constructs.c:{line}"
-
-
-def calls(report):
-    return {region["name"]: region["calls"] for region in report["regions"]}
 
 
 def calls_of(report, construct):
@@ -134,6 +131,13 @@ def test_a_hybrid_job_has_both_factors(tmp_path):
 def test_libgomp_is_named_with_the_way_out(tmp_path):
     done = record(tmp_path / "t", built("constructs_gcc"), "diamond", env=TWO_THREADS)
     assert "GCC's libgomp" in done.stderr and "--libomp" in done.stderr
+
+
+@pytest.mark.parametrize("threads, warnings", [("1", 0), ("2", 1)])
+def test_reports_warn_of_libgomp_unless_it_had_one_thread(tmp_path, threads, warnings):
+    done = record(tmp_path / "t", *mpirun(1), program("hybrid"), env={"OMP_NUM_THREADS": threads})
+    assert done.stderr.count("GCC's libgomp") == 1
+    assert str(ranktrace_json("report", tmp_path / "t")["warnings"]).count("libgomp") == warnings
 
 
 def test_a_library_s_libgomp_is_named_only_if_it_has_run(tmp_path):

@@ -5,6 +5,7 @@ import signal
 import time
 
 from actor import FOR_EVER, signal_all, wait_until
+from call_trees import calls
 from harness import RANKTRACE, finish, mpirun, program, ranktrace, ranktrace_json, record, start
 
 INTERACTIVE = {"SLURM_JOB_ID": "5", "SLURM_STEP_ID": "0", "SLURM_PROCID": "0",
@@ -40,15 +41,10 @@ def test_tasks_of_one_step_that_record_twice_get_two_traces(tmp_path):
         assert ranktrace_json("report", tmp_path / name)["ranks"] == 1
 
 
-def calls_of(trace):
-    regions = ranktrace_json("report", trace)["regions"]
-    return {region["name"]: region["calls"] for region in regions}
-
-
 def test_short_threads_are_counted_exactly_at_the_bound(tmp_path):
     record(tmp_path / "t", program("rough", "mpich"), "threads", flags=["--max-size", "1M"])
-    calls = calls_of(tmp_path / "t")
-    assert (calls["MPI_Barrier"], calls["MPI_Finalize"]) == (3000, 1)
+    counts = calls(ranktrace_json("report", tmp_path / "t"))
+    assert (counts["MPI_Barrier"], counts["MPI_Finalize"]) == (3000, 1)
 
 
 def test_an_abort_from_a_signal_handler_ends_the_job_also_in_the_middle_of_sealing(tmp_path):

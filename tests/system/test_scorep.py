@@ -1,6 +1,7 @@
 """Sources, build lines and variables that were written for Score-P; and the Fortran module."""
 
 import pytest
+from call_trees import calls
 from harness import BUILD, ROOT, mpirun, ranktrace, ranktrace_json, record, run, synth
 from recording import Recording
 
@@ -16,10 +17,6 @@ BUILD_LINES = {
                ROOT / "include" / "ranktrace.f90", SOURCES / "annotated.F90"],
 }
 VISITS = {"TRACER_WallTime_all": 2, "TRACER_Loop": 6, "sweep": 6, "update": 6, "MPI_Barrier": 6}
-
-
-def region_calls(report):
-    return {row["name"]: row["calls"] for row in report["regions"]}
 
 
 def build(folder, *line):
@@ -39,9 +36,9 @@ def test_annotations_are_recorded(tmp_path, language):
     assert run(*mpirun(1), program).stdout.split() == ["paused=1", "on=0"]
     assert record(trace, *mpirun(2), program).stdout.split() == ["paused=1", "on=1"] * 2
     recording = Recording(trace)
-    calls = region_calls(recording.report)
-    assert {name: calls[name] for name in VISITS} == VISITS
-    assert calls.get("scope") == (2 if language == "c++" else None)
+    counts = calls(recording.report)
+    assert {name: counts[name] for name in VISITS} == VISITS
+    assert counts.get("scope") == (2 if language == "c++" else None)
     assert [(event["counter"], event["value"])
             for event in recording.of_kind("counter", rank=0)] == [
         pair for step in range(3)
@@ -72,8 +69,8 @@ def test_a_fortran_process_can_be_complete_without_exit(tmp_path):
 def test_without_user_the_macros_are_nothing_and_functions_are_recorded(tmp_path):
     program = build(tmp_path, SHIM / "scorep", "mpicc.openmpi", *STRICT, SOURCES / "annotated.c")
     record(tmp_path / "run", *mpirun(1), program)
-    calls = region_calls(ranktrace_json("report", tmp_path / "run"))
-    assert (calls["main"], calls["sweep"], calls.get("TRACER_Loop")) == (1, 4, None)
+    counts = calls(ranktrace_json("report", tmp_path / "run"))
+    assert (counts["main"], counts["sweep"], counts.get("TRACER_Loop")) == (1, 4, None)
 
 
 def test_a_named_wrapper_can_be_switched_off():
@@ -90,9 +87,25 @@ def test_the_variables_name_the_trace_and_the_filter_and_an_earlier_trace_is_kep
     run(*mpirun(2), BUILD / "bin" / "ranktrace", "record", "--", app, cwd=tmp_path,
         env={**env, "SCOREP_FILTERING_FILE": "filter"})
     [earlier] = tmp_path.glob("exp-*")
-    assert region_calls(ranktrace_json("report", earlier))["sweep"] == 3
-    calls = region_calls(ranktrace_json("report", tmp_path / "exp"))
-    assert (calls.get("sweep"), calls["MPI_Barrier"]) == (None, 6)
+    assert calls(ranktrace_json("report", earlier))["sweep"] == 3
+    counts = calls(ranktrace_json("report", tmp_path / "exp"))
+    assert (counts.get("sweep"), counts["MPI_Barrier"]) == (None, 6)
+
+
+def test_the_variables_of_a_job_script_with_crlf_mean_the_same(tmp_path, app):
+    rules = "\r\n\tSCOREP_REGION_NAMES_BEGIN\r\nEXCLUDE\tsweep"
+    (tmp_path / "filter").write_bytes(rules.encode("utf-16"))
+    (tmp_path / "halt").touch()
+    env = {"SCOREP_EXPERIMENT_DIRECTORY": "exp", "SCOREP_FILTERING_FILE": "filter",
+           "SCOREP_ENABLE_TRACING": "true", "VT_STOPFILE_NAME": "halt", "VT_FLUSH_PREFIX": "",
+           "VT_LOGFILE_FORMAT": "stfsingle"}
+    done = ranktrace("record", "--no-report", "--", *mpirun(1), app, cwd=tmp_path,
+                     env={name: f"{value}\r" for name, value in env.items()})
+    assert "/halt is left from an earlier run" in done.stderr
+    assert {path.name: path.is_file() for path in tmp_path.iterdir()} == {
+        "filter": True, "halt": True, "exp": True}
+    counts = calls(ranktrace_json("report", tmp_path / "exp"))
+    assert (counts.get("sweep"), counts["update"]) == (None, 3)
 
 
 def test_an_experiment_of_score_p_s_is_renamed_and_other_folders_are_left(tmp_path):
@@ -116,7 +129,7 @@ def test_scorep_score_generates_its_filter_under_the_usual_name(tmp_path):
 def test_the_variables_choose_a_trace_or_a_profile(tmp_path, app, tracing, profiling, has_events):
     record(tmp_path / "run", *mpirun(1), app,
            env={"SCOREP_ENABLE_TRACING": tracing, "SCOREP_ENABLE_PROFILING": profiling})
-    assert region_calls(ranktrace_json("report", tmp_path / "run"))["update"] == 3
+    assert calls(ranktrace_json("report", tmp_path / "run"))["update"] == 3
     ranktrace("dump", tmp_path / "run", status=0 if has_events else 1)
 
 

@@ -34,7 +34,7 @@ any_function *next_functions[2][MPI_CALL_COUNT];
 
 /* While callers are kept, C calls take the generic way too, and then go on to these. */
 static any_function *wrapper_behind[2][MPI_CALL_COUNT];
-static bool keeps_callers;
+static _Atomic bool keeps_callers;
 
 extern const struct abi openmpi_module __attribute__((weak, visibility("hidden")));
 extern const struct abi mpich_module __attribute__((weak, visibility("hidden")));
@@ -132,9 +132,13 @@ static const struct abi *recognise_abi(const void *caller)
 static const struct abi *program_abi(const void *caller)
 {
     static const struct abi *_Atomic abi;
-    /* Threads that race here find the same. */
-    if (!abi && !__atomic_load_n(&mpi_library, __ATOMIC_RELAXED))
+    static _Atomic bool has_met_mpi;
+    /* A thread that comes before another is done finds the same for itself. Waiting could be for
+     * ever, as it may hold the loader's lock. */
+    if (!has_met_mpi) {
         abi = recognise_abi(caller);
+        has_met_mpi = mpi_library != NULL;
+    }
     return abi;
 }
 
@@ -149,21 +153,22 @@ struct entry *binding_resolve(struct entry *entry, const void *return_address)
 {
     struct guard guard = guard_begin();
     const struct symbol *symbol = &symbols[entry - binding_entries];
-    any_function *target = entry->next = (any_function *)find_next(symbol->name, return_address);
+    any_function *target = (any_function *)find_next(symbol->name, return_address);
+    SHARED_STORE(entry->next, target);
     const struct abi *abi = program_abi(return_address);
     if (abi && !guard.was_busy && callers_wanted())
-        __atomic_store_n(&keeps_callers, true, __ATOMIC_RELAXED);
+        keeps_callers = true;
     if (!target || (abi && symbol->binding == BINDING_FORTRAN)) {
         target = binding_enter_generic;
     } else if (abi) {
         bool profiling = symbol->binding == BINDING_PROFILING && !is_wrapped_before_us(symbol);
-        next_functions[profiling][symbol->call] = target;
+        SHARED_STORE(next_functions[profiling][symbol->call], target);
         target = abi->shortcuts[symbol->call] ? abi->shortcuts[symbol->call]
                                               : abi->wrappers[symbol->call];
         if (profiling)
             target = abi->profiling_wrappers[symbol->call];
         if (!profiling && keeps_callers) {
-            wrapper_behind[symbol->binding][symbol->call] = target;
+            SHARED_STORE(wrapper_behind[symbol->binding][symbol->call], target);
             target = binding_enter_generic;
         }
     }
@@ -215,7 +220,7 @@ static uintptr_t call_fortran(const struct entry *entry, void *const arguments[M
         here.site = return_address;
         here.fortran_requests = symbol->detail < 0 ? NULL : arguments[symbol->detail];
     }
-    uintptr_t result = call_with(entry->next, arguments);
+    uintptr_t result = call_with(SHARED_LOAD(entry->next), arguments);
     if (outermost && here.site) {
         here.site = here.fortran_requests = NULL;
         record_bare_call(symbol->call, return_address);
@@ -228,7 +233,7 @@ static uintptr_t call_wrapper(const struct symbol *symbol, void *const arguments
 {
     /* A Fortran binding may have set it. The wrapper clears it. */
     here.site = here.site ? here.site : site;
-    return call_with(wrapper_behind[symbol->binding][symbol->call], arguments);
+    return call_with(SHARED_LOAD(wrapper_behind[symbol->binding][symbol->call]), arguments);
 }
 
 /* The entry of the same call without large counts, if the arguments fit it. */
@@ -246,9 +251,9 @@ static struct entry *narrow_entry(const struct symbol *symbol,
     while (narrow->call != symbol->call - 1 || narrow->binding != BINDING_C)
         narrow--;
     struct entry *entry = &binding_entries[narrow - symbols];
-    if (!entry->target)
+    if (!__atomic_load_n(&entry->target, __ATOMIC_ACQUIRE))
         binding_resolve(entry, return_address);
-    return entry->next ? entry : NULL;
+    return SHARED_LOAD(entry->next) ? entry : NULL;
 }
 
 /* A program that asks at run time which functions exist finds ours, also where its MPI has none.
@@ -263,7 +268,7 @@ static uintptr_t call_absent(const struct symbol *symbol, void *const arguments[
     const struct entry *narrow = narrow_entry(symbol, arguments, return_address);
     if (narrow) {
         here.site = return_address;
-        uintptr_t result = call_with(narrow->target, arguments);
+        uintptr_t result = call_with(SHARED_LOAD(narrow->target), arguments);
         here.site = NULL;
         return result;
     }
@@ -283,7 +288,7 @@ uintptr_t binding_call_generic(struct entry *entry, void *const *in_registers,
     memcpy(arguments + IN_REGISTERS, on_stack,
            (MOST_ARGUMENTS - IN_REGISTERS) * sizeof *arguments);
     const struct symbol *symbol = &symbols[entry - binding_entries];
-    if (!entry->next)
+    if (!SHARED_LOAD(entry->next))
         return call_absent(symbol, arguments, return_address);
     /* entries.S leaves the frame pointer alone, so the one that was saved here is the caller's. */
     if (keeps_callers && !here.site)

@@ -7,11 +7,12 @@
 #include <stdint.h>
 
 #include "base/compiler.h"
+#include "record/attributes.h"
 #include "store/mpi_calls.h"
 
 typedef void any_function(void);
 
-/* entries.S knows this layout. */
+/* entries.S knows this layout. Several threads may bind one at once, to the same functions. */
 struct entry {
     any_function *target; /* NULL until it is bound */
     any_function *next;   /* the definition that the program would have reached without us */
@@ -29,8 +30,13 @@ struct abi {
     any_function *const *shortcuts; /* tried before the wrapper; NULL for most calls */
 };
 
-/* Where the wrappers go on to, for calls that came in as MPI_ and as PMPI_. */
 extern any_function *next_functions[2][MPI_CALL_COUNT] HIDDEN;
+
+/* Where a wrapper goes on to, for a call that came in as MPI_ or as PMPI_. */
+static ALWAYS_INLINE any_function *binding_next(bool profiling, enum mpi_call_id call)
+{
+    return SHARED_LOAD(next_functions[profiling][call]);
+}
 
 /* The definition that the program would have reached without us, or NULL. */
 any_function *binding_find_next(const char *name, const void *caller);

@@ -1,5 +1,6 @@
-/* The lock on the tables of communicators and requests. It is taken only where threads may call
- * MPI at once, and before the recorder's lock. */
+/* The lock on the tables of communicators and requests. It is taken before the recorder's lock,
+ * and only where several threads may call MPI. Taking turns is not enough: a thread also reads its
+ * pending receives when its regions fill its journal, while another is in MPI. */
 #pragma once
 
 #include <pthread.h>

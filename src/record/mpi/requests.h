@@ -53,13 +53,19 @@ extern struct request_table request_table HIDDEN;
 /* The handles of messages are kept apart from those of requests by this bit. */
 #define MESSAGE_HANDLE ((uintptr_t)1 << 63)
 
-/* For request_new. */
+/* For request_new and request_claim. */
 bool requests_replenish(uintptr_t handle);
 struct request *requests_choose(struct request *oldest, uintptr_t handle, const void *variable);
 
 static ALWAYS_INLINE struct request **request_bucket(uintptr_t handle)
 {
-    return &request_table.buckets[(handle * 0x9e3779b97f4a7c15U) >> 40 & request_table.mask];
+    return &request_table.buckets[(handle * HASH_MULTIPLIER) >> 40 & request_table.mask];
+}
+
+/* Whether its completion takes more than one event and freeing it. */
+static ALWAYS_INLINE bool request_is_special(const struct request *request)
+{
+    return request->persistent | request->cancel_asked | request->ignores_status;
 }
 
 /* A blank request in no bucket, or NULL. */

@@ -8,14 +8,24 @@
 #include "record/recorder.h"
 #include "record/regions.h"
 
+/* The runtime orders a team's making before its workers' start, unseen by ThreadSanitizer. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define RUNTIME_HANDS_ON(team) __tsan_release(team)
+#define RUNTIME_HAS_HANDED(team) __tsan_acquire(team)
+#else
+#define RUNTIME_HANDS_ON(team) (void)(team)
+#define RUNTIME_HAS_HANDED(team) (void)(team)
+#endif
+
 struct team {
     uint64_t id;    /* 0 if it is folded */
     uint64_t ended; /* in ticks; 0 before */
-    uint32_t users;
+    uint32_t users; /* the threads that are in it; the last frees it */
     uint32_t spot;
 };
 
-static _Thread_local uint64_t lock_wanted __attribute__((tls_model("initial-exec"))); /* ticks */
+static THREAD_LOCAL uint64_t lock_wanted; /* ticks */
 
 static void enter(enum construct construct, const void *address)
 {
@@ -39,8 +49,7 @@ static uint64_t end_of_team(void)
 {
     uint32_t depth;
     const struct open_construct *parallel = find_parallel(&depth);
-    return parallel ? __atomic_load_n(&((struct team *)parallel->own)->ended, __ATOMIC_RELAXED)
-                    : 0;
+    return parallel ? SHARED_LOAD(((struct team *)parallel->own)->ended) : 0;
 }
 
 static void drop_team(struct team *team)
@@ -49,15 +58,18 @@ static void drop_team(struct team *team)
         free(team);
 }
 
-static void join_team(struct team *team, unsigned index)
+/* False if the thread is not recorded, or nests too deeply. */
+static bool join_team(struct team *team, unsigned index)
 {
+    __atomic_fetch_add(&team->users, 1, __ATOMIC_RELAXED);
     if (team->id)
         regions_put(&(struct event){.kind = EVENT_TEAM, .request = team->id, .tag = (int)index});
     struct open_construct *open = constructs_enter(team->spot, !team->id);
-    if (open) {
+    if (open)
         open->own = team;
-        __atomic_fetch_add(&team->users, 1, __ATOMIC_RELAXED);
-    }
+    else
+        drop_team(team);
+    return open;
 }
 
 static void leave_team(uint64_t ticks)
@@ -83,25 +95,26 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
     if (!team)
         return;
     uint32_t spot = nesting_find_spot(CONSTRUCT_PARALLEL, address);
-    *team = (struct team){constructs_would_fold(spot) ? 0 : nesting_new_id(), 0, 1, spot};
-    join_team(team, 0);
+    *team = (struct team){constructs_would_fold(spot) ? 0 : nesting_new_id(), 0, 0, spot};
+    if (join_team(team, 0))
+        RUNTIME_HANDS_ON(team);
+    else
+        parallel->ptr = NULL;
 }
 
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
                             const void *address)
 {
-    (void)task, (void)flags, (void)address;
+    /* For a nested team, `parallel` may already belong to the next. */
+    (void)parallel, (void)task, (void)flags, (void)address;
     uint32_t depth;
     const struct open_construct *open = find_parallel(&depth);
-    /* For a nested team, `parallel` may already belong to the next. */
     struct team *team = open ? open->own : NULL;
-    (void)parallel;
     if (!team)
         return;
     uint64_t now = regions_now();
-    __atomic_store_n(&team->ended, now, __ATOMIC_RELAXED);
+    SHARED_STORE(team->ended, now);
     leave_team(now);
-    drop_team(team);
 }
 
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
@@ -109,13 +122,15 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
 {
     (void)size;
     if (endpoint == ompt_scope_begin)
-        task->value = 0;
+        SHARED_STORE(task->value, 0);
     if (!index || flags & ompt_task_initial)
         return;
-    if (endpoint != ompt_scope_begin)
+    if (endpoint != ompt_scope_begin) {
         leave_team(end_of_team());
-    else if (parallel && parallel->ptr)
+    } else if (parallel && parallel->ptr) {
+        RUNTIME_HAS_HANDED(parallel->ptr);
         join_team(parallel->ptr, index);
+    }
 }
 
 /* A loop that is cancelled, and sections in a program of GCC's, get no end. */

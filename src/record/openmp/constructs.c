@@ -37,7 +37,7 @@ struct constructs {
     struct open_construct open[MOST_OPEN];
 };
 
-static _Thread_local struct constructs *own __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL struct constructs *own;
 
 struct open_construct *constructs_at(uint32_t depth)
 {
@@ -58,7 +58,7 @@ static void put_visit(struct thread *thread, uint32_t spot, uint64_t begin, uint
         return;
     uint64_t key = key_of_region(region, spot_address(spot));
     struct level level = {.path = paths_get(thread, thread->stack.settled->scope, key)};
-    if (!level.path->subject || level.path->subject->hidden)
+    if (!path_is_shown(level.path))
         return;
     levels_make_room(thread);
     level_open(thread, &level, MAX(begin, thread->encoder.time));

@@ -1,5 +1,6 @@
 #include "record/openmp/explicit_tasks.h"
 
+#include "record/attributes.h"
 #include "record/openmp/nesting.h"
 #include "record/openmp/runtime.h"
 #include "record/regions.h"
@@ -12,22 +13,21 @@ enum {
 };
 
 /* The runtime runs a task with if(0) as a wait with its clauses, and then a task with none. */
-static _Thread_local struct {
+static THREAD_LOCAL struct {
     const struct open_construct *wait;
     bool has_ended; /* and nothing has happened since */
     int count;
     ompt_dependence_t list[CLAUSES_KEPT];
-} waited __attribute__((tls_model("initial-exec")));
+} waited;
 
 void explicit_tasks_forget_wait(void)
 {
     waited.has_ended = false;
 }
 
-/* Events that only describe another take its time, which costs no space. */
 static void put_detail(struct event event)
 {
-    event.time = 1;
+    event.time = WITH_LAST_EVENT;
     regions_put(&event);
 }
 
@@ -60,7 +60,7 @@ void explicit_tasks_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
     (void)parent, (void)frame;
     bool has_waited = waited.has_ended && flags & ompt_task_undeferred && !has_dependences;
     waited.has_ended = false;
-    task->value = 0;
+    SHARED_STORE(task->value, 0);
     if (flags & ompt_task_taskwait) {
         uint32_t wait = nesting_find_spot(CONSTRUCT_DEPENDENCE_WAIT, address);
         constructs_enter(wait, constructs_would_fold(wait));
@@ -73,7 +73,7 @@ void explicit_tasks_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
         address = runtime_find_caller();
     uint32_t spot = nesting_find_spot(CONSTRUCT_TASK, address);
     uint64_t id = spot_is_throttled(spot) ? 0 : nesting_new_id();
-    task->value = TASK_DATA(id, spot);
+    SHARED_STORE(task->value, TASK_DATA(id, spot));
     if (id)
         regions_put(
             &(struct event){.kind = EVENT_TASK_CREATE, .operation = SCOPE_RANK, .request = id});
@@ -84,9 +84,10 @@ void explicit_tasks_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
 void explicit_tasks_depend(ompt_data_t *task, const ompt_dependence_t *clauses, int count)
 {
     const struct open_construct *open = constructs_at(0);
-    if (task->value >> SPOT_BITS)
-        put_clauses(task->value >> SPOT_BITS, clauses, count);
-    if (task->value || !open || spot_construct(open->spot) != CONSTRUCT_DEPENDENCE_WAIT)
+    uint64_t data = SHARED_LOAD(task->value);
+    if (data >> SPOT_BITS)
+        put_clauses(data >> SPOT_BITS, clauses, count);
+    if (data || !open || spot_construct(open->spot) != CONSTRUCT_DEPENDENCE_WAIT)
         return;
     if (!open->folded)
         put_clauses(0, clauses, count);
@@ -107,8 +108,9 @@ static struct open_construct *find_task(uint32_t *depth)
 
 static void begin_task(ompt_data_t *task, ompt_data_t *outer)
 {
-    uint64_t id = task->value >> SPOT_BITS;
-    uint32_t spot = task->value % MOST_SPOTS;
+    uint64_t data = SHARED_LOAD(task->value);
+    uint64_t id = data >> SPOT_BITS;
+    uint32_t spot = data % MOST_SPOTS;
     struct open_construct *open = spot ? constructs_enter(spot, !id) : NULL;
     if (!open)
         return;

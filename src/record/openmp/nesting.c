@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "record/attributes.h"
 #include "record/openmp/runtime.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
 uint64_t nesting_new_id(void)
 {
     static uint64_t taken;
-    static _Thread_local uint64_t next_id __attribute__((tls_model("initial-exec")));
+    static THREAD_LOCAL uint64_t next_id;
     if (next_id % IDS_TAKEN_AT_ONCE == 0)
         next_id = __atomic_fetch_add(&taken, IDS_TAKEN_AT_ONCE, __ATOMIC_RELAXED);
     return ++next_id;

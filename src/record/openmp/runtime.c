@@ -2,9 +2,10 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <stdlib.h>
 
+#include "base/environment.h"
 #include "record/frames.h"
+#include "record/modules.h"
 #include "record/openmp/callbacks.h"
 #include "record/recorder.h"
 #include "record/regions.h"
@@ -16,10 +17,7 @@ enum {
     RUNTIME_STACK_BYTES = 64 << 10 /* far more than those frames take */
 };
 
-static struct extent {
-    uintptr_t begin;
-    uintptr_t size;
-} runtime_code;
+static struct span runtime_code;
 
 /* When the process began, by either kind of clock. */
 static uint64_t born[2];
@@ -32,31 +30,26 @@ __attribute__((constructor)) static void note_birth(void)
 
 bool runtime_holds(const void *address)
 {
-    return (uintptr_t)address - runtime_code.begin < runtime_code.size;
+    return span_holds(runtime_code, (uintptr_t)address);
 }
 
 /* A runtime that is linked into the executable cannot be told from the program. */
 static int find_runtime(struct dl_phdr_info *info, size_t size, void *address)
 {
     (void)size;
-    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
-         part++) {
-        struct extent extent = {info->dlpi_addr + part->p_vaddr, part->p_memsz};
-        if (part->p_type == PT_LOAD && info->dlpi_name[0] &&
-            (uintptr_t)address - extent.begin < extent.size)
-            runtime_code = extent;
-    }
-    return runtime_code.size != 0;
+    if (info->dlpi_name[0])
+        runtime_code = module_span_at(info, (uintptr_t)address);
+    return runtime_code.end != 0;
 }
 
 /* Finding a rule is slow, and the runtime's frames are the same few each time. */
 static const struct frame_rule *rule_at(uintptr_t return_address)
 {
-    static _Thread_local struct known_rule {
+    static THREAD_LOCAL struct known_rule {
         uintptr_t address;
         struct frame_rule rule;
-    } known[MOST_RUNTIME_FRAMES] __attribute__((tls_model("initial-exec")));
-    static _Thread_local uint32_t replaced __attribute__((tls_model("initial-exec")));
+    } known[MOST_RUNTIME_FRAMES];
+    static THREAD_LOCAL uint32_t replaced;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (known[i].address == return_address)
             return &known[i].rule;
@@ -65,7 +58,7 @@ static const struct frame_rule *rule_at(uintptr_t return_address)
     return &entry->rule;
 }
 
-__attribute__((noinline)) const void *runtime_find_caller(void)
+NOT_INLINE const void *runtime_find_caller(void)
 {
     struct frame frame = {(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),
                           *(const uintptr_t *)__builtin_frame_address(0)};
@@ -135,20 +128,29 @@ static void say_that_we_yield(const char *other)
     recorder_unlock(guard);
 }
 
+/* Unless it is the recorder itself that is being checked. */
+static bool sanitizer_needs_tool(void)
+{
+#ifdef __SANITIZE_THREAD__
+    return false;
+#else
+    return dlsym(RTLD_DEFAULT, "__tsan_init") != NULL;
+#endif
+}
+
 /* The runtime asks the first of these that it finds, and then the libraries in
  * OMP_TOOL_LIBRARIES. A tool that the user has asked for comes before this one. */
-__attribute__((visibility("default"))) ompt_start_tool_result_t *
-ompt_start_tool(unsigned version, const char *runtime)
+EXPORTED ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
     static ompt_start_tool_result_t tool = {initialize, finalize, {0}};
     __typeof__(ompt_start_tool) *next =
         (__typeof__(ompt_start_tool) *)dlsym(RTLD_NEXT, "ompt_start_tool");
     ompt_start_tool_result_t *other = next ? next(version, runtime) : NULL;
-    const char *libraries = getenv("OMP_TOOL_LIBRARIES");
-    const char *rival = other                                ? "the program has loaded another"
-                        : libraries && libraries[0]          ? "OMP_TOOL_LIBRARIES names another"
-                        : dlsym(RTLD_DEFAULT, "__tsan_init") ? "ThreadSanitizer needs its own"
-                                                             : NULL;
+    const char *libraries = environment_value("OMP_TOOL_LIBRARIES");
+    const char *rival = other                    ? "the program has loaded another"
+                        : libraries              ? "OMP_TOOL_LIBRARIES names another"
+                        : sanitizer_needs_tool() ? "ThreadSanitizer needs its own"
+                                                 : NULL;
     dlerror();
     if (!recorder_has_trace())
         return other;

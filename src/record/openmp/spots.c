@@ -1,5 +1,7 @@
 #include <stddef.h>
 
+#include "base/map.h"
+#include "record/attributes.h"
 #include "record/openmp/constructs.h"
 #include "record/regions.h"
 
@@ -45,11 +47,11 @@ static uint32_t spot_count;
 uint32_t spot_find(enum construct construct, const void *address)
 {
     uint64_t key = (uintptr_t)address | ((uint64_t)construct + 1) << CONSTRUCT_SHIFT;
-    for (uint32_t at = (uint32_t)(key * 0x9e3779b97f4a7c15U >> (64 - SPOT_BITS));;
+    for (uint32_t at = (uint32_t)(key * HASH_MULTIPLIER >> (64 - SPOT_BITS));;
          at = (at + 1) % MOST_SPOTS) {
-        uint64_t found = __atomic_load_n(&spots[at].key, __ATOMIC_RELAXED);
+        uint64_t found = SHARED_LOAD(spots[at].key);
         if (!found && at) {
-            if (address && __atomic_load_n(&spot_count, __ATOMIC_RELAXED) >= MOST_SPOTS / 2)
+            if (address && SHARED_LOAD(spot_count) >= MOST_SPOTS / 2)
                 return spot_find(construct, NULL);
             if (__atomic_compare_exchange_n(&spots[at].key, &found, key, false, __ATOMIC_RELAXED,
                                             __ATOMIC_RELAXED)) {
@@ -64,12 +66,12 @@ uint32_t spot_find(enum construct construct, const void *address)
 
 enum construct spot_construct(uint32_t spot)
 {
-    return (enum construct)((spots[spot].key >> CONSTRUCT_SHIFT) - 1);
+    return (enum construct)((SHARED_LOAD(spots[spot].key) >> CONSTRUCT_SHIFT) - 1);
 }
 
 const void *spot_address(uint32_t spot)
 {
-    uintptr_t address = spots[spot].key & (((uint64_t)1 << CONSTRUCT_SHIFT) - 1);
+    uintptr_t address = SHARED_LOAD(spots[spot].key) & (((uint64_t)1 << CONSTRUCT_SHIFT) - 1);
     return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
@@ -77,31 +79,30 @@ uint32_t spot_region(uint32_t spot)
 {
     static uint32_t handles[CONSTRUCTS];
     enum construct construct = spot_construct(spot);
-    uint32_t handle = __atomic_load_n(&handles[construct], __ATOMIC_RELAXED);
+    uint32_t handle = SHARED_LOAD(handles[construct]);
     if (UNLIKELY(!handle)) {
         handle = regions_define(regions[construct].name, NULL, 0, PARADIGM_OPENMP,
                                 regions[construct].role);
-        __atomic_store_n(&handles[construct], handle, __ATOMIC_RELAXED);
+        SHARED_STORE(handles[construct], handle);
     }
     return handle;
 }
 
 bool spot_is_throttled(uint32_t spot)
 {
-    return __atomic_load_n(&spots[spot].throttled, __ATOMIC_RELAXED);
+    return SHARED_LOAD(spots[spot].throttled);
 }
 
 void spot_review(uint32_t spot, uint32_t visits, uint32_t cuts, nanoseconds span)
 {
     if (2 * cuts > visits) {
-        __atomic_store_n(&spots[spot].exempt, true, __ATOMIC_RELAXED);
-        __atomic_store_n(&spots[spot].throttled, false, __ATOMIC_RELAXED);
+        SHARED_STORE(spots[spot].exempt, true);
+        SHARED_STORE(spots[spot].throttled, false);
     }
-    if (spot_is_throttled(spot) || __atomic_load_n(&spots[spot].exempt, __ATOMIC_RELAXED) ||
-        !regions_may_throttle())
+    if (spot_is_throttled(spot) || SHARED_LOAD(spots[spot].exempt) || !regions_may_throttle())
         return;
-    if (__atomic_load_n(&spots[spot].visits, __ATOMIC_RELAXED) < VISITS_KEPT)
+    if (SHARED_LOAD(spots[spot].visits) < VISITS_KEPT)
         __atomic_fetch_add(&spots[spot].visits, visits, __ATOMIC_RELAXED);
     else if (span < visits * SHORTEST_PERIOD)
-        __atomic_store_n(&spots[spot].throttled, true, __ATOMIC_RELAXED);
+        SHARED_STORE(spots[spot].throttled, true);
 }

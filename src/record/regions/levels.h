@@ -88,6 +88,3 @@ void levels_leave(uint64_t key, uint64_t ticks, uint64_t count, uint64_t inside)
 /* Ends the functions that longjmp or an exception has left without a word. `origin` is that of
  * the code that runs now, and needs only its stack. */
 void levels_drop_dead(struct thread *thread, struct origin origin);
-
-/* Complains once a node, taking the lock. The format's strings are `first` and `second`. */
-void levels_complain(int trouble, const char *format, const char *first, const char *second);

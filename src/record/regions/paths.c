@@ -289,7 +289,7 @@ uint32_t paths_get_traffic(struct thread *thread, uint32_t tally)
 
 void paths_count_quietly(struct thread *thread, struct path *path)
 {
-    if (path->quiet != thread->paths.sink || !path->subject || path->subject->hidden)
+    if (path->quiet != thread->paths.sink || !path_is_shown(path))
         return;
     struct guard guard = recorder_lock();
     add_quiet_tally(thread, path);
@@ -306,7 +306,7 @@ static double nanoseconds_a_tick(const struct thread *thread)
 
 static bool deserves_throttling(const struct thread *thread, struct subject *subject)
 {
-    if (!recorder.settings.throttle || !key_is_function(subject->spare.key) ||
+    if (!recorder.settings.throttle || !key_is_function(SHARED_LOAD(subject->spare.key)) ||
         subject->communicated)
         return false;
     subject->reviewed += THROTTLE_WINDOW;
@@ -316,7 +316,7 @@ static bool deserves_throttling(const struct thread *thread, struct subject *sub
 
 void subject_review(struct thread *thread, struct subject *subject)
 {
-    uint32_t ready = __atomic_load_n(&recorder.live.header->ranges_ready, __ATOMIC_RELAXED);
+    uint32_t ready = SHARED_LOAD(recorder.live.header->ranges_ready);
     bool throttled =
         subject->throttled ? !subject->communicated : deserves_throttling(thread, subject);
     if (throttled != subject->throttled || (subject->pending && ready != subject->ranges_seen)) {
@@ -335,14 +335,13 @@ void subject_review(struct thread *thread, struct subject *subject)
 
 void paths_drop_unloaded(struct paths *paths)
 {
-    struct module_span loaded = {0};
+    struct span loaded = {0};
     for (struct subject *subject = paths->subjects; subject; subject = subject->next) {
         uint64_t key = subject->spare.key;
-        if (!key_is_function(key) || (key >= loaded.start && key < loaded.end) ||
-            module_find_span(key, &loaded))
+        if (!key_is_function(key) || span_holds(loaded, key) || module_find_span(key, &loaded))
             continue;
         sites_drop_function(key);
         for (struct path *path = &subject->spare; path; path = path->next)
-            __atomic_store_n(&path->key, KEY_GONE, __ATOMIC_RELAXED);
+            SHARED_STORE(path->key, KEY_GONE);
     }
 }

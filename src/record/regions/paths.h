@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/map.h"
+#include "record/attributes.h"
 #include "store/stencil.h"
 
 struct thread;
@@ -45,7 +46,7 @@ static inline uintptr_t key_address(uint64_t key)
 }
 
 struct path {
-    uint64_t key;
+    uint64_t key;              /* another thread changes it when the function is unloaded */
     const struct path *caller; /* NULL for a root */
     const struct path *scope;  /* the caller of what it calls: itself, unless it is filtered */
     struct path *chain;        /* in the same bucket */
@@ -75,6 +76,12 @@ struct subject {
     struct subject *next;
 };
 
+/* Whether its visits are in the trace at all, as events or as counts. */
+static inline bool path_is_shown(const struct path *path)
+{
+    return path->subject && !path->subject->hidden;
+}
+
 struct paths {
     struct path **buckets;
     uint32_t mask;
@@ -101,7 +108,7 @@ static ALWAYS_INLINE struct path *paths_find(const struct paths *paths, const st
                                              uint64_t key)
 {
     struct path *path = *paths_bucket(paths, caller, key);
-    while (LIKELY(path) && UNLIKELY(path->key != key || path->caller != caller))
+    while (LIKELY(path) && UNLIKELY(SHARED_LOAD(path->key) != key || path->caller != caller))
         path = path->chain;
     return path;
 }

@@ -2,6 +2,7 @@
  * program does. */
 #include <string.h>
 
+#include "record/own_stack.h"
 #include "record/recorder.h"
 #include "record/regions/handles.h"
 #include "record/regions/levels.h"
@@ -14,27 +15,6 @@ enum {
     MISSES_A_CHECK = 256 /* where every visit takes the long way */
 };
 
-static void find_memory(struct stack *stack)
-{
-    struct guard guard = guard_begin();
-    pthread_attr_t attributes;
-    void *begin = NULL;
-    size_t size = 1;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &begin, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    stack->memory_begin = (uintptr_t)begin;
-    stack->memory_end = stack->memory_begin + size;
-    guard_end(guard);
-}
-
-/* The stacks of coroutines and signal handlers may be anywhere, or gone. */
-static bool is_on_own_stack(const struct stack *stack, uintptr_t address)
-{
-    return address >= stack->memory_begin && address < stack->memory_end;
-}
-
 /* While a function runs, its return address lies between its stack and its caller's. */
 static bool has_lost_its_frame(const struct stack *stack, const struct level *level)
 {
@@ -44,7 +24,7 @@ static bool has_lost_its_frame(const struct stack *stack, const struct level *le
     while (outer > stack->ground && level - outer < LEVELS_CHECKED &&
            (!outer->origin.stack || outer->origin.caller == origin->caller))
         outer--;
-    uintptr_t end = MIN(outer->origin.stack + STACK_SLACK, stack->memory_end);
+    uintptr_t end = MIN(outer->origin.stack + STACK_SLACK, own_stack().end);
     if (outer->origin.stack <= origin->stack || end - origin->stack > LONGEST_SEARCH)
         return false;
     for (uintptr_t at = origin->stack; at + sizeof at <= end; at += sizeof at)
@@ -61,7 +41,7 @@ static bool has_lost_its_frame(const struct stack *stack, const struct level *le
 static bool is_dead(const struct stack *stack, const struct level *level, struct origin now)
 {
     const struct origin *then = &level->origin;
-    return is_on_own_stack(stack, then->stack) &&
+    return span_holds(own_stack(), then->stack) &&
            (then->stack + STACK_SLACK < now.stack ||
             (then->stack == now.stack && then->place == now.place) ||
             has_lost_its_frame(stack, level));
@@ -69,24 +49,20 @@ static bool is_dead(const struct stack *stack, const struct level *level, struct
 
 static void pop_dead(struct thread *thread, uint64_t now)
 {
-    const struct subject *subject = thread->stack.top->path->subject;
-    if (subject && !subject->hidden)
-        levels_complain(TROUBLE_JUMPED,
-                        "functions were left by longjmp or an exception, without returning; their "
-                        "visits end where that was noticed%s%s",
-                        "", "");
+    if (path_is_shown(thread->stack.top->path))
+        recorder_warn(TROUBLE_JUMPED,
+                      "functions were left by longjmp or an exception, without returning; their "
+                      "visits end where that was noticed");
     levels_pop(thread, now, 1, 0);
 }
 
 static void drop_dead(struct thread *thread, struct origin origin)
 {
     struct stack *stack = &thread->stack;
-    if (!stack->memory_end)
-        find_memory(stack);
-    const struct level *level = stack->top;
-    for (; level > stack->ground && stack->top - level < LEVELS_CHECKED &&
-           is_on_own_stack(stack, origin.stack);
-         level--)
+    if (!span_holds(own_stack(), origin.stack))
+        return;
+    for (const struct level *level = stack->top;
+         level > stack->ground && stack->top - level < LEVELS_CHECKED; level--)
         for (bool dead = is_dead(stack, level, origin); dead && stack->top >= level;)
             pop_dead(thread, levels_now(thread));
 }
@@ -120,13 +96,13 @@ static const char *name_of(uint64_t key)
 
 static bool is_hidden(const struct level *level)
 {
-    return !level->path->subject || level->path->subject->hidden;
+    return !path_is_shown(level->path);
 }
 
 /* A level without events leaves no trace, wherever it is. */
 static void take_out(struct stack *stack, struct level *level, uint64_t count)
 {
-    stack->counts[level->path->quiet].calls += count;
+    stack_count(stack, level->path->quiet, count);
     memmove(level, level + 1, (size_t)(stack->top - level) * sizeof *level);
     stack->settled -= level <= stack->settled;
     stack->top--;
@@ -153,10 +129,10 @@ static void end_level(struct thread *thread, struct level *ending, uint64_t now,
         bool goes_on = outlasts(stack->top, ending);
         if (!goes_on && !key_is_function(ending->key)) {
             stack->was_crossed = true;
-            levels_complain(TROUBLE_CROSSED,
-                            "regions are crossed: '%.200s' was still open when '%.200s' ended, "
-                            "and was closed there",
-                            name_of(stack->top->key), name_of(ending->key));
+            recorder_warn(TROUBLE_CROSSED,
+                          "regions are crossed: '%.200s' was still open when '%.200s' ended, "
+                          "and was closed there",
+                          name_of(stack->top->key), name_of(ending->key));
         }
         levels_pop(thread, now, !goes_on, 0);
     }
@@ -204,10 +180,10 @@ void levels_leave(uint64_t key, uint64_t ticks, uint64_t count, uint64_t inside)
     else if (!key_is_function(key) && !stack->was_crossed && !recorder.forked &&
              !recorder_has_complained(TROUBLE_JUMPED) &&
              handle_at(key_handle(key))->paradigm == PARADIGM_USER)
-        levels_complain(TROUBLE_NOT_OPEN,
-                        "the region '%.200s' was ended in a thread where it was not open, which "
-                        "is ignored%s",
-                        name_of(key), "");
+        recorder_warn(TROUBLE_NOT_OPEN,
+                      "the region '%.200s' was ended in a thread where it was not open, which "
+                      "is ignored",
+                      name_of(key));
     levels_end(thread);
 }
 
@@ -217,10 +193,10 @@ static void end_if_carried(struct thread *thread, uint64_t key)
     struct level *level = find_level(&thread->stack, key);
     if (!level || level > thread->stack.settled || !level->carried)
         return;
-    levels_complain(TROUBLE_UNCLOSED,
-                    "the region '%.200s' was still open when its function returned, and was "
-                    "closed when it began again%s",
-                    name_of(key), "");
+    recorder_warn(TROUBLE_UNCLOSED,
+                  "the region '%.200s' was still open when its function returned, and was "
+                  "closed when it began again",
+                  name_of(key));
     end_level(thread, level, levels_now(thread), 1, 0);
 }
 

@@ -1,6 +1,5 @@
 #include "record/regions/stack.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "record/recorder.h"
@@ -25,15 +24,6 @@ void stack_free(struct stack *stack)
         free(stack->ground);
 }
 
-void levels_complain(int trouble, const char *format, const char *first, const char *second)
-{
-    if (recorder_has_complained((enum trouble)trouble))
-        return;
-    struct guard guard = recorder_lock();
-    recorder_complain((enum trouble)trouble, format, first, second);
-    recorder_unlock(guard);
-}
-
 struct thread *levels_begin(uintptr_t *mark)
 {
     if (here.busy || (here.thread && thread_is_in_call(here.thread, mark)))
@@ -55,16 +45,10 @@ void levels_make_room(struct thread *thread)
 
 static void complain_of_depth(const struct stack *stack)
 {
-    if (recorder_has_complained(TROUBLE_DEPTH))
-        return;
-    char depth[16];
-    struct guard guard = guard_begin();
-    snprintf(depth, sizeof depth, "%u", stack->most_open);
-    guard_end(guard);
-    levels_complain(TROUBLE_DEPTH,
-                    "functions and regions nest over %s deep, by recursion or because a region is "
-                    "never ended; deeper visits are only counted%s",
-                    depth, "");
+    recorder_warn(TROUBLE_DEPTH,
+                  "functions and regions nest over %u deep, by recursion or because a region is "
+                  "never ended; deeper visits are only counted",
+                  stack->most_open);
 }
 
 static bool allocate_levels(struct thread *thread)
@@ -89,11 +73,11 @@ static void add_excess(struct thread *thread, uint64_t key)
     struct level *top = stack->top;
     struct path *spare = paths_get_spare(thread, key);
     paths_count_quietly(thread, spare);
-    stack->counts[spare->quiet].calls++;
+    stack_count(stack, spare->quiet, 1);
     if (!stack->excess++)
         levels_push(stack, top, KEY_EXCESS, &thread->paths.nothing, top->scope,
                     (struct origin){0});
-    if (spare->subject && !spare->subject->hidden)
+    if (path_is_shown(spare))
         complain_of_depth(stack);
 }
 
@@ -140,12 +124,12 @@ void stack_settle(struct thread *thread, uint64_t ticks)
     stack->quick_depth = thread->counts_cycles && !thread->paused ? stack->most_open : 0;
     while (!thread->paused && stack->settled < stack->top) {
         struct level *level = stack->settled + 1;
-        const struct subject *subject = level->path->subject;
+        bool shown = path_is_shown(level->path);
         level->open = level->carried = false;
-        if (subject && !subject->hidden && thread->encoder.depth >= stack->most_open) {
+        if (shown && thread->encoder.depth >= stack->most_open) {
             paths_count_quietly(thread, level->path);
             complain_of_depth(stack);
-        } else if (subject && !subject->hidden) {
+        } else if (shown) {
             levels_make_room(thread);
             level_open(thread, level, MAX(ticks, thread->encoder.time));
         }
@@ -162,7 +146,7 @@ void levels_pop(struct thread *thread, uint64_t now, uint64_t count, uint64_t in
         now = MAX(now, thread->encoder.time);
         level_close(thread, level, now, count, count > 1 ? MIN(inside, now - level->entered) : 0);
     } else {
-        stack->counts[level->path->quiet].calls += count;
+        stack_count(stack, level->path->quiet, count);
     }
     stack->excess = 0;
     stack->settled = MIN(stack->settled, level - 1);
@@ -206,9 +190,9 @@ void stack_close(const char *cause)
     for (const struct stack *stack = &thread->stack; stack_is_in_region(stack);) {
         const struct handle *region = handle_at(key_handle(stack->top->key));
         if (region && region->paradigm == PARADIGM_USER && stack->top->path->loud)
-            levels_complain(TROUBLE_UNCLOSED,
-                            "the region '%.200s' was still open when %s, and was closed there",
-                            region->name, cause);
+            recorder_warn(TROUBLE_UNCLOSED,
+                          "the region '%.200s' was still open when %s, and was closed there",
+                          region->name, cause);
         levels_pop(thread, now, 1, 0);
     }
     levels_end(thread);

@@ -41,8 +41,6 @@ struct stack {
     uint64_t excess; /* visits that the level KEY_EXCESS stands for */
     uint32_t misses;
     bool was_crossed;
-    uintptr_t memory_begin; /* of the thread's own stack; the end is 0 until it is asked for */
-    uintptr_t memory_end;
     struct level first_ground; /* until there is a region */
 };
 
@@ -52,6 +50,12 @@ void stack_free(struct stack *stack);
 static ALWAYS_INLINE bool stack_is_in_region(const struct stack *stack)
 {
     return stack->top->key;
+}
+
+/* Counts visits that have no events. Another thread may turn `counts` at any time. */
+static ALWAYS_INLINE void stack_count(struct stack *stack, uint32_t tally, uint64_t visits)
+{
+    SHARED_LOAD(stack->counts)[tally].calls += visits;
 }
 
 /* For an MPI call in a region, once the thread is marked: gives the levels their ENTER, and

@@ -6,14 +6,11 @@
 #include "record/regions/handles.h"
 #include "record/regions/levels.h"
 
-#define EXPORTED __attribute__((visibility("default")))
-#define NOT_INLINE __attribute__((noinline))
-
 /* Each function here ends by jumping to the next, so none saves a register. */
 
 static ALWAYS_INLINE bool is_ready(const struct thread *thread)
 {
-    return !((uintptr_t)thread->active | thread->polls | thread_needs_care(thread)) && !here.busy;
+    return thread_is_ready(thread) && !here.busy;
 }
 
 static NOT_INLINE void open_top_slowly(struct thread *thread)
@@ -126,7 +123,7 @@ static ALWAYS_INLINE bool leave(uint64_t key, uint64_t mask)
         uint32_t tally = top->path->quiet;
         JOURNAL_STORE(thread->stack.top, top - 1);
         if (LIKELY(top > thread->stack.settled)) {
-            thread->stack.counts[tally].calls++;
+            stack_count(&thread->stack, tally, 1);
             return true;
         }
         /* A signal handler has just given it an ENTER. */

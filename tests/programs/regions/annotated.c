@@ -114,6 +114,41 @@ static void pausing(void)
     pthread_join(thread, NULL);
 }
 
+/* Both threads have their first annotation in the pause. */
+static void paused_early(void)
+{
+    pthread_t thread;
+    ranktrace_recording_off();
+    visit("unseen");
+    pthread_create(&thread, NULL, work, &(int){1});
+    pthread_join(thread, NULL);
+    ranktrace_recording_on();
+    visit("seen");
+}
+
+static void off_the_grid(void)
+{
+    static char long_name[1002];
+    memset(long_name, 'x', sizeof long_name - 1);
+    int ones[65], zeros[65] = {0};
+    for (int i = 0; i < 65; i++)
+        ones[i] = 1;
+    ranktrace_topology("too many", 65, ones, NULL, NULL, zeros);
+    ranktrace_topology("outside", 1, ones, NULL, NULL, ones);
+    ranktrace_topology(long_name, 1, ones, NULL, NULL, zeros);
+    ranktrace_topology("long axis", 1, ones, NULL, (const char *[]){long_name}, zeros);
+    ranktrace_topology("most", 64, ones, NULL, NULL, zeros);
+    visit("after");
+}
+
+static void until_stopped(void)
+{
+    puts(ranktrace_recording_is_on() ? "recorded" : "not recorded");
+    fflush(stdout);
+    while (ranktrace_recording_is_on())
+        usleep(20000);
+}
+
 static void forking(void)
 {
     ranktrace_region shared = ranktrace_region_define("shared", NULL, 0, RANKTRACE_CODE);
@@ -135,9 +170,16 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"nested", nested},     {"counters", counters}, {"crossed", crossed},
-                  {"unclosed", unclosed}, {"jumping", jumping},   {"pausing", pausing},
-                  {"forking", forking}};
+    } scenes[] = {{"nested", nested},
+                  {"counters", counters},
+                  {"crossed", crossed},
+                  {"unclosed", unclosed},
+                  {"jumping", jumping},
+                  {"pausing", pausing},
+                  {"forking", forking},
+                  {"paused_early", paused_early},
+                  {"off_the_grid", off_the_grid},
+                  {"until_stopped", until_stopped}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].play();

@@ -50,7 +50,7 @@ static ALWAYS_INLINE struct cached_type *cached_type_for(const struct call *call
                                                          MPI_Datatype type)
 {
     _Static_assert(CACHED_TYPES == 16, "four bits of the hash choose the place");
-    return &call->visit.thread->mpi.types[(HANDLE(type) * 0x9e3779b97f4a7c15U) >> 60];
+    return &call->visit.thread->mpi.types[(HANDLE(type) * HASH_MULTIPLIER) >> 60];
 }
 
 /* To be asked only after MPI has accepted the type: an error here would go to the program's
@@ -71,8 +71,8 @@ static ALWAYS_INLINE void call_find(struct call *call, enum comm_kind kind, uint
 {
     uint64_t key = comm_key(kind, handle);
     _Static_assert(CACHED_COMMS == 8, "three bits of the hash choose the place");
-    struct cached_comm *cached = &call->visit.thread->mpi.comms[(key * 0x9e3779b97f4a7c15U) >> 61];
-    uint64_t generation = __atomic_load_n(&comms_generation, __ATOMIC_RELAXED);
+    struct cached_comm *cached = &call->visit.thread->mpi.comms[(key * HASH_MULTIPLIER) >> 61];
+    uint64_t generation = SHARED_LOAD(comms_generation);
     if (UNLIKELY(cached->key != key || cached->generation != generation)) {
         cached->facts = comms_find(key);
         cached->key = key;
@@ -187,12 +187,12 @@ static ALWAYS_INLINE void forget_hand_over(void)
 static ALWAYS_INLINE bool call_begin(struct call *call, enum mpi_call_id id, enum form form,
                                      const void *return_address)
 {
-    call->next = next_functions[0][id];
+    call->next = binding_next(false, id);
     call->fortran_requests = NULL;
     if (UNLIKELY(here.site)) {
         return_address = here.site;
         call->fortran_requests = here.fortran_requests;
-        call->next = next_functions[here.through_profiling][id];
+        call->next = binding_next(here.through_profiling, id);
         forget_hand_over();
     }
     call->form = form;

@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool complete_plain_request(struct call *call, size_t index
                                                  const MPI_Status *status)
 {
     struct request *request = call->claimed[index];
-    if (!request || request->persistent | request->cancel_asked | request->ignores_status)
+    if (!request || request_is_special(request))
         return !request;
     if (request->operation.kind == EVENT_SEND) {
         visit_put(&call->visit, EVENT_SEND_DONE, (struct event){.request = request->id});

@@ -36,7 +36,7 @@ void on_init(struct call *call)
 {
     int threading = MPI_THREAD_MULTIPLE;
     mpi.Query_thread(&threading);
-    tables_are_shared = threading == MPI_THREAD_MULTIPLE;
+    tables_are_shared = threading >= MPI_THREAD_SERIALIZED;
     define_first_comms(call);
     struct guard guard = recorder_lock();
     int64_t launched = launcher_placement().size;

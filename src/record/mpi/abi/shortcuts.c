@@ -22,7 +22,7 @@ static ALWAYS_INLINE uint64_t hash_of(struct signature signature)
 {
     uint64_t mixed =
         signature.site + signature.comm + signature.type + signature.address * 0x10001;
-    return mixed * 0x9e3779b97f4a7c15U;
+    return mixed * HASH_MULTIPLIER;
 }
 
 static ALWAYS_INLINE struct shortcut *place_of(struct thread *thread, struct signature signature)
@@ -33,12 +33,12 @@ static ALWAYS_INLINE struct shortcut *place_of(struct thread *thread, struct sig
 /* Both counts only grow. A shortcut is void once a block has ended or a handle has been freed. */
 static ALWAYS_INLINE uint64_t stamp_of(const struct thread *thread)
 {
-    return thread->encoder.series.stamp + __atomic_load_n(&comms_generation, __ATOMIC_RELAXED);
+    return thread->encoder.series.stamp + SHARED_LOAD(comms_generation);
 }
 
 static ALWAYS_INLINE bool is_ready(const struct thread *thread)
 {
-    return thread && !((uintptr_t)thread->active | thread->polls | thread_needs_care(thread));
+    return thread && thread_is_ready(thread);
 }
 
 static ALWAYS_INLINE bool trip_find(struct trip *trip, struct signature wanted)
@@ -59,10 +59,10 @@ static ALWAYS_INLINE bool trip_find(struct trip *trip, struct signature wanted)
 static ALWAYS_INLINE void trip_open(struct trip *trip, enum mpi_call_id id, uintptr_t *mark,
                                     bool blocks, const MPI_Request *request)
 {
-    trip->next = next_functions[0][id];
+    trip->next = binding_next(false, id);
     trip->variable = request;
     if (UNLIKELY(here.site)) {
-        trip->next = next_functions[here.through_profiling][id];
+        trip->next = binding_next(here.through_profiling, id);
         trip->variable = here.fortran_requests ? here.fortran_requests : (const void *)request;
         forget_hand_over();
     }
@@ -118,7 +118,7 @@ static ALWAYS_INLINE struct operation operation_of(const struct shortcut *shortc
         (uint8_t)kind, await->operation, await->comm, await->peer, await->tag, bytes, 0};
 }
 
-static __attribute__((noinline)) int end_long_way(struct call *call)
+static NOT_INLINE int end_long_way(struct call *call)
 {
     return call_end(call);
 }
@@ -297,14 +297,14 @@ static int quick_irecv(void *data, int count, MPI_Datatype type, int peer, int t
 static bool is_plain(const struct request *request)
 {
     const struct operation *operation = &request->operation;
-    return !(request->persistent | request->cancel_asked | request->ignores_status) &&
+    return !request_is_special(request) &&
            (operation->kind == EVENT_SEND || (operation->kind == EVENT_RECV_POST &&
                                               operation->peer >= 0 && operation->tag != TAG_ANY));
 }
 
 /* Gives the claimed request back first. */
-static __attribute__((noinline)) int wait_long_way(MPI_Request *handle, MPI_Status *status,
-                                                   struct request *request, const void *caller)
+static NOT_INLINE int wait_long_way(MPI_Request *handle, MPI_Status *status,
+                                    struct request *request, const void *caller)
 {
     bool learnable = request && is_plain(request);
     struct operation operation = learnable ? request->operation : (struct operation){0};
@@ -333,8 +333,7 @@ static int quick_wait(MPI_Request *handle, MPI_Status *status)
     tables_unlock();
     struct trip trip;
     /* Only plain requests are learnt, so the signature rules out most that are not. */
-    if (UNLIKELY(!request ||
-                 request->persistent | request->cancel_asked | request->ignores_status) ||
+    if (UNLIKELY(!request || request_is_special(request)) ||
         !trip_find(&trip, signature_of(CALL_MPI_Wait, CALLER, request->operation.comm,
                                        request->operation.kind, request->operation.peer,
                                        request->operation.tag)))

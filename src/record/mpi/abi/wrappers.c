@@ -81,8 +81,8 @@ APART(void, await_collective,
         any_function *own =                                                                       \
             shortcuts[CALL_##name] ? shortcuts[CALL_##name] : wrappers[CALL_##name];              \
         here.through_profiling = here.site != NULL;                                               \
-        return ((__typeof__(&wrap_##name))(here.site ? own                                        \
-                                                     : next_functions[1][CALL_##name]))arguments; \
+        return ((__typeof__(&wrap_##name))(here.site ? own : binding_next(true, CALL_##name)))    \
+            arguments;                                                                            \
     }
 
 /* The table is held against a header that has every call. Other versions of it differ in
