@@ -1,49 +1,35 @@
 #include "keeper/filtering.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "keeper/binary.h"
 #include "keeper/launch.h"
 #include "store/functions.h"
 #include "store/host.h"
 #include "store/settings.h"
 
-static bool is_instrumented(Elf *elf)
+static bool is_function_hook(const char *name, const GElf_Sym *symbol)
 {
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-            continue;
-        GElf_Sym symbol;
-        Elf_Data *data = elf_getdata(section, NULL);
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (name && strcmp(name, "__cyg_profile_func_enter") == 0)
-                return true;
-        }
-    }
-    return false;
+    (void)symbol;
+    return strcmp(name, "__cyg_profile_func_enter") == 0;
 }
 
 /* False if the file is no instrumented program. */
 static bool read_build_id(const char *path, struct buffer *build_id)
 {
-    elf_version(EV_CURRENT);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    Elf *elf = file < 0 ? NULL : elf_begin(file, ELF_C_READ_MMAP, NULL);
-    bool instrumented = elf && elf_kind(elf) == ELF_K_ELF && is_instrumented(elf);
+    struct binary binary;
+    if (!binary_open(&binary, path))
+        return false;
+    bool instrumented = binary_has_symbol(&binary, is_function_hook);
     const void *bits = NULL;
-    ssize_t length = instrumented ? dwelf_elf_gnu_build_id(elf, &bits) : 0;
+    ssize_t length = instrumented ? dwelf_elf_gnu_build_id(binary.elf, &bits) : 0;
     for (ssize_t i = 0; i < length; i++)
         buffer_print(build_id, "%02x", ((const unsigned char *)bits)[i]);
-    elf_end(elf);
-    if (file >= 0)
-        close(file);
+    binary_close(&binary);
     return instrumented;
 }
 

@@ -14,8 +14,11 @@
 #include "store/live.h"
 #include "store/ranges.h"
 
-static const char *const node_suffixes[] = {DATA_SUFFIX,   DEFS_SUFFIX,   LIVE_SUFFIX, TAIL_SUFFIX,
-                                            KEEPER_SUFFIX, RANGES_SUFFIX, ".moving"};
+#define STALE_AFTER (30 * SECOND)
+
+static const char *const node_suffixes[] = {DATA_SUFFIX,  DEFS_SUFFIX,   LIVE_SUFFIX,
+                                            TAIL_SUFFIX,  KEEPER_SUFFIX, RANGES_SUFFIX,
+                                            MOVING_SUFFIX};
 
 bool folder_each_file(const char *path, const char *suffix, file_visitor *visit, void *context)
 {
@@ -108,7 +111,7 @@ static bool is_stale(const char *path, void *context)
 {
     (void)context;
     struct stat status;
-    return stat(path, &status) != 0 || clock_wall() / SECOND - status.st_mtime > 30;
+    return stat(path, &status) != 0 || clock_wall() - status.st_mtime * SECOND > STALE_AFTER;
 }
 
 bool folder_is_recording(const char *path)

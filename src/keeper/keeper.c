@@ -25,6 +25,10 @@
 /* How often it looks for dead ranks if the kernel will not tell it. */
 #define BLIND_INTERVAL (50 * MILLISECOND)
 #define LONGEST_REST (100 * MILLISECOND)
+/* Journals outside the trace are copied as soon as there is anything to lose. */
+#define FIRST_URGENT_ROUND (50 * MILLISECOND)
+/* A notice comes a moment before the lock is released, so a second look follows. */
+#define SECOND_LOOK (2 * MILLISECOND)
 
 struct parts {
     struct naming *naming;
@@ -175,9 +179,8 @@ static void rest_after(const struct keeper *keeper, nanoseconds look)
 
 static void tend(struct keeper *keeper, struct parts *parts)
 {
-    /* Journals outside the trace are copied as soon as there is anything to lose. */
     bool urgent = !live_is_in(&keeper->live, keeper->trace);
-    nanoseconds round = urgent ? clock_monotonic() + 50 * MILLISECOND : next_round(keeper);
+    nanoseconds round = urgent ? clock_monotonic() + FIRST_URGENT_ROUND : next_round(keeper);
     for (bool noticed = false;;) {
         nanoseconds woken = clock_monotonic();
         if (!drain_the_dead(keeper) &&
@@ -193,9 +196,8 @@ static void tend(struct keeper *keeper, struct parts *parts)
         }
         if (noticed)
             rest_after(keeper, look);
-        /* A notice comes a moment before the lock is released, so a second look follows. */
         noticed = wait_until(parts->notices,
-                             noticed ? MIN(round, clock_monotonic() + 2 * MILLISECOND) : round);
+                             noticed ? MIN(round, clock_monotonic() + SECOND_LOOK) : round);
     }
 }
 

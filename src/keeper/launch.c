@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "store/settings.h"
@@ -20,6 +21,11 @@ bool installation_find(struct installation *installation, struct error *error)
         return FAIL_SYSTEM(error, "cannot find where ranktrace is installed");
     for (int level = 0; level < 2 && strrchr(prefix, '/'); level++)
         *strrchr(prefix, '/') = 0;
+    if (strchr(prefix, ':'))
+        return FAIL(error,
+                    "the loader cannot preload the recorder from %s, as it ends a path at "
+                    "a colon; move ranktrace to a folder without one",
+                    prefix);
     if (path_format(installation->library, "%s/lib/ranktrace/" RECORDER_LIBRARY, prefix) &&
         access(installation->library, R_OK) == 0)
         return true;
@@ -74,14 +80,24 @@ bool launch_find_program(const char *name, char path[PATH_MAX], struct error *er
                : FAIL(error, "cannot run %s: there is no such program in PATH", name);
 }
 
-/* Puts a value before what a variable holds, unless it is there already. */
-static void prepend(const char *variable, const char *value, const char *separator)
+static bool is_listed(const char *list, const char *value, char separator)
 {
-    const char *old = getenv(variable);
-    if (old && strstr(old, value))
+    for (const char *at = list; (at = strstr(at, value)); at++) {
+        char after = at[strlen(value)];
+        if ((at == list || at[-1] == separator) && (!after || after == separator))
+            return true;
+    }
+    return false;
+}
+
+/* Puts a value before what a variable holds, unless it is there already. */
+static void prepend(const char *variable, const char *value, char separator)
+{
+    const char *old = environment_value(variable);
+    if (old && is_listed(old, value, separator))
         return;
-    char *joined = old && old[0] ? memory_format("%s%s%s", value, separator, old)
-                                 : memory_format("%s", value);
+    char *joined =
+        old ? memory_format("%s%c%s", value, separator, old) : memory_format("%s", value);
     setenv(variable, joined, true);
     free(joined);
 }
@@ -91,7 +107,7 @@ static void offer_python_package(const struct installation *installation)
     const char *library = installation->library;
     char *folder = memory_format("%.*spython", (int)(path_name(library) - library), library);
     if (access(folder, X_OK) == 0)
-        prepend("PYTHONPATH", folder, ":");
+        prepend("PYTHONPATH", folder, ':');
     free(folder);
 }
 
@@ -124,7 +140,7 @@ static void preload_libomp(const char *trace)
     const char *name =
         settings_load(trace, settings, &ignored) && settings->libomp ? find_libomp() : NULL;
     if (name)
-        prepend("LD_PRELOAD", name, ":");
+        prepend("LD_PRELOAD", name, ':');
     free(settings);
 }
 
@@ -135,13 +151,13 @@ void launch_preload(const struct installation *installation, const char *trace)
     /* LD_PRELOAD ends a path at a blank, and LD_LIBRARY_PATH does not. */
     if (strchr(library, ' ')) {
         char *folder = memory_format("%.*s", (int)(path_name(library) - library - 1), library);
-        prepend("LD_LIBRARY_PATH", folder, ":");
+        prepend("LD_LIBRARY_PATH", folder, ':');
         free(folder);
         library = RECORDER_LIBRARY;
     }
-    prepend("LD_PRELOAD", library, ":");
+    prepend("LD_PRELOAD", library, ':');
     /* A program built with AddressSanitizer would refuse to start after a preloaded library. */
-    prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ":");
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ':');
     setenv(TRACE_VARIABLE, trace, true);
     offer_python_package(installation);
 }
@@ -158,8 +174,8 @@ void launch_arrange_agent(const struct installation *installation, const char *t
     for (const unsigned char *letter = (const void *)trace; *letter; letter++)
         buffer_print(&agent, isalnum(*letter) || strchr(plain, *letter) ? "%c" : "%%%02x",
                      *letter);
-    prepend("OMPI_MCA_orte_fork_agent", buffer_text(&agent), " ");
-    prepend("PRTE_MCA_odls_base_exec_agent", buffer_text(&agent), " ");
+    prepend("OMPI_MCA_orte_fork_agent", buffer_text(&agent), ' ');
+    prepend("PRTE_MCA_odls_base_exec_agent", buffer_text(&agent), ' ');
     buffer_free(&agent);
 }
 

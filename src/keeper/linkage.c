@@ -1,10 +1,8 @@
 #include "keeper/linkage.h"
 
-#include <fcntl.h>
-#include <gelf.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "keeper/binary.h"
 #include "keeper/launch.h"
 
 static bool has_interpreter(Elf *elf)
@@ -16,44 +14,29 @@ static bool has_interpreter(Elf *elf)
     return false;
 }
 
-static enum linkage linkage_in_symbols(Elf *elf)
+static bool defines_mpi(const char *name, const GElf_Sym *symbol)
 {
-    enum linkage linkage = LINKAGE_UNKNOWN;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) ||
-            (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB))
-            continue;
-        GElf_Sym symbol;
-        Elf_Data *data = elf_getdata(section, NULL);
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (!name || strncasecmp(name + (name[0] == 'P'), "MPI_Init", strlen("MPI_Init")) != 0)
-                continue;
-            if (symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
-                (!strcmp(name, "MPI_Init") || !strcmp(name, "MPI_Init_thread")))
-                return LINKAGE_STATIC_MPI;
-            if (symbol.st_shndx == SHN_UNDEF)
-                linkage = LINKAGE_SHARED_MPI;
-        }
-    }
-    return linkage;
+    return symbol->st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
+           (strcmp(name, "MPI_Init") == 0 || strcmp(name, "MPI_Init_thread") == 0);
+}
+
+/* Fortran's names are in lower case, and have a suffix. */
+static bool needs_mpi(const char *name, const GElf_Sym *symbol)
+{
+    return symbol->st_shndx == SHN_UNDEF &&
+           strncasecmp(name + (name[0] == 'P'), "MPI_Init", strlen("MPI_Init")) == 0;
 }
 
 enum linkage linkage_of(const char *path)
 {
-    elf_version(EV_CURRENT);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    Elf *elf = file < 0 ? NULL : elf_begin(file, ELF_C_READ_MMAP, NULL);
-    enum linkage linkage = LINKAGE_UNKNOWN;
-    if (elf && elf_kind(elf) == ELF_K_ELF) {
-        linkage = linkage_in_symbols(elf);
-        if (linkage == LINKAGE_UNKNOWN && !has_interpreter(elf))
-            linkage = LINKAGE_STATIC;
-    }
-    elf_end(elf);
-    if (file >= 0)
-        close(file);
+    struct binary binary;
+    if (!binary_open(&binary, path))
+        return LINKAGE_UNKNOWN;
+    enum linkage linkage = binary_has_symbol(&binary, defines_mpi) ? LINKAGE_STATIC_MPI
+                           : binary_has_symbol(&binary, needs_mpi) ? LINKAGE_SHARED_MPI
+                           : has_interpreter(binary.elf)           ? LINKAGE_UNKNOWN
+                                                                   : LINKAGE_STATIC;
+    binary_close(&binary);
     return linkage;
 }
 
@@ -97,6 +80,6 @@ void linkage_explain_empty(char *const *command, struct buffer *text)
     else
         buffer_print(
             text, "no process called MPI, or ran a region or task. If one uses MPI, it has a "
-                  "static MPI or one of an unknown "
-                  "ABI, or the launcher dropped the environment; 'ranktrace doctor' tests that");
+                  "static MPI or one of an unknown ABI, or the launcher dropped the environment; "
+                  "'ranktrace doctor' tests that");
 }

@@ -1,7 +1,5 @@
 #include "keeper/naming.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "store/block_scan.h"
 #include "store/functions.h"
@@ -44,16 +42,28 @@ static struct follower *find_follower(struct naming *naming, uint64_t process)
     return &naming->followers.items[map_get(&naming->follower_ids, process)];
 }
 
+/* The module of an address that the node has not met yet, or else NULL. The keys of functions are
+ * kept apart from those of calls. */
+static const struct module_definition *meet(struct naming *naming, const struct follower *follower,
+                                            const struct site_definition *site, bool is_function)
+{
+    if ((uint64_t)site->module >= follower->modules.count)
+        return NULL;
+    const struct module_definition *module = &follower->modules.items[site->module];
+    uint64_t offset = (uint64_t)site->offset;
+    uint64_t key = text_digest(is_function ? ~offset : offset, module_identity(module));
+    if (map_get(&naming->named, key) != NONE)
+        return NULL;
+    map_put(&naming->named, key, 0);
+    return module;
+}
+
 static void name_site(struct naming *naming, const struct follower *follower,
                       const struct site_definition *site)
 {
-    if ((uint64_t)site->module >= follower->modules.count)
+    const struct module_definition *module = meet(naming, follower, site, false);
+    if (!module)
         return;
-    const struct module_definition *module = &follower->modules.items[site->module];
-    uint64_t key = text_digest((uint64_t)site->offset, module_identity(module));
-    if (map_get(&naming->named, key) != NONE)
-        return;
-    map_put(&naming->named, key, 0);
     struct definition found = {.type = DEFINE_SYMBOL};
     if (!symbolizer_resolve(naming->symbolizer, module, follower->pid, site->offset,
                             &found.symbol))
@@ -87,21 +97,14 @@ static void filter_module(struct naming *naming, const struct module_definition 
 static void name_function(struct naming *naming, const struct follower *follower,
                           const struct site_definition *site)
 {
-    if ((uint64_t)site->module >= follower->modules.count)
+    const struct module_definition *module = meet(naming, follower, site, true);
+    if (!module)
         return;
-    const struct module_definition *module = &follower->modules.items[site->module];
-    uint64_t key = text_digest(~(uint64_t)site->offset, module_identity(module));
-    if (map_get(&naming->named, key) != NONE)
-        return;
-    map_put(&naming->named, key, 0);
     filter_module(naming, module, follower->pid);
     struct definition found = {.type = DEFINE_FUNCTION_NAME};
     if (functions_describe(naming->symbolizer, naming->filter, module, follower->pid, site->offset,
                            &found.function))
         definition_write(&naming->keeper->definitions, &found);
-    /* Names of templates are long, and a block is not endless. */
-    if (naming->keeper->definitions.size > MIB)
-        keeper_flush(naming->keeper);
 }
 
 /* Reads on in the block that the follower is at, of which `size` bytes exist so far. */
@@ -125,6 +128,9 @@ static void follow(struct naming *naming, struct follower *follower, const uint8
                            definition.module.id,
                            arena_string(&naming->names, definition.module.path),
                            arena_string(&naming->names, definition.module.build_id)});
+        /* Names of templates are long, and a block is not endless. */
+        if (naming->keeper->definitions.size > MIB)
+            keeper_flush(naming->keeper);
     }
 }
 

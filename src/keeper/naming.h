@@ -6,5 +6,8 @@
 
 struct naming;
 
+/* It lasts as long as the keeper. */
 struct naming *naming_new(void);
+
+/* Reads what has been defined since the last call. */
 void naming_update(struct naming *naming, struct keeper *keeper);

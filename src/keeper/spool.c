@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "store/host.h"
 
 bool copy_contents(int from, int to, uint64_t *offset)
 {
@@ -28,7 +29,7 @@ bool copy_contents(int from, int to, uint64_t *offset)
 static bool copy_file(const char *source, const char *target)
 {
     char partial[PATH_MAX];
-    if (!path_format(partial, "%s.moving", target))
+    if (!path_format(partial, "%s" MOVING_SUFFIX, target))
         return false;
     int from = open(source, O_RDONLY | O_CLOEXEC);
     int to = from < 0 ? -1 : open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);

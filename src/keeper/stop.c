@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -11,13 +12,32 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 enum {
     /* Rounds that a rank gets between SIGTERM and SIGKILL. */
     GRACE_ROUNDS = 3,
-    LONGEST_REQUEST = 1 << 20,
-    STOP_EXIT_LENGTH = 2
+    LONGEST_REQUESTS = 1 << 20,
+    LONGEST_REASON = PATH_MAX + 64,
+    /* On a full disk a file can still get a length: this many zeros are a request without words.
+     */
+    ZEROS_FOR_CONTINUE = 1,
+    ZEROS_FOR_EXIT = 2
 };
+
+/* What the file asks for, in all its lines. */
+struct requests {
+    bool stop;
+    bool end_job;
+    char reason[LONGEST_REASON]; /* the first that is given */
+};
+
+static bool request_without_words(int file, bool end_job)
+{
+    if (end_job)
+        return ftruncate(file, 0) == 0 && ftruncate(file, ZEROS_FOR_EXIT) == 0;
+    return lseek(file, 0, SEEK_END) > 0 || ftruncate(file, ZEROS_FOR_CONTINUE) == 0;
+}
 
 bool stop_request(const char *trace, bool end_job, const char *reason, struct error *error)
 {
@@ -28,35 +48,49 @@ bool stop_request(const char *trace, bool end_job, const char *reason, struct er
     if (file < 0)
         return FAIL_SYSTEM(error, "cannot write %s", path);
     char *line = memory_format("%s %s\n", end_job ? STOP_EXIT : STOP_CONTINUE, reason);
-    bool written = write(file, line, strlen(line)) == (ssize_t)strlen(line);
+    bool written = write(file, line, strlen(line)) == (ssize_t)strlen(line) ||
+                   request_without_words(file, end_job);
     free(line);
-    /* On a full disk the file can still get a length, which is a request without words. */
-    if (!written)
-        written = ftruncate(file, end_job ? STOP_EXIT_LENGTH : 1) == 0;
     return (close(file) == 0 && written) || FAIL_SYSTEM(error, "cannot write %s", path);
 }
 
-/* False if there are none. */
-static bool load_requests(const char *trace, struct buffer *requests)
+static void read_lines(struct requests *requests, const uint8_t *data, size_t size)
 {
-    char path[PATH_MAX];
-    return path_format(path, "%s/" STOP_FILE, trace) &&
-           file_load(path, LONGEST_REQUEST, requests) && requests->size;
+    struct text text;
+    struct error ignored;
+    if (!text_copy(&text, data, size, &ignored))
+        return;
+    for (char *line; (line = text_line(&text));) {
+        const char *word = text_word(&line);
+        requests->end_job |= word && strcasecmp(word, STOP_EXIT) == 0;
+        if (!requests->reason[0])
+            snprintf(requests->reason, sizeof requests->reason, "%s", text_trim(line));
+    }
+    text_free(&text);
 }
 
-static bool asks_for_end(const struct buffer *requests, const struct settings *settings)
+/* Any contents stop the recording, but a job is ended only by the word for that. */
+static struct requests read_requests(const char *trace, const struct settings *settings)
 {
-    const char *text = buffer_text(requests);
-    return settings->exit_on_stop || strncmp(text, STOP_EXIT, strlen(STOP_EXIT)) == 0 ||
-           strstr(text, "\n" STOP_EXIT) || requests->size == STOP_EXIT_LENGTH;
+    struct requests requests = {0};
+    struct buffer contents = {0};
+    char path[PATH_MAX];
+    if (path_format(path, "%s/" STOP_FILE, trace) &&
+        (file_load(path, LONGEST_REQUESTS, &contents) || errno == EFBIG) && contents.size) {
+        size_t zeros = 0;
+        while (zeros < contents.size && !contents.data[zeros])
+            zeros++;
+        requests.stop = true;
+        requests.end_job = settings->exit_on_stop || zeros == ZEROS_FOR_EXIT;
+        read_lines(&requests, contents.data + zeros, contents.size - zeros);
+    }
+    buffer_free(&contents);
+    return requests;
 }
 
 bool stop_ends_job(const char *trace, const struct settings *settings)
 {
-    struct buffer requests = {0};
-    bool ends = load_requests(trace, &requests) && asks_for_end(&requests, settings);
-    buffer_free(&requests);
-    return ends;
+    return read_requests(trace, settings).end_job;
 }
 
 int64_t stop_file_stamp(const char *path)
@@ -116,15 +150,6 @@ static void stop_recording(struct keeper *keeper)
     }
 }
 
-static void tell_of_stop(struct keeper *keeper, const char *request, bool ends_job)
-{
-    const char *reason = request + strcspn(request, " \n");
-    if (keeper->live.header->has_lead)
-        keeper_tell(keeper, "the recording was stopped%.*s; the job %s",
-                    (int)strcspn(reason, "\n"), reason,
-                    ends_job ? "is ended" : "goes on untraced");
-}
-
 static void end_ranks(struct stop_watch *watch, const struct keeper *keeper)
 {
     int signal = watch->rounds_ending >= GRACE_ROUNDS ? SIGKILL
@@ -140,18 +165,15 @@ void stop_watch_look(struct stop_watch *watch, struct keeper *keeper)
 {
     if (keeper->settings.stop_file[0] && keeper->live.header->has_lead && !watch->passed_on)
         look_for_users_file(watch, keeper);
-    struct buffer requests = {0};
-    if (load_requests(keeper->trace, &requests)) {
-        const char *text = buffer_text(&requests);
-        bool ends_job = asks_for_end(&requests, &keeper->settings);
-        bool is_new = !keeper->live.header->stopped && !watch->rounds_ending;
-        if (is_new)
-            tell_of_stop(keeper, text, ends_job);
-        /* Ranks that are ended record to the last, so the trace shows what they were doing. */
-        if (ends_job)
-            end_ranks(watch, keeper);
-        else if (is_new)
-            stop_recording(keeper);
-    }
-    buffer_free(&requests);
+    struct requests requests = read_requests(keeper->trace, &keeper->settings);
+    bool is_new = requests.stop && !keeper->live.header->stopped && !watch->rounds_ending;
+    if (is_new && keeper->live.header->has_lead)
+        keeper_tell(keeper, "the recording was stopped%s%s; the job %s",
+                    requests.reason[0] ? " " : "", requests.reason,
+                    requests.end_job ? "is ended" : "goes on untraced");
+    /* Ranks that are ended record to the last, so the trace shows what they were doing. */
+    if (requests.end_job)
+        end_ranks(watch, keeper);
+    else if (is_new)
+        stop_recording(keeper);
 }

@@ -1,6 +1,7 @@
 /* A recording is stopped through the file `stop` in its trace, which every keeper reads each
  * second. It is there from the start, as network file systems remember for a while that a file is
- * absent. Only the node of rank 0 looks for the user's stop file, and passes it on. */
+ * absent. Only the node of rank 0, or of a process that no launcher started, looks for the
+ * user's stop file, and passes it on. */
 #pragma once
 
 #include "keeper/keeper.h"

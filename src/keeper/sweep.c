@@ -1,7 +1,6 @@
 #include "keeper/sweep.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,7 +15,7 @@ static bool remove_if_abandoned(const char *path, void *context)
     (void)context;
     struct stat status;
     struct flock any = {.l_type = F_WRLCK};
-    int file = strncmp(path, SHARED_LIVE_PREFIX, strlen(SHARED_LIVE_PREFIX)) == 0
+    int file = text_starts_with(path, SHARED_LIVE_PREFIX)
                    ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
                    : -1;
     if (file < 0)

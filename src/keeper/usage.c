@@ -50,13 +50,18 @@ static int64_t thread_milliseconds(uint32_t thread, int64_t *cpu)
     return time;
 }
 
+static uint64_t key_of(const struct slot *slot)
+{
+    return hash_mix(slot->process + hash_mix(slot->thread));
+}
+
 /* Counts a sighting, and notes in the trace when another CPU has become the most frequent. */
 static void note_cpu(struct usage *usage, struct keeper *keeper, const struct slot *slot,
                      uint32_t cpu)
 {
-    uint64_t key = hash_mix(slot->process + hash_mix(slot->thread));
-    uint32_t sightings = map_get(&usage->sightings, key + cpu) + 1;
-    sightings += !sightings;
+    uint64_t key = key_of(slot);
+    uint32_t sightings = map_get(&usage->sightings, key + cpu);
+    sightings = sightings == NONE ? 1 : sightings + 1;
     map_put(&usage->sightings, key + cpu, sightings);
     uint32_t usual = map_get(&usage->usual_cpus, key);
     /* A margin that grows keeps a restless thread from filling the trace. */
@@ -108,7 +113,7 @@ void usage_update(struct usage *usage, struct keeper *keeper)
         if (!slot.in_use || !slot.mapped)
             continue;
         bool is_process = slot.thread == WHOLE_PROCESS;
-        uint64_t key = slot.process + hash_mix(slot.thread);
+        uint64_t key = key_of(&slot);
         int64_t cpu = -1;
         int64_t busy =
             growth(&usage->milliseconds, &now.milliseconds, key,

@@ -100,6 +100,13 @@ def test_a_path_with_spaces_and_a_preload_of_the_users(tmp_path, family):
     assert steps_in(tmp_path / "my run's: trace") == (2, 4)
 
 
+def test_a_longer_path_in_a_list_does_not_pass_for_ours(tmp_path):
+    ours = (BUILD / "lib" / "ranktrace" / "python").resolve()
+    for given, expected in [(f"{ours}3", f"{ours}:{ours}3"), (f"/a:{ours}", f"/a:{ours}")]:
+        done = record(tmp_path / "run", "printenv", "PYTHONPATH", env={"PYTHONPATH": given})
+        assert done.stdout == f"{expected}\n"
+
+
 def test_a_process_without_events_leaves_nothing(tmp_path, family):
     record("run.rtrace", *mpirun(2, family), "sh", "-c", "ls; true", cwd=tmp_path)
     assert {path.name for path in contents(tmp_path)} <= {"settings"}
@@ -253,3 +260,5 @@ def test_an_installation_works_after_it_is_moved(tmp_path, family):
         cwd=tmp_path)
     assert steps_in(tmp_path / "run.rtrace") == (2, 10)
     assert str(BUILD / "lib") not in str(definitions(tmp_path / "run.rtrace", "rank"))
+    tool = moved.rename(tmp_path / "third:place") / "bin" / "ranktrace"
+    assert "at a colon" in run(tool, "record", "--", "true", cwd=tmp_path, status=1).stderr

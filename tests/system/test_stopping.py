@@ -1,10 +1,12 @@
 """`stop`, stop files, and the variables of Intel's collector."""
 
+import signal
 import time
 
 import pytest
 from actor import FOR_EVER, check_no_step_is_lost, recorded_steps, wait_until
-from harness import ranktrace, ranktrace_json
+from call_trees import build
+from harness import RANKTRACE, finish, ranktrace, ranktrace_json, start
 from recording import Recording, report_text
 
 PACED = f"pace:1000 {FOR_EVER}"
@@ -58,6 +60,49 @@ def test_a_stop_can_end_a_job_whose_ranks_are_all_blocked(start_job, tmp_path, w
     job.finish(None)
     report = check_no_step_is_lost(job.trace, job.progress).report
     assert [rank["open_call"] for rank in report["per_rank"]] == ["MPI_Recv"] * 2
+
+
+STOP_REQUESTS = {
+    "an empty line of Windows": (b"\r\n", False),
+    "two bytes": (b"1\n", False),
+    "another word": (b"exiting soon\n", False),
+    "a full disk's continue": (b"\0", False),
+    "a full disk's exit": (b"\0\0", True),
+    "words after a full disk": (b"\0exit\n", True),
+    "a mark, blank lines and tabs": (b"\xef\xbb\xbf\r\n\texit\tfor lunch\r\n", True),
+    "UTF-16, no last newline": ("Exit for lunch".encode("utf-16"), True),
+}
+
+
+@pytest.fixture(scope="module")
+def annotated(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("annotated"), "gcc", "annotated.c")
+
+
+def start_until_stopped(annotated, trace, *flags):
+    job = start(RANKTRACE, "record", "--no-report", "-o", trace, *flags, "--", annotated,
+                "until_stopped")
+    assert job.stdout.readline() == "recorded\n"
+    return job
+
+
+def test_only_the_word_exit_in_the_traces_own_stop_file_ends_a_job(tmp_path, annotated):
+    """The jobs run side by side, as each waits a second for its keeper."""
+    jobs = {}
+    for name, (request, _) in STOP_REQUESTS.items():
+        jobs[name] = start_until_stopped(annotated, tmp_path / name)
+        (tmp_path / name / "stop").write_bytes(request)
+    for name, (request, ends_job) in STOP_REQUESTS.items():
+        finish(jobs[name], 128 + signal.SIGTERM if ends_job else 0)
+        notes = ranktrace_json("report", tmp_path / name)["warnings"]
+        assert ("stopped for lunch; the job is ended" in str(notes)) == (
+            b"lunch" in request.replace(b"\0", b""))
+
+
+def test_a_stop_file_also_stops_a_program_without_mpi(tmp_path, annotated):
+    job = start_until_stopped(annotated, tmp_path / "run", "--stop-file", tmp_path / "STOP")
+    (tmp_path / "STOP").touch()
+    assert f"stopped by the file {tmp_path}/STOP; the job goes on" in finish(job, 0, 30).stderr
 
 
 def test_a_stop_file_of_an_earlier_run_acts_only_when_touched_again(start_job, tmp_path):
