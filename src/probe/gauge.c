@@ -5,9 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/compiler.h"
+#include "probe/world.h"
+
 enum {
+    SMALLEST = 128, /* but for empty messages */
     LARGEST = 4 << 20,
-    BURST = 4, /* exchanges between two spells of work */
+    LARGEST_QUICK = LARGEST / 16, /* up to here, a pass takes several samples */
+    QUICK_SAMPLES = 4,
+    EAGER_CHANCES = 4, /* round trips within which an eager send has completed */
+    BURST = 4,         /* exchanges between two spells of work */
     WORK_BYTES = 1 << 20,
     MOST_SAMPLES = 2048,
     LEAST_PASSES = 3,
@@ -31,7 +38,7 @@ struct series {
 /* Programs compute between their messages, so MPI finds its caches cold and its data fresh. */
 static void work(int bytes)
 {
-    for (size_t i = 0; i < sizeof field / sizeof *field; i += 2)
+    for (size_t i = 0; i < COUNT_OF(field); i += 2)
         field[i] += 1;
     memset(outbox, (int)field[0] & 1, (size_t)bytes);
 }
@@ -52,7 +59,7 @@ static int is_eager(int bytes)
     MPI_Request request = MPI_REQUEST_NULL;
     if (me == 0)
         MPI_Isend(outbox, bytes, MPI_BYTE, 1, TAG_DATA, pair, &request);
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < EAGER_CHANCES; i++) {
         round_trip(0, TAG_CONTROL);
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
     }
@@ -133,8 +140,7 @@ static void sample(struct series *series)
 
 static int ascending(const void *one, const void *other)
 {
-    return (*(const double *)one > *(const double *)other) -
-           (*(const double *)one < *(const double *)other);
+    return COMPARE(*(const double *)one, *(const double *)other);
 }
 
 /* A run lasts the sum of its messages' times, so the mean is wanted and not the median. */
@@ -152,7 +158,7 @@ static double usual(double *samples, int count)
 static int choose_sizes(struct series *all, int eager)
 {
     int count = 0;
-    for (int bytes = 0, last = -1; bytes <= LARGEST; bytes = bytes ? 2 * bytes : 128) {
+    for (int bytes = 0, last = -1; bytes <= LARGEST; bytes = bytes ? 2 * bytes : SMALLEST) {
         for (int edge = eager; edge <= eager + 1; edge++)
             if (edge > last && edge < bytes)
                 all[count++].bytes = edge;
@@ -170,7 +176,7 @@ static void measure(double seconds)
     double until = MPI_Wtime() + seconds;
     for (int pass = 0, more = 1; more; pass++) {
         for (int i = 0; i < sizes; i++) {
-            int repeats = all[i].bytes <= LARGEST / 16 ? 4 : 1;
+            int repeats = all[i].bytes <= LARGEST_QUICK ? QUICK_SAMPLES : 1;
             for (; repeats && all[i].count < MOST_SAMPLES; repeats--)
                 sample(&all[i]);
         }
@@ -190,7 +196,7 @@ static void measure(double seconds)
 }
 
 /* The first rank on another node than rank 0, or 0 if there is none. */
-static int find_remote(int rank, int size)
+static int find_remote(struct world world)
 {
     char own[MPI_MAX_PROCESSOR_NAME] = "";
     char first[MPI_MAX_PROCESSOR_NAME];
@@ -198,26 +204,22 @@ static int find_remote(int rank, int size)
     MPI_Get_processor_name(own, &length);
     memcpy(first, own, sizeof first);
     MPI_Bcast(first, sizeof first, MPI_CHAR, 0, MPI_COMM_WORLD);
-    int candidate = strcmp(own, first) != 0 ? rank : size;
+    int candidate = strcmp(own, first) != 0 ? world.rank : world.size;
     int remote;
     MPI_Allreduce(&candidate, &remote, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-    return remote % size;
+    return remote % world.size;
 }
 
 int main(int count, char **words)
 {
-    int rank;
-    int size;
-    MPI_Init(&count, &words);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    int remote = find_remote(rank, size);
-    int takes_part = rank == 0 || rank == (remote ? remote : 1);
-    MPI_Comm_split(MPI_COMM_WORLD, takes_part, rank, &pair);
-    me = rank != 0;
-    if (rank == 0)
-        printf(GAUGE_RANKS " %d %d\n", size, remote != 0);
-    if (size > 1 && takes_part)
+    struct world world = world_join();
+    int remote = find_remote(world);
+    int takes_part = world.rank == 0 || world.rank == (remote ? remote : 1);
+    MPI_Comm_split(MPI_COMM_WORLD, takes_part, world.rank, &pair);
+    me = world.rank != 0;
+    if (world.rank == 0)
+        printf(GAUGE_RANKS " %d %d\n", world.size, remote != 0);
+    if (world.size > 1 && takes_part)
         measure(count > 1 ? strtod(words[1], NULL) : 1);
     fflush(stdout);
     MPI_Finalize();

@@ -3,6 +3,8 @@
 #include <mpi.h>
 #include <stdio.h>
 
+#include "probe/world.h"
+
 enum {
     ROUNDS = 5,
     CALLS = 8192 /* a round: enough to include sealing */
@@ -26,17 +28,15 @@ static double time_a_call(int recorded)
     return best;
 }
 
-int main(int count, char **words)
+int main(void)
 {
-    int rank;
-    int size;
-    MPI_Init(&count, &words);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    for (int i = 0; i < PROBE_MESSAGES && size > 1; i++)
-        MPI_Sendrecv_replace(&count, 1, MPI_INT, (rank + 1) % size, 0, (rank + size - 1) % size, 0,
-                             MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    if (rank == 0)
+    struct world world = world_join();
+    int next = (world.rank + 1) % world.size;
+    int previous = (world.rank + world.size - 1) % world.size;
+    for (int i = 0, token = 0; i < PROBE_MESSAGES && world.size > 1; i++)
+        MPI_Sendrecv_replace(&token, 1, MPI_INT, next, 0, previous, 0, MPI_COMM_WORLD,
+                             MPI_STATUS_IGNORE);
+    if (world.rank == 0)
         printf(PROBE_COST "%.1f\n", (time_a_call(1) - time_a_call(0)) * 1e9);
     MPI_Finalize();
     return 0;
