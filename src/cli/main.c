@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <jansson.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,7 +69,13 @@ static void print_version(void)
 
 static void out_of_memory(size_t bytes)
 {
-    cli_say("out of memory: cannot get %s more", units_size(bytes).text);
+    /* Threads run out together, and only one may exit. */
+    static atomic_flag ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&ending))
+        pause();
+    cli_say("out of memory: cannot get %s more, where this machine and ulimit allow %s in all; "
+            "use a larger node, or take a part of the run",
+            units_size(bytes).text, units_size(memory_limit()).text);
     exit(STATUS_FAILED);
 }
 

@@ -247,10 +247,11 @@ static void print_absent(struct buffer *text, const char *lead, const uint32_t *
 static void say_gatherings(struct page *page, const struct standstill *standstill)
 {
     size_t told = 0;
-    for (size_t i = 0; i < standstill->gatherings.count && told < MOST_GATHERINGS; i++) {
+    for (size_t i = 0; i < standstill->gatherings.count; i++) {
         const struct gathering *gathering = &standstill->gatherings.items[i];
         const struct comm *comm = &standstill->trace->comms.items[gathering->comm];
-        if (!gathering->missing.count && !gathering->elsewhere.count)
+        if ((!gathering->missing.count && !gathering->elsewhere.count) ||
+            told++ >= MOST_GATHERINGS)
             continue;
         struct buffer text = {0};
         buffer_print(&text, "%s", status_call(standstill->trace, gathering->site));
@@ -263,8 +264,10 @@ static void say_gatherings(struct page *page, const struct standstill *standstil
                      gathering->elsewhere.count);
         page_say(page, "Collective: ", "%s", buffer_text(&text));
         buffer_free(&text);
-        told++;
     }
+    if (told > MOST_GATHERINGS)
+        page_say(page, "Collective: ", "%zu more lack ranks; --json has them all",
+                 told - MOST_GATHERINGS);
 }
 
 static void say_deadlock(struct page *page, const struct standstill *standstill)

@@ -232,4 +232,6 @@ def test_temporary_data_goes_where_it_is_told(tmp_path):
     nowhere = {"TMPDIR": str(tmp_path / "absent")}
     assert "temporary" in ranktrace(*command, env=nowhere, status=1).stderr
     ranktrace(*command, "--tmp", tmp_path, env=nowhere)
+    for reader in ("dump", "check", "status"):
+        ranktrace(reader, anchor, "--tmp", tmp_path, env=nowhere)
     assert sorted(os.listdir(tmp_path)) == ["in", "out"]

@@ -1,6 +1,9 @@
 """`score`, held to what scorep-score printed for a real profile, and to known programs."""
 
+import random
+
 import pytest
+from archives import Archive
 from harness import mpirun, ranktrace, ranktrace_json, record, run, sample, synth
 
 PROGRAM = """
@@ -81,6 +84,21 @@ def test_profile_then_filter_then_trace(tmp_path):
     record(tmp_path / "trace", *job, flags=["--filter", made])
     assert {name for name, row in rows(ranktrace_json("score", tmp_path / "trace")).items()
             if row["type"] in ("USR", "COM")} == {"main", "exchange"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_generated_filter_leaves_out_its_regions_whatever_their_names(tmp_path, seed):
+    chance = random.Random(seed)
+    pieces = [*" \t\n#*?[]\\!^-_:'\"aBü", "EXCLUDE", "MANGLED", "SCOREP_REGION_NAMES_END"]
+    brief = {"".join(chance.choices(pieces, k=chance.randint(1, 4))) for _ in range(60)}
+    archive = Archive(tmp_path / "a", 1)
+    for place, name in enumerate(sorted(brief)):
+        archive.call(0, 20 * place, name)
+    archive.put(0, 10**4, "Enter", "lasting")
+    archive.put(0, 10**6, "Leave", "lasting")
+    ranktrace("score", archive.close(), "--generate", tmp_path / "made")
+    score = ranktrace_json("score", archive.anchor, "-f", tmp_path / "made")
+    assert {name for name, row in rows(score).items() if row["filtered"]} == brief
 
 
 def test_no_file_is_replaced_unasked_and_a_wrong_filter_is_named(tmp_path):

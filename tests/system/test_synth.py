@@ -3,14 +3,11 @@
 import pytest
 from pytest import approx
 
+from call_trees import calls
 from harness import ranktrace, ranktrace_json, synth
 
 US = 1e-6
 EXACT = {"rel": 1e-9, "abs": 1e-12}
-
-
-def calls(report):
-    return {region["name"]: region["calls"] for region in report["regions"]}
 
 
 @pytest.mark.parametrize("pattern, a_step, messages, step_us", [

@@ -58,6 +58,14 @@ def test_too_many_ranks_are_refused_before_memory_is_taken(tmp_path):
         "-o", tmp_path / "t", status=2)
 
 
+def test_running_out_of_memory_names_the_limit(tmp_path):
+    trace = synth(tmp_path / "t", "halo3d", 1024, 2)
+    done = run("sh", "-c", 'ulimit -d 4096 && exec "$@"', "sh", RANKTRACE, "export", trace,
+               "-o", tmp_path / "t.cubex", status=1)
+    [line] = done.stderr.splitlines()
+    assert "memory" in line and "4.00 MiB" in line and os.listdir(tmp_path) == ["t"]
+
+
 def test_a_message_steers_no_terminal():
     assert " ?[2J" in ranktrace("check", "\x1b[2J", status=1).stderr
 

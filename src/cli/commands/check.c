@@ -105,8 +105,10 @@ static int run(const struct command *command, char **arguments)
 {
     static const struct rtrace_health no_blocks;
     bool as_json = false;
-    const struct cli_option options[] = {JSON_OPTION(as_json), {0}};
+    const char *tmp = NULL;
+    const struct cli_option options[] = {JSON_OPTION(as_json), INPUT_TMP_OPTION(tmp), {0}};
     cli_parse(command, options, arguments, 1, 1);
+    input_set_tmp(tmp);
     struct error error;
     bool ours = rtrace_recognises(arguments[0]);
     struct trace *trace =

@@ -5,15 +5,19 @@ static int run(const struct command *command, char **arguments)
 {
     int format = ROWS_TEXT;
     bool definitions = false;
+    const char *tmp = NULL;
     struct input_part part = INPUT_WHOLE;
     const struct cli_option options[] = {
-        {"--format", 0, OPTION_CHOICE, &format, ROW_FORMAT_NAMES, "text unless given"},
+        {"--format", 0, OPTION_CHOICE, &format, ROW_FORMAT_NAMES,
+         "the form of the rows (default text)"},
         INPUT_PART_OPTIONS(part),
         {"--definitions", 0, OPTION_FLAG, &definitions, NULL,
          "print the run, ranks, communicators and call sites instead"},
+        INPUT_TMP_OPTION(tmp),
         {0},
     };
     cli_parse(command, options, arguments, 1, 1);
+    input_set_tmp(tmp);
     struct error error;
     struct trace *trace = input_open_trace(arguments[0], &error);
     if (!trace)

@@ -134,8 +134,10 @@ static struct trace *open_states(const char *path, struct error *error)
 static int run(const struct command *command, char **arguments)
 {
     bool as_json = false;
-    const struct cli_option options[] = {JSON_OPTION(as_json), {0}};
+    const char *tmp = NULL;
+    const struct cli_option options[] = {JSON_OPTION(as_json), INPUT_TMP_OPTION(tmp), {0}};
     cli_parse(command, options, arguments, 1, 1);
+    input_set_tmp(tmp);
     struct error error;
     struct trace *trace = open_states(arguments[0], &error);
     if (!trace)

@@ -11,7 +11,7 @@ static bool check_recording(const char *trace, struct error *error)
 {
     struct stat status;
     if (stat(trace, &status) != 0)
-        return FAIL_SYSTEM(error, "cannot read %s", trace);
+        return FAIL_SYSTEM(error, "cannot open %s", trace);
     if (!rtrace_recognises(trace))
         return FAIL(error, "%s is no recording of ranktrace; name the trace that 'record' printed",
                     trace);
