@@ -40,15 +40,22 @@ void packer_begin(struct packer *packer)
     buffer_put(&packer->out, &blank, sizeof blank);
 }
 
-static void choose_style(ZSTD_CCtx *compressor, enum section_style style)
+static void choose_style(ZSTD_CCtx *compressor, enum section_style style, size_t size)
 {
     /* A negative level steps over the input without finding repeats. Such levels leave the bytes
      * uncoded unless told otherwise, by a parameter that zstd has no stable name for. */
     static const int levels[] = {
         [SECTION_REPEATING] = 1, [SECTION_NOISY] = -1000, [SECTION_TEXT] = 3};
-    const int always_code_literals = 1;
+    enum {
+        CODED_LITERALS = 1,
+        PLAIN_LITERALS = 2,
+        /* Below this, a table of codes saves a few bytes and is most of the time to unpack. */
+        SHORTEST_CODED = 2048
+    };
+    bool coded = style == SECTION_NOISY || size >= SHORTEST_CODED;
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, levels[style]);
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, always_code_literals);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode,
+                           coded ? CODED_LITERALS : PLAIN_LITERALS);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_contentSizeFlag, 0);
 }
 
@@ -67,7 +74,7 @@ void packer_put_section(struct packer *packer, const void *data, size_t size,
     size_t stored = size;
     if (packer->compressor && size) {
         ZSTD_CCtx_reset(packer->compressor, ZSTD_reset_session_only);
-        choose_style(packer->compressor, style);
+        choose_style(packer->compressor, style, size);
         stored = ZSTD_compress2(packer->compressor, room + LENGTH_BYTES, ZSTD_compressBound(size),
                                 data, size);
     }
