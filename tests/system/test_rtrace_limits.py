@@ -8,7 +8,7 @@ import xml.etree.ElementTree as xml
 
 import pytest
 from harness import ROOT, ranktrace, ranktrace_json, refused_within_memory
-from recording import dump
+from recording import definitions, dump
 from test_format import WHOLE_PROCESS, ZSTD, checksum
 
 EVENTS, DEFINITIONS, STATE = 1, 2, 3
@@ -36,18 +36,19 @@ def section(content):
     return varint(len(content)) + struct.pack("<I", len(stored)) + stored
 
 
-def block(kind, payload, thread=WHOLE_PROCESS, sequence=0, end=0, size=None):
+def block(kind, payload, thread=WHOLE_PROCESS, sequence=0, end=0, size=None, owner=1):
     payload += bytes(-len(payload) % 8)
-    header = struct.pack("<4sHHIIQIIQQQqI", b"\x89RTB", 1, kind, size or len(payload), thread, 1,
-                         sequence, 1, 0, end, 0, 0, checksum(payload))
+    header = struct.pack("<4sHHIIQIIQQQqI", b"\x89RTB", 1, kind, size or len(payload), thread,
+                         owner, sequence, 1, 0, end, 0, 0, checksum(payload))
     return header + struct.pack("<I", checksum(header)) + payload
 
 
-def process(*records, size=1):
-    """Rank 0, whose site 0 enters `work`."""
+def process(*records, rank=0, size=1):
+    """A rank whose site 0 enters `work`."""
     return block(DEFINITIONS, section(b"".join([
-        define(PROCESS, "n1", 1, 0, 0, 1, 0), define(RANK, 0, size),
-        define(REGION, 0, "work", "", "", 0, 0, 0, 0), define(SITE, 0, 0, -1, 0, -1), *records])))
+        define(PROCESS, "n1", 1, 0, 0, 1, 0), define(RANK, rank, size),
+        define(REGION, 0, "work", "", "", 0, 0, 0, 0), define(SITE, 0, 0, -1, 0, -1), *records])),
+        owner=rank + 1)
 
 
 def events(codes, **header):
@@ -116,6 +117,15 @@ def test_blocks_that_run_past_the_end_are_not_read(tmp_path):
     (tmp_path / "t").write_bytes(process() + block(EVENTS, b"", size=16 * MIB) * 9999)
     refused_within_memory("check", tmp_path / "t", status=0)
     assert ranktrace_json("check", tmp_path / "t")["unfinished_writes"] == 9999
+
+
+def test_thousands_of_ranks_may_lack_the_other_side_of_an_intercommunicator(tmp_path):
+    ranks = 4000
+    (tmp_path / "t").write_bytes(b"".join(
+        process(define(COMM, 0, 4, 0, -1, rank, rank, -1, 0, 1, 2, ""), rank=rank, size=ranks)
+        for rank in range(ranks)))
+    refused_within_memory("check", tmp_path / "t", status=0)
+    assert [comm["members"][0] for comm in definitions(tmp_path / "t", "comm")] == [*range(ranks)]
 
 
 def test_regions_may_nest_as_deep_as_the_limit(tmp_path):

@@ -19,6 +19,7 @@ struct half {
 struct walker {
     struct process *process;
     struct scanner in;
+    uint32_t half; /* at which it waits, or NONE */
 };
 
 struct unifier {
@@ -28,6 +29,7 @@ struct unifier {
     struct dictionary occurrences; /* by process and name */
     ARRAY(struct half) halves;
     ARRAY(uint32_t) open_halves;
+    size_t strangers; /* so many of the first of them are known to hold no twins */
 };
 
 /* `members` are another communicator's, or NULL for a list that is yet to be filled. */
@@ -137,27 +139,27 @@ static bool claim_members(struct reader *reader, const struct comm_definition *c
                         "members of communicators");
 }
 
-/* False if the process must wait for the other half. */
-static bool unify_comm(struct unifier *unifier, struct process *process,
-                       const struct comm_definition *comm)
+/* The half at which the process must wait for the other, or NONE. */
+static uint32_t unify_comm(struct unifier *unifier, struct process *process,
+                           const struct comm_definition *comm)
 {
     if (comm->id < 0 || comm->size < 1 || comm->remote_size < 0 ||
         !reader_claim_ids(unifier->reader, process->comms.count, comm->id,
                           sizeof(struct local_comm)))
-        return true;
+        return NONE;
     const struct local_comm *local = local_comm(process, comm->parent);
     uint32_t parent = local ? local->comm : NONE;
     bool is_second;
     struct name name = name_of(unifier, process, comm, &is_second);
     uint32_t *id = dictionary_at(&unifier->ids, &name, sizeof name);
     if (*id == NONE && !claim_members(unifier->reader, comm))
-        return true;
+        return NONE;
     if (comm->origin != ORIGIN_HALF) {
         if (*id == NONE)
             *id = add_comm(unifier, comm, parent, is_second,
                            implied_members(unifier, process, comm, &name));
         join(unifier, process, comm, *id, is_second);
-        return true;
+        return NONE;
     }
     if (*id == NONE) {
         *id = (uint32_t)unifier->halves.count;
@@ -169,18 +171,21 @@ static bool unify_comm(struct unifier *unifier, struct process *process,
     half->has_leader |= comm->rank == 0;
     if (half->comm != NONE)
         join(unifier, process, comm, half->comm, half->is_second);
-    return half->comm != NONE;
+    return half->comm == NONE ? *id : NONE;
 }
 
 /* False if it stopped at a half. */
 static bool advance(struct unifier *unifier, struct walker *walker)
 {
+    if (walker->half < unifier->halves.count && unifier->halves.items[walker->half].comm == NONE)
+        return false;
     for (;;) {
         struct scanner before = walker->in;
         struct definition definition;
         if (!definition_find(&walker->in, 1U << DEFINE_COMM, &definition))
             return true;
-        if (!unify_comm(unifier, walker->process, &definition.comm)) {
+        walker->half = unify_comm(unifier, walker->process, &definition.comm);
+        if (walker->half != NONE) {
             walker->in = before;
             return false;
         }
@@ -208,13 +213,16 @@ static bool are_twins(const struct half *a, const struct half *b, enum evidence 
            (evidence == BY_LEADERS || (a->has_leader && b->has_leader));
 }
 
+/* False if it joined none. ALONE, which comes when all else has failed, gives up on the first. */
 static bool join_halves(struct unifier *unifier, enum evidence evidence)
 {
     size_t count = unifier->open_halves.count;
     size_t left = 0;
+    size_t strangers = evidence == ALONE ? count : unifier->strangers;
+    unifier->strangers = 0;
     for (size_t i = 0; i < count; i++) {
         struct half *half = &unifier->halves.items[unifier->open_halves.items[i]];
-        for (size_t j = i + 1; j < count && half->comm == NONE && evidence != ALONE; j++) {
+        for (size_t j = MAX(i + 1, strangers); j < count && half->comm == NONE; j++) {
             struct half *twin = &unifier->halves.items[unifier->open_halves.items[j]];
             if (are_twins(half, twin, evidence)) {
                 half->comm = add_comm(unifier, &half->definition, half->parent, false, NULL);
@@ -224,8 +232,10 @@ static bool join_halves(struct unifier *unifier, enum evidence evidence)
         }
         if (evidence == ALONE && i == 0)
             half->comm = add_comm(unifier, &half->definition, half->parent, false, NULL);
-        if (half->comm == NONE)
-            unifier->open_halves.items[left++] = unifier->open_halves.items[i];
+        if (half->comm != NONE)
+            continue;
+        unifier->open_halves.items[left++] = unifier->open_halves.items[i];
+        unifier->strangers += i < strangers;
     }
     unifier->open_halves.count = left;
     return left < count;
@@ -237,8 +247,9 @@ void reader_unify_comms(struct reader *reader)
     size_t waiting = reader->processes.count;
     struct walker *walkers = NEW(struct walker, waiting);
     for (size_t i = 0; i < waiting; i++)
-        walkers[i] = (struct walker){&reader->processes.items[i],
-                                     definitions_of(&reader->processes.items[i].definitions)};
+        walkers[i] =
+            (struct walker){&reader->processes.items[i],
+                            definitions_of(&reader->processes.items[i].definitions), NONE};
     while (waiting) {
         size_t still = 0;
         for (size_t i = 0; i < waiting; i++)
