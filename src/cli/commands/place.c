@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/replay/session.h"
 
@@ -39,6 +40,7 @@ static void parse(const struct command *command, char **arguments, struct place_
 {
     struct replay_request *replay = &request->replay;
     const char *ranks = NULL;
+    const char *tmp = NULL;
     const struct cli_option options[] = {
         {"--network", 0, OPTION_TEXT, &replay->network, "FILE|PRESET",
          "a network config, or ideal, fattree, dragonfly or torus"},
@@ -56,6 +58,7 @@ static void parse(const struct command *command, char **arguments, struct place_
         {"--hosts", 0, OPTION_TEXT, &replay->hosts, "FILE", "the nodes' names for those two"},
         {"--json", 0, OPTION_FLAG, &replay->json, NULL,
          "print one JSON document, with each rank's slot"},
+        INPUT_TMP_OPTION(tmp),
         {"--force", 0, OPTION_FLAG, &replay->force, NULL, "replace earlier outputs"},
         {0},
     };
@@ -70,6 +73,7 @@ static void parse(const struct command *command, char **arguments, struct place_
     if (sweep_size(command, &replay->settings) > 1)
         cli_usage_error(command, "place sweeps nothing; --set one value for each key");
     files_check_usage(command, replay);
+    input_set_tmp(tmp);
     if (ranks)
         parse_ranks(command, ranks, request);
 }
