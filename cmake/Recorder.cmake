@@ -57,11 +57,12 @@ target_link_options(recorder PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,defs LI
 install(TARGETS recorder LIBRARY DESTINATION lib/ranktrace)
 
 # The programs that `doctor` and `calibrate` run, linked by each MPI's own wrapper.
+file(GLOB probe_headers probe/*.h)
 foreach(family IN LISTS MPI_FAMILIES)
   foreach(name probe gauge)
     set(program ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${name}-${family})
     set(stem ${CMAKE_CURRENT_SOURCE_DIR}/probe/${name})
-    add_custom_command(OUTPUT ${program} DEPENDS ${stem}.c ${stem}.h
+    add_custom_command(OUTPUT ${program} DEPENDS ${stem}.c ${probe_headers}
       COMMAND ${MPI_${family}_WRAPPER} -std=gnu11 -O2 -Wall -Wextra -Wconversion
               $<$<BOOL:${RANKTRACE_WERROR}>:-Werror> -I${CMAKE_CURRENT_SOURCE_DIR} ${stem}.c
               -o ${program}
