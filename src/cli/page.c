@@ -23,35 +23,49 @@ static char *format_text(const char *format, va_list arguments)
     return text;
 }
 
-static bool continues_character(char byte)
+/* The bytes of the character at `text`; 0 if a terminal would take it as a command, or garble it.
+ */
+static size_t printable_size(const char *text)
 {
-    return (byte & 0xc0) == 0x80;
+    enum {
+        DELETE = 0x7f,
+        C1_LEAD = 0xc2,
+        C1_END = 0xa0
+    };
+    const unsigned char *bytes = (const unsigned char *)text;
+    bool controls =
+        bytes[0] < ' ' || bytes[0] == DELETE || (bytes[0] == C1_LEAD && bytes[1] < C1_END);
+    return controls ? 0 : utf8_length(text);
+}
+
+/* The bytes that take one column. */
+static size_t column_size(const char *text)
+{
+    size_t size = printable_size(text);
+    return size ? size : 1;
 }
 
 static size_t width_of(const char *text)
 {
     size_t width = 0;
-    for (; *text; text++)
-        width += !continues_character(*text);
+    for (; *text; text += column_size(text))
+        width++;
     return width;
 }
 
-/* The number of bytes in the first `width` characters. */
+/* The number of bytes in the first `width` columns. */
 static size_t bytes_of(const char *text, size_t width)
 {
     size_t size = 0;
-    while (text[size] && (continues_character(text[size]) || width-- > 0))
-        size++;
+    for (; text[size] && width; width--)
+        size += column_size(text + size);
     return size;
 }
 
 static void put_text(struct page *page, const char *text, size_t size)
 {
-    for (const char *end = text + size; text < end;) {
-        size_t length = (unsigned char)*text < ' ' || *text == 0x7f ? 0 : utf8_length(text);
-        buffer_put(&page->text, length ? text : "?", MAX(length, 1));
-        text += MAX(length, 1);
-    }
+    for (const char *end = text + size; text < end; text += column_size(text))
+        buffer_put(&page->text, printable_size(text) ? text : "?", column_size(text));
 }
 
 static void put_blanks(struct page *page, size_t count)

@@ -75,6 +75,13 @@ static const char *after_token(const struct server *server, const char *path)
     return differences || (rest[0] && rest[0] != '/') ? NULL : rest;
 }
 
+static struct answer body_is_too_large(void)
+{
+    struct error error;
+    error_set(&error, "a request may hold at most %s", units_size(MOST_BODY_BYTES).text);
+    return answer_failure(HTTP_TOO_LARGE, error.message);
+}
+
 /* The status is HTTP_OK if the request may go on. */
 static struct answer guard(const struct server *server, struct MHD_Connection *connection,
                            const char *path, const char *method)
@@ -90,7 +97,7 @@ static struct answer guard(const struct server *server, struct MHD_Connection *c
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0 && strcmp(method, "POST") != 0)
         return answer_failure(HTTP_WRONG_METHOD, "this server takes only GET, HEAD and POST");
     if (length && strtoull(length, NULL, 10) > MOST_BODY_BYTES)
-        return answer_failure(HTTP_TOO_LARGE, "a request may hold at most 1 MiB");
+        return body_is_too_large();
     return (struct answer){.status = HTTP_OK};
 }
 
@@ -210,8 +217,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
     const char *rest = after_token(server, path);
     if (exchange->too_large || exchange->body.failed)
-        return send_answer(server, connection,
-                           answer_failure(HTTP_TOO_LARGE, "a request may hold at most 1 MiB"));
+        return send_answer(server, connection, body_is_too_large());
     /* Without its last slash, the page's relative addresses would lose the token. */
     if (!rest || !rest[0])
         return send_answer(server, connection, (struct answer){.status = HTTP_MOVED});

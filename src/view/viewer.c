@@ -77,7 +77,7 @@ struct answer viewer_ask(struct viewer *viewer, const char *text, const struct b
             unlink(cache);
         request.answer.status = HTTP_OK;
         request_fail(&request, HTTP_FAILED,
-                     "the index is damaged; start 'ranktrace view' again, which makes a new one");
+                     "the index is damaged; run the command again, which makes a new one");
     }
     if (request_is_fine(&request))
         return request.answer;
@@ -96,4 +96,15 @@ struct answer answer_failure(enum http_status status, const char *sentence)
     struct answer answer = {status, JSON_TYPE, {0}};
     put_json(&answer.body, json_pack("{so}", "error", json_text(sentence)));
     return answer;
+}
+
+bool answer_is_fine(const struct answer *answer, struct error *error)
+{
+    if (answer->status == HTTP_OK)
+        return true;
+    json_t *document = json_loadb((const char *)answer->body.data, answer->body.size, 0, NULL);
+    const char *sentence = json_string_value(json_object_get(document, "error"));
+    error_set(error, "%s", sentence ? sentence : "a request failed");
+    json_decref(document);
+    return false;
 }

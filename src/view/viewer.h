@@ -47,3 +47,6 @@ struct answer viewer_ask(struct viewer *viewer, const char *text, const struct b
 void viewer_free(struct viewer *viewer);
 
 struct answer answer_failure(enum http_status status, const char *sentence);
+
+/* If it is not, `error` gets the sentence of its failure. */
+MUST_CHECK bool answer_is_fine(const struct answer *answer, struct error *error);

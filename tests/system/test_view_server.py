@@ -14,6 +14,8 @@ import pytest
 from harness import ROOT, ranktrace, synth
 from viewing import View
 
+STATE_VIEW = (ROOT / "tests" / "browser" / "states.cfg").read_text()
+
 
 @pytest.fixture
 def trace(tmp_path):
@@ -114,6 +116,26 @@ def test_oversized_and_malformed_requests_are_refused(view):
     assert len(view.get("run")["lanes"]) == 4
 
 
+def test_a_posted_view_is_the_same_however_it_was_saved(view):
+    def layer(data):
+        answer = json.loads(view.raw("cfg", data))
+        tile = view.tile(13, layer=answer.pop("layer"))
+        return answer, tile
+
+    expected = layer(STATE_VIEW.encode())
+    assert "Running" in [value["label"] for value in expected[0]["values"]]
+    for data in (STATE_VIEW.replace("\n", "\r\n\r\n").strip().encode("utf-8-sig"),
+                 STATE_VIEW.replace("window_type ", "window_type\t").encode("utf-16")):
+        assert layer(data) == expected
+
+
+def test_a_view_of_a_trace_that_has_changed_since_is_refused(trace):
+    with View(trace) as view:
+        synth(trace, "ring", 3, 1, "--force")
+        response = view.send(f"{view.prefix}api/cfg", "POST", STATE_VIEW.encode())
+    assert response.status == 422 and b"has changed" in response.data
+
+
 @pytest.mark.parametrize("more, target", [
     ({"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.7 22"}, "{user}@192.0.2.7"),
     ({"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.7 2222"}, "-p 2222 {user}@192.0.2.7"),
@@ -169,7 +191,7 @@ def test_the_index_is_built_once_and_again_when_the_trace_changes(trace):
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-1], lambda data: b"",
-                                    lambda data: data[:40] + b"x" + data[41:],
+                                    lambda data: data[:32] + b"\xff" * 288 + data[320:],
                                     lambda data: data[:-9] + b"x" * 9])
 def test_a_damaged_index_is_made_again(trace, damage):
     with View(trace) as view:

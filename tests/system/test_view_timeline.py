@@ -259,6 +259,14 @@ def test_a_dead_run_says_where_each_rank_stopped(tmp_path):
         assert view.get("at", lane=0, time=waiting["time_ns"])["stack"] == []
 
 
+def test_locations_that_hold_only_counters_have_no_row(tmp_path):
+    """otf2-print -G lists 32 locations, of which 29 are of the type METRIC."""
+    with View(shutil.copytree(sample("otf2/mi300-gpu-metrics"), tmp_path / "gpu")) as view:
+        assert [lane["name"] for lane in view.get("run")["lanes"]] == [
+            "Master thread", "HIP[0:0]", "HIP[1:0]"]
+        assert all(any(column.work_share for column in row) for row in view.tile(25))
+
+
 def test_a_paraver_view_has_the_values_that_paramedir_gives(tmp_path):
     samples = sample("paraver")
     folder = shutil.copytree(samples / "compss-cholesky", tmp_path / "run")

@@ -200,6 +200,155 @@ static void a_course_spreads_stretches_over_its_columns(void **state)
     (void)state;
 }
 
+static void sizes_that_an_index_only_claims_are_not_allocated(void **state)
+{
+    /* A zstd frame that announces 2^30 - 1 bytes, and has one empty block. */
+    static const uint8_t boast[] = {0x28, 0xb5, 0x2f, 0xfd, 0xa0, 0xff, 0xff, 0xff, 0x3f, 1, 0, 0};
+    int file = temporary_open(temporary_folder());
+    struct file_writer writer;
+    struct error error;
+    file_writer_init(&writer, file);
+    struct block blocks[] = {file_put(&writer, boast, sizeof boast),
+                             {.offset = sizeof(struct file_head), .size = UINT32_MAX},
+                             {.offset = UINT64_MAX, .size = 1 << 30}};
+    struct file_head head = {.sections[SECTION_TREE_NODES] = blocks[1]};
+    assert_true(file_writer_finish(&writer, &head, &error));
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+        struct file_reader reader;
+        struct buffer into = {0};
+        assert_true(file_reader_init(&reader, file));
+        (i ? file_get : file_get_packed)(&reader, blocks[i], &into);
+        assert_true(reader.damaged);
+        assert_int_equal(into.capacity, 0);
+    }
+    file_writer_free(&writer);
+    assert_null(index_open(file));
+    (void)state;
+}
+
+enum {
+    PATHS = 5,
+    PIECES = 6000, /* for a tree of four heights */
+    LANES = 9,
+    ARROWS = 3000
+};
+
+static struct piece random_piece(uint64_t *seed)
+{
+    uint8_t state = next_random(seed) % (STATE_NOTHING + 1);
+    uint64_t bits = next_random(seed) % 40;
+    return (struct piece){
+        .duration = 1 + (nanoseconds)(next_random(seed) % (1ULL << bits)),
+        .path = state == STATE_NOTHING ? NONE : (uint32_t)next_random(seed) % PATHS,
+        .cause = state == STATE_WAIT ? (uint32_t)next_random(seed) : NONE,
+        .state = state,
+        .detail = state == STATE_WORK || state == STATE_WAIT ? (uint8_t)next_random(seed) : 0,
+        .enters = next_random(seed) % 2};
+}
+
+/* `begins` has those of the pieces, and then the end of the last. */
+static void check_sum(struct climber *climber, const struct piece *pieces,
+                      const nanoseconds *begins, nanoseconds from, nanoseconds to)
+{
+    struct total expected[PATHS] = {0};
+    struct total found[PATHS] = {0};
+    for (size_t i = 0; i < PIECES; i++) {
+        nanoseconds time = MIN(begins[i + 1], to) - MAX(begins[i], from);
+        if (time <= 0 || pieces[i].path == NONE)
+            continue;
+        expected[pieces[i].path].time += time;
+        expected[pieces[i].path].waiting += pieces[i].state == STATE_WAIT ? time : 0;
+        expected[pieces[i].path].visits += pieces[i].enters && begins[i] >= from;
+    }
+    tree_sum(climber, 0, from, to, found, PATHS);
+    assert_memory_equal(found, expected, sizeof found);
+}
+
+static void random_pieces_come_back_from_their_tree(void **state)
+{
+    static struct piece pieces[PIECES];
+    static nanoseconds begins[PIECES + 1] = {77};
+    uint64_t seed = 4;
+    struct file_writer writer;
+    struct file_reader reader;
+    struct forest forest = {0};
+    struct error error;
+    file_writer_init(&writer, temporary_open(temporary_folder()));
+    struct grower *grower = grower_new(&writer, &forest);
+    grower_begin(grower, begins[0]);
+    for (size_t i = 0; i < PIECES; i++) {
+        pieces[i] = random_piece(&seed);
+        begins[i + 1] = begins[i] + pieces[i].duration;
+        grower_add(grower, &pieces[i]);
+    }
+    grower_end(grower);
+    assert_true(file_writer_finish(&writer, &(struct file_head){0}, &error));
+    assert_true(file_reader_init(&reader, writer.file));
+    struct climber climber = {&reader, &forest, {0}};
+    for (unsigned round = 0; round < 300; round++) {
+        size_t at = next_random(&seed) % PIECES;
+        struct quest quest = {.backward = true, .time = begins[at + 1] - 1};
+        struct piece found;
+        nanoseconds begin;
+        assert_true(tree_find(&climber, 0, &quest, &found, &begin));
+        assert_true(begin == begins[at] && found.duration == pieces[at].duration);
+        assert_true(found.path == pieces[at].path && found.cause == pieces[at].cause);
+        assert_true(found.state == pieces[at].state && found.detail == pieces[at].detail);
+        check_sum(&climber, pieces, begins, begin + round % 2,
+                  begin + 2 + (nanoseconds)(next_random(&seed) % (uint64_t)begins[PIECES]));
+    }
+    buffer_free(&climber.block);
+    grower_free(grower);
+    forest_free(&forest);
+    close(writer.file);
+    file_writer_free(&writer);
+    (void)state;
+}
+
+static int by_bytes(const void *left, const void *right)
+{
+    return COMPARE(((const struct arrow *)left)->bytes, ((const struct arrow *)right)->bytes);
+}
+
+static void random_arrows_come_back_from_their_quiver(void **state)
+{
+    static struct arrow arrows[ARROWS];
+    uint64_t seed = 5;
+    struct file_writer writer;
+    struct file_reader reader;
+    struct error error;
+    struct sheaves sheaves = {0};
+    file_writer_init(&writer, temporary_open(temporary_folder()));
+    struct binder binder = {.writer = &writer, .lanes = LANES};
+    for (size_t i = 0; i < ARROWS; i++) {
+        /* Uncorrected clocks let an arrow point back. */
+        arrows[i] = (struct arrow){.from = i % 7 ? (uint32_t)next_random(&seed) % LANES : NONE,
+                                   .to = (uint32_t)next_random(&seed) % LANES,
+                                   .sent = (nanoseconds)(next_random(&seed) >> 24),
+                                   .received = (nanoseconds)(next_random(&seed) >> 24),
+                                   .bytes = i * i * i,
+                                   .waiting = (nanoseconds)(next_random(&seed) >> 40)};
+        binder_add(&binder, &arrows[i]);
+    }
+    binder_finish(&binder, &sheaves);
+    struct file_head head = {.sections[SECTION_MESSAGES] = FILE_PUT_ARRAY(&writer, sheaves)};
+    assert_true(file_writer_finish(&writer, &head, &error));
+    assert_true(file_reader_init(&reader, writer.file));
+    struct quiver *quiver = quiver_open(&reader, SECTION_MESSAGES, LANES);
+    struct picked_arrows found =
+        arrows_pick(quiver, &(struct area){0, LANES, 0, (nanoseconds)1 << 41}, false, ARROWS);
+    ARRAY_SORT(found.list, by_bytes);
+    assert_int_equal(found.list.count, ARROWS);
+    assert_memory_equal(found.list.items, arrows, sizeof arrows);
+    free(found.list.items);
+    quiver_close(quiver);
+    free(sheaves.items);
+    binder_free(&binder);
+    close(writer.file);
+    file_writer_free(&writer);
+    (void)state;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +357,9 @@ int main(void)
         cmocka_unit_test(a_page_zooms_less_far_rather_than_outgrow_its_limit),
         cmocka_unit_test(any_request_is_answered_or_refused),
         cmocka_unit_test(a_changed_byte_never_changes_an_answer_unnoticed),
+        cmocka_unit_test(sizes_that_an_index_only_claims_are_not_allocated),
+        cmocka_unit_test(random_pieces_come_back_from_their_tree),
+        cmocka_unit_test(random_arrows_come_back_from_their_quiver),
     };
     return cmocka_run_group_tests(tests, open_viewer, close_viewer);
 }

@@ -1,6 +1,5 @@
 /* Exact answers about a point, an interval or the next visit of a region. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/analysis.h"
 #include "view/api/routes.h"
@@ -11,13 +10,6 @@ enum {
     /* Deeper stacks are shown by their innermost visits. */
     MOST_DEPTH = 128
 };
-
-static json_t *with_span(json_t *object, nanoseconds begin, nanoseconds end)
-{
-    json_put(object, "begin_ns", json_integer(begin));
-    json_put(object, "end_ns", json_integer(end));
-    return object;
-}
 
 /* The piece that holds `time`. */
 static bool piece_at(struct request *request, uint32_t tree, nanoseconds time, struct piece *piece,
@@ -100,7 +92,7 @@ static json_t *wait_json(struct request *request, uint32_t lane, nanoseconds tim
         return json_null();
     json_t *wait = with_span(json_object(), begin, begin + piece.duration);
     json_put(wait, "kind", json_count(piece.detail));
-    json_put(wait, "cause_lane", piece.cause == NONE ? json_null() : json_count(piece.cause));
+    json_put(wait, "cause_lane", json_id(piece.cause));
     return wait;
 }
 

@@ -119,10 +119,28 @@ static bool draw_layer(struct layer *layer, const struct prv_timeline *timeline,
     return fine;
 }
 
+/* A job that still runs may have gained threads, which moves the ids of others. */
+static bool has_same_lanes(const struct trace *trace, const struct index *index)
+{
+    for (size_t i = 0; i < index->lanes.count; i++) {
+        const struct lane *lane = &index->lanes.items[i];
+        if (lane->location >= trace->locations.count ||
+            trace->locations.items[lane->location].rank != lane->rank ||
+            trace->locations.items[lane->location].thread != lane->thread)
+            return false;
+    }
+    return true;
+}
+
 static struct prv_timeline *evaluate(const struct viewer *viewer, const struct prv_view *view,
                                      struct error *error)
 {
     struct trace *trace = formats_open_trace(viewer->input, error);
+    if (trace && !has_same_lanes(trace, viewer->index)) {
+        error_set(error, "%s has changed; start 'ranktrace view' again", viewer->input);
+        trace_close(trace);
+        return NULL;
+    }
     if (trace && viewer->index->file.head.corrected)
         trace = clocks_correct(trace, NULL, NULL, error);
     struct prv_timeline *timeline = trace ? prv_timeline_open(view, trace, error) : NULL;

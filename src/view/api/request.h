@@ -2,7 +2,7 @@
  * parameters and then checks once. */
 #pragma once
 
-#include "formats/json.h"
+#include "view/json.h"
 #include "view/viewer.h"
 
 /* No time in a request lies beyond this, so sums of two cannot overflow. */

@@ -3,6 +3,10 @@
 
 #include "view/api/request.h"
 
+enum {
+    MOST_MERGE = 31 /* of a tile's rows, and of the matrix */
+};
+
 /* The tile that a request names. */
 struct tile {
     const uint32_t *starts; /* of the groups that are its rows */

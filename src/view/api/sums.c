@@ -4,10 +4,6 @@
 #include "view/api/routes.h"
 #include "view/index/combine.h"
 
-enum {
-    MOST_MERGE = 31
-};
-
 /* By path: whether the request means it. The caller frees it. */
 static bool *chosen_paths(struct request *request)
 {

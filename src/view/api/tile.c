@@ -3,16 +3,15 @@
 
 #include "view/api/layers.h"
 #include "view/api/routes.h"
+#include "view/index/course.h"
 
 enum {
     MOST_SHIFT = 54,
-    MOST_MERGE = 31,
     MOST_BLUR = 2,
     /* The cells and columns that a tile may cost, at about 15 ns each. */
     TILE_BUDGET = 80 * 1024,
     MOST_PROBES = 16,
     STRIP_BUDGET = 1024 * 1024,
-    STRIP_COLUMNS = 1024,
     LEAST_SAMPLE = 2,
     NO_PATH = 0xffffff,
     RUN_WORDS = 3
@@ -26,8 +25,7 @@ struct plan {
 
 bool tile_parse(struct request *request, struct tile *tile)
 {
-    static const char *const groupings[GROUPINGS] = {"lane", "rank", "node"};
-    enum grouping grouping = request_choice(request, "group", groupings, GROUPINGS);
+    enum grouping grouping = request_choice(request, "group", grouping_names, GROUPINGS);
     tile->starts = request->index->starts[grouping].items;
     tile->group_count = index_group_count(request->index, grouping);
     tile->merge = (unsigned)request_number(request, "merge", 0, MOST_MERGE);
@@ -172,7 +170,7 @@ void route_strip(struct request *request)
     struct area area = {0, (uint32_t)request->index->lanes.count, head->begin, head->end};
     nanoseconds last = MAX(area.end - area.begin - 1, 0);
     unsigned shift = 0;
-    while (last >> shift >= STRIP_COLUMNS)
+    while (last >> shift >= COURSE_COLUMNS)
         shift++;
     struct canvas canvas;
     canvas_init(&canvas, area.begin, shift, (uint32_t)(last >> shift) + 1);

@@ -2,7 +2,6 @@
 #include <endian.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -63,15 +62,6 @@ static uint32_t threads_for(unsigned parts)
     return MIN((unsigned)MIN(processors, MOST_THREADS), parts / PARTS_A_THREAD);
 }
 
-/* Fails the request with the sentence of a part's failure. */
-static void pass_on(struct request *request, const struct answer *failure)
-{
-    json_t *document = json_loadb((const char *)failure->body.data, failure->body.size, 0, NULL);
-    const char *sentence = json_string_value(json_object_get(document, "error"));
-    request_fail(request, failure->status, "%s", sentence ? sentence : "a tile failed");
-    json_decref(document);
-}
-
 static void put_part(struct buffer *out, const struct buffer *part)
 {
     uint32_t size = htole32((uint32_t)part->size);
@@ -93,8 +83,8 @@ void route_tiles(struct request *request)
         !workers_run(threads_for(batch.count), NULL, answer_parts, &batch, &error))
         request_fail(request, HTTP_FAILED, "%s", error.message);
     for (struct answer *part = batch.answers; part < batch.answers + batch.count; part++) {
-        if (request_is_fine(request) && part->status != HTTP_OK)
-            pass_on(request, part);
+        if (!answer_is_fine(part, &error))
+            request_fail(request, part->status, "%s", error.message);
         if (request_is_fine(request))
             put_part(&request->answer.body, &part->body);
         buffer_free(&part->body);

@@ -44,11 +44,7 @@ bool packing_add(struct packing *packing, const char *format, ...)
     vsnprintf(request, sizeof request, format, arguments);
     va_end(arguments);
     struct answer answer = viewer_ask(packing->viewer, request, NULL);
-    if (answer.status != HTTP_OK && !packing->failed) {
-        packing->failed = true;
-        error_set(&packing->error, "the index does not answer '%s': %.*s", request,
-                  (int)answer.body.size, (const char *)answer.body.data);
-    }
+    packing->failed = packing->failed || !answer_is_fine(&answer, &packing->error);
     size_t before = packing->text.size;
     buffer_print(&packing->text, "%s\"%s\":\"", before ? ",\n" : "", request);
     put_packed(packing, &answer.body);

@@ -11,7 +11,7 @@ enum {
 };
 
 /* Some levels of the pyramid, both ends included. */
-struct slab {
+struct levels {
     unsigned least_shift, top_shift;
     unsigned least_merge, top_merge;
 };
@@ -19,7 +19,7 @@ struct slab {
 struct pyramid {
     struct packing *packing;
     const struct index *index;
-    struct slab whole; /* merges count as for lanes; see merge_of */
+    struct levels whole; /* merges count as for lanes; see merge_of */
     unsigned top_merges[GROUPINGS];
     uint64_t tiles;
     uint64_t rows;
@@ -41,7 +41,6 @@ static unsigned merge_of(const struct pyramid *pyramid, enum grouping grouping, 
 static bool add_level(struct pyramid *pyramid, enum grouping grouping, unsigned merge,
                       unsigned shift, bool packs)
 {
-    static const char *const names[GROUPINGS] = {"lane", "rank", "node"};
     static const char *const routes[] = {"tile", "overlay"};
     const struct file_head *head = &pyramid->index->file.head;
     uint32_t rows = rows_at(pyramid->index, grouping, merge);
@@ -56,21 +55,22 @@ static bool add_level(struct pyramid *pyramid, enum grouping grouping, unsigned 
     for (long long x = first; x <= last; x++)
         for (uint32_t i = 0; i < high * COUNT_OF(routes); i++)
             if (!packing_add(pyramid->packing, "%s?group=%s&merge=%u&y=%u&shift=%u&x=%lld",
-                             routes[i / high], names[grouping], merge, i % high, shift, x))
+                             routes[i / high], grouping_names[grouping], merge, i % high, shift,
+                             x))
                 return false;
     return true;
 }
 
-static bool add_levels(struct pyramid *pyramid, struct slab slab, bool packs)
+static bool add_levels(struct pyramid *pyramid, struct levels levels, bool packs)
 {
     const struct index *index = pyramid->index;
     for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
         if (grouping == GROUP_BY_RANK && index_group_count(index, grouping) == index->lanes.count)
             continue;
-        for (unsigned merge = slab.least_merge; merge <= slab.top_merge; merge++) {
+        for (unsigned merge = levels.least_merge; merge <= levels.top_merge; merge++) {
             if (pyramid->whole.top_merge - merge > pyramid->top_merges[grouping])
                 continue;
-            for (unsigned shift = slab.least_shift; shift <= slab.top_shift; shift++)
+            for (unsigned shift = levels.least_shift; shift <= levels.top_shift; shift++)
                 if (!add_level(pyramid, grouping, merge_of(pyramid, grouping, merge), shift,
                                packs))
                     return false;
@@ -79,14 +79,13 @@ static bool add_levels(struct pyramid *pyramid, struct slab slab, bool packs)
     return true;
 }
 
-/* All of it or nothing. */
-static bool add_slab(struct pyramid *pyramid, struct slab slab)
+static bool add_whole_or_nothing(struct pyramid *pyramid, struct levels levels)
 {
     struct pyramid before = *pyramid;
     size_t size = pyramid->packing->text.size;
-    if (add_levels(pyramid, slab, false) && add_levels(pyramid, slab, true)) {
-        pyramid->whole.least_shift = MIN(pyramid->whole.least_shift, slab.least_shift);
-        pyramid->whole.least_merge = MIN(pyramid->whole.least_merge, slab.least_merge);
+    if (add_levels(pyramid, levels, false) && add_levels(pyramid, levels, true)) {
+        pyramid->whole.least_shift = MIN(pyramid->whole.least_shift, levels.least_shift);
+        pyramid->whole.least_merge = MIN(pyramid->whole.least_merge, levels.least_merge);
         return true;
     }
     *pyramid = before;
@@ -98,20 +97,20 @@ static void deepen(struct pyramid *pyramid)
 {
     const struct file_head *head = &pyramid->index->file.head;
     for (bool in_time = true, in_rows = true;;) {
-        struct slab slab = pyramid->whole;
-        in_time = in_time && slab.least_shift;
-        in_rows = in_rows && slab.least_merge;
+        struct levels levels = pyramid->whole;
+        in_time = in_time && levels.least_shift;
+        in_rows = in_rows && levels.least_merge;
         if (!in_time && !in_rows)
             return;
-        double across = (double)((head->end - head->begin) >> slab.least_shift) / SCREEN_COLUMNS;
+        double across = (double)((head->end - head->begin) >> levels.least_shift) / SCREEN_COLUMNS;
         double down =
-            (double)rows_at(pyramid->index, GROUP_BY_LANE, slab.least_merge) / SCREEN_ROWS;
+            (double)rows_at(pyramid->index, GROUP_BY_LANE, levels.least_merge) / SCREEN_ROWS;
         if (in_rows && (!in_time || down < across)) {
-            slab.top_merge = --slab.least_merge;
-            in_rows = add_slab(pyramid, slab);
+            levels.top_merge = --levels.least_merge;
+            in_rows = add_whole_or_nothing(pyramid, levels);
         } else {
-            slab.top_shift = --slab.least_shift;
-            in_time = add_slab(pyramid, slab);
+            levels.top_shift = --levels.least_shift;
+            in_time = add_whole_or_nothing(pyramid, levels);
         }
     }
 }
@@ -127,8 +126,8 @@ bool packing_add_timeline(struct packing *packing, struct zoom *zoom)
         while (rows_at(pyramid.index, grouping, pyramid.top_merges[grouping]) > TILE_ROWS)
             pyramid.top_merges[grouping]++;
     unsigned merge = pyramid.top_merges[GROUP_BY_LANE];
-    pyramid.whole = (struct slab){shift, shift, merge, merge};
-    if (!add_slab(&pyramid, pyramid.whole))
+    pyramid.whole = (struct levels){shift, shift, merge, merge};
+    if (!add_whole_or_nothing(&pyramid, pyramid.whole))
         return false;
     deepen(&pyramid);
     *zoom = (struct zoom){.top_shift = shift, .least_shift = pyramid.whole.least_shift};

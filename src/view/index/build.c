@@ -213,7 +213,7 @@ bool index_builder_finish(struct index_builder *builder, const struct index_sour
     struct path *paths = list_paths(profile);
     struct lanes lanes;
     struct timeline timeline = {0};
-    lanes_find(&lanes, profile->definitions, sources->picked);
+    lanes_find(&lanes, profile->definitions, sources->picked, !builder->capture.workers);
     struct subject subject = {.sources = sources, .profile = profile, .lanes = &lanes};
     bool fine = !builder->capture.workers ||
                 timeline_grow(&timeline, &builder->capture, profile, paths, sources->begin,

@@ -65,7 +65,7 @@ static void on_start(void *context, const struct trace *trace,
     forget(capture);
     file_writer_rewind(capture->writer);
     spill_open(&capture->spill, options->tmp);
-    lanes_find(&capture->lanes, trace, options->counted);
+    lanes_find(&capture->lanes, trace, options->counted, false);
     uint32_t lanes = (uint32_t)capture->lanes.list.count;
     capture->reel_size = MAX(LEAST_REEL, MIN(ALL_REELS / MAX(lanes, 1), MOST_REEL));
     capture->workers = workers;

@@ -1,21 +1,9 @@
 #include "view/index/documents.h"
 
 #include "analysis/grids.h"
-#include "formats/json.h"
 #include "view/index/stops.h"
 #include "view/index/worst.h"
-
-static json_t *json_id(uint32_t id)
-{
-    return id == NONE ? json_null() : json_integer(id);
-}
-
-static json_t *span_json(json_t *object, nanoseconds begin, nanoseconds end)
-{
-    json_put(object, "begin_ns", json_integer(begin));
-    json_put(object, "end_ns", json_integer(end));
-    return object;
-}
+#include "view/json.h"
 
 static json_t *timeline_json(const struct subject *subject)
 {
@@ -24,7 +12,7 @@ static json_t *timeline_json(const struct subject *subject)
         return json_null();
     const struct tree *critical =
         &subject->timeline->forest.trees.items[subject->lanes->list.count];
-    json_t *object = span_json(json_object(), sources->begin, sources->end);
+    json_t *object = with_span(json_object(), sources->begin, sources->end);
     json_put(object, "messages", json_boolean(subject->has_messages));
     json_put(object, "tasks", json_boolean(sources->graph->edges.count));
     json_put(object, "critical", json_boolean(critical->leaves));
@@ -67,7 +55,7 @@ static void put_system(json_t *run, const struct subject *subject)
             json_put(rank, "rank", json_count(lane->rank));
             json_put(rank, "node", json_count(lane->node));
         }
-        json_t *object = span_json(json_add(lanes), location->begin, location->end);
+        json_t *object = with_span(json_add(lanes), location->begin, location->end);
         json_put(object, "rank", json_count(lane->rank));
         json_put(object, "thread", json_count(lane->thread));
         json_put(object, "name", json_text(location->name));

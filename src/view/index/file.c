@@ -12,6 +12,8 @@
 
 #define FLUSH_SIZE (256 * KIB)
 #define MOST_UNPACKED GIB
+/* No zstd block holds more than ZSTD_BLOCKSIZE_MAX, or takes less than 4 bytes. */
+#define MOST_RATIO (ZSTD_BLOCKSIZE_MAX / 4)
 
 /* Setting up zstd takes longer than a small block does, so each thread keeps its own. */
 static pthread_key_t packers;
@@ -174,7 +176,7 @@ struct scanner file_get_packed(struct file_reader *reader, struct block block, s
     into->size = 0;
     if (packed.size) {
         unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
-        if (size <= MOST_UNPACKED &&
+        if (size <= MIN(MOST_UNPACKED, packed.size * MOST_RATIO) &&
             ZSTD_decompressDCtx(own_context(false), buffer_must_reserve(into, size + 1), size,
                                 packed.data, packed.size) == size)
             into->size = size;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+const char *const grouping_names[GROUPINGS] = {"lane", "rank", "node"};
+
 static void find_groups(struct index *index)
 {
     const struct lane *lanes = index->lanes.items;

@@ -74,6 +74,9 @@ enum grouping {
     GROUPINGS
 };
 
+/* As requests name them. */
+extern const char *const grouping_names[GROUPINGS];
+
 struct index {
     struct file_reader file;
     ARRAY(struct lane) lanes;

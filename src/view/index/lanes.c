@@ -9,7 +9,8 @@ static int by_node(const void *left, const void *right)
     return a->node != b->node ? COMPARE(a->node, b->node) : COMPARE(a->location, b->location);
 }
 
-void lanes_find(struct lanes *lanes, const struct trace *trace, const struct rank_set *picked)
+void lanes_find(struct lanes *lanes, const struct trace *trace, const struct rank_set *picked,
+                bool is_profile)
 {
     struct map nodes = {0};
     *lanes = (struct lanes){.of_location = NEW(uint32_t, trace->locations.count)};
@@ -17,7 +18,8 @@ void lanes_find(struct lanes *lanes, const struct trace *trace, const struct ran
         const struct location *location = &trace->locations.items[id];
         uint32_t node = trace->ranks.items[location->rank].node;
         lanes->of_location[id] = NONE;
-        if (!rank_set_has(picked, location->rank))
+        bool is_blank = !is_profile && location->kind == LOCATION_METRIC && location->thread > 0;
+        if (is_blank || !rank_set_has(picked, location->rank))
             continue;
         if (map_get(&nodes, node) == NONE)
             map_put(&nodes, node, (uint32_t)nodes.count);

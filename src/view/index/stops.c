@@ -37,9 +37,8 @@ static json_t *stop_json(const struct standstill *standstill, const struct locat
     json_put(stop, "since_ns", json_integer(site ? last->since : time));
     json_put(stop, "lasted_ns", json_integer(site ? MAX(rank->news, time) - last->since : 0));
     /* A deadlock is ended from outside, in no order that means anything. */
-    json_put(
-        stop, "first",
-        json_boolean(standstill->first_dead == location->rank && !standstill->deadlock.count));
+    bool first = standstill->first_dead == location->rank && !standstill->deadlock.count;
+    json_put(stop, "first", json_boolean(first));
     json_put(stop, "deadlocked", json_boolean(awaited && in_deadlock));
     json_put(stop, "waits_for", json_ranks(stance->waits_for.items, awaited));
     return stop;

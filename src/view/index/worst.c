@@ -1,6 +1,6 @@
 #include "view/index/worst.h"
 
-#include "formats/json.h"
+#include "view/json.h"
 
 /* The longest piece at a place. Without one, in any MPI call, or else anywhere. */
 static struct instance_span longest_at(const struct subject *subject, uint32_t place)
@@ -73,7 +73,7 @@ json_t *worst_instance(const struct subject *subject, const struct finding *find
         span = longest_at(subject, finding->place);
     if (!span.duration)
         return json_null();
-    return json_pack("{sosososo}", "lane", json_count(span.lane), "begin_ns",
-                     json_integer(span.begin), "end_ns", json_integer(span.begin + span.duration),
-                     "cause_lane", cause == NONE ? json_null() : json_count(cause));
+    return with_span(
+        json_pack("{soso}", "lane", json_count(span.lane), "cause_lane", json_id(cause)),
+        span.begin, span.begin + span.duration);
 }
