@@ -12,6 +12,11 @@ const address = new Address();
 followTheme(address);
 try {
   const source = new Source();
+  // The timeline needs these next, and should not wait for one answer to ask for the others.
+  if (address.text("view") === "timeline") {
+    for (const route of /** @type {const} */ (["strip", "trees", "histograms"]))
+      source.once(route);
+  }
   const run = new Run(await source.ask("run"));
   new Shell({ address, source, run }).start();
 } catch (error) {

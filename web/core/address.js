@@ -2,20 +2,20 @@
 
 /** @typedef {Record<string, string | number | null>} Changes null and "" remove a key */
 
-// Browsers refuse more than a few changes of the URL a second.
-const WRITE_PAUSE_MS = 330;
+// The URL is written once the view has come to rest. That costs a browser as much as a picture
+// does, and it refuses more than a few changes a second.
+const REST_MS = 330;
 
 export class Address {
   #values = new URLSearchParams(location.hash.slice(1));
   /** @type {(() => void)[]} */
   #listeners = [];
-  #pause = 0;
+  #rest = 0;
 
   constructor() {
     // Unlike "hashchange", this comes at once, before a pending write could undo the step.
     addEventListener("popstate", () => {
-      clearTimeout(this.#pause);
-      this.#pause = 0;
+      clearTimeout(this.#rest);
       this.#values = new URLSearchParams(location.hash.slice(1));
       this.#announce();
     });
@@ -94,7 +94,8 @@ export class Address {
    */
   set(changes) {
     this.#values = this.#with(changes);
-    if (!this.#pause) this.#write();
+    clearTimeout(this.#rest);
+    this.#rest = setTimeout(() => this.#write(), REST_MS);
     this.#announce();
   }
 
@@ -103,16 +104,13 @@ export class Address {
    * @param {Changes} changes
    */
   go(changes) {
-    history.replaceState(null, "", this.link());
+    this.#write();
     history.pushState(null, "", this.link(changes));
     this.set(changes);
   }
 
   #write() {
-    this.#pause = 0;
-    if ((location.hash || "#") === this.link()) return;
-    history.replaceState(null, "", this.link());
-    this.#pause = setTimeout(() => this.#write(), WRITE_PAUSE_MS);
+    if ((location.hash || "#") !== this.link()) history.replaceState(null, "", this.link());
   }
 
   #announce() {

@@ -9,12 +9,11 @@ const TIME_UNITS = [
 ];
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 const COUNT_UNITS = ["", "k", "M", "G", "T", "P", "E"];
-const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 /** @param {number} value */
 function threeDigits(value) {
   const size = Math.abs(value);
-  if (size >= 99.95) return WHOLE.format(value);
+  if (size >= 99.95) return count(value);
   return value.toFixed(size >= 9.995 ? 1 : 2);
 }
 
@@ -49,9 +48,12 @@ export function bytes(value) {
   return `${Number.isInteger(scaled) ? scaled : threeDigits(scaled)} ${BYTE_UNITS[power]}`;
 }
 
-/** @param {number} value */
+/**
+ * "1,234,567". Intl would do, but takes longer to start than the rest of the page's code.
+ * @param {number} value
+ */
 export function count(value) {
-  return WHOLE.format(value);
+  return value.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**
@@ -113,21 +115,31 @@ export function rankList(ranks) {
   return `${ranks.length === 1 ? "rank" : "ranks"} ${words.join(", ")}${more}`;
 }
 
+/**
+ * A sentence of the server's, which keeps to ASCII for terminals, with the page's "µs".
+ * @param {string} text
+ */
+export function withMicro(text) {
+  return text.replace(/(?<=\d) us\b/g, " µs");
+}
+
 /** @param {string} text */
 export function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /**
- * A name without the parameters and outer scopes of C++, or an address that stands in for a line:
- * "a::B::f(int), before MPI_Send at lib.so+0x2b" becomes "B::f, before MPI_Send".
+ * A name without the parameters and outer scopes of C++, or an address beside a function:
+ * "a::B::f(int), before MPI_Send at lib.so+0x2b" becomes "B::f, before MPI_Send". Without a
+ * function, the address is all that tells two computations apart.
  * @param {string} name
  */
 export function shortName(name) {
+  if (name.startsWith("before MPI_")) return `computation ${name}`;
   if (!/::|\+0x/.test(name)) return name;
   return name
     .slice(0, 1000)
-    .replace(/ at \S+\+0x[\da-f]+$/, "")
+    .replace(/(, before \S+) at \S+\+0x[\da-f]+$/, "$1")
     .replace(/\((?:[^()]|\([^()]*\))*\)( const)?(?=,|$)/g, "")
     .replace(/\b(?:\w+::)+(?=\w+::)/g, "");
 }

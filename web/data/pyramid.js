@@ -31,6 +31,8 @@ export class Pyramid {
   #asking = false;
   /** @type {unknown} why the last request failed; nothing more is asked until it is cleared */
   error = null;
+  /** How long the last request took. */
+  lastWaitMs = 0;
   /** How many tiles have come so far. */
   arrivals = 0;
   /** @type {Map<string, Tile | null>} what `nearest` has found since the last of them */
@@ -170,6 +172,7 @@ export class Pyramid {
     this.#asking = true;
     while (this.busy) {
       const parts = this.#wanted.slice(0, MOST_PARTS);
+      const asked = performance.now();
       try {
         (await this.source.tiles(parts)).forEach((bytes, index) => {
           const { route, key, name } = parts[index];
@@ -181,6 +184,7 @@ export class Pyramid {
       } catch (error) {
         this.error = error;
       }
+      this.lastWaitMs = performance.now() - asked;
       this.#wanted = this.#wanted.filter(({ name }) => !this.#kept.has(name));
       this.onChange();
     }

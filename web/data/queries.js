@@ -12,6 +12,7 @@ import { FULL, mainPath, TILE_COLUMNS, TILE_ROWS } from "./tile.js";
 
 // At the top of the one-file page's pyramid, this many columns hold the whole run.
 const NEAR_COLUMNS = 2 * TILE_COLUMNS;
+const MOST_REGIONS = 256; // of one search request
 
 export class ServerQueries {
   exact = true;
@@ -46,10 +47,10 @@ export class ServerQueries {
    */
   async find(regions, time, direction, { first, end }) {
     const batches = [];
-    for (let at = 0; at < regions.length; at += 256) {
+    for (let at = 0; at < regions.length; at += MOST_REGIONS) {
       batches.push(
         await this.source.ask("find", {
-          regions: regions.slice(at, at + 256).join(),
+          regions: regions.slice(at, at + MOST_REGIONS).join(),
           time,
           direction,
           first_lane: first,

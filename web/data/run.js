@@ -49,6 +49,14 @@ export class Run {
   }
 
   /**
+   * Whether a path is the time between two calls, which has only the next one to be named after.
+   * @param {number} path
+   */
+  isBetweenCalls(path) {
+    return this.regionOf(path).kind === "computation";
+  }
+
+  /**
    * Where a path is in the source, unless its name says so already.
    * @param {number} path
    */
@@ -112,6 +120,11 @@ export class Run {
     const nodes = from === to ? from : `${from} to ${to}`;
     return `${capitalised(rankList([...ranks].sort((a, b) => a - b)))} on ${nodes}`;
   }
+}
+
+/** @param {string} region */
+export function isStartOrEnd(region) {
+  return /^MPI_(Init|Init_thread|Finalize)$/.test(region);
 }
 
 /**

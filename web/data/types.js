@@ -88,6 +88,8 @@
  * @property {string | null} command
  * @property {boolean} complete
  * @property {boolean} running
+ * @property {{from_s: number | null, to_s: number | null,
+ *   ranks_left_out: number} | null} excerpt
  * @property {string[]} warnings
  * @property {Finding[]} findings
  * @property {Efficiency & {begin_s: number, end_s: number}} efficiency

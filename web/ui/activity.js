@@ -9,13 +9,13 @@ import { legendItem } from "./legend.js";
 import { density } from "./surface.js";
 
 /** @import { Run } from "../data/run.js" */
-/** @typedef {{label: string, colour: string}[]} Activities */
+/** @typedef {{label: string, colour: string, meaning?: string}[]} Activities */
 /** @typedef {number[]} Split a value for each of some activities */
 
 const ACTIVITIES = [
-  { label: "Computation", colour: "work" },
-  { label: "Active MPI", colour: "mpi" },
-  { label: "Waiting", colour: "waiting" },
+  { label: "Computation", colour: "work", meaning: "Outside MPI" },
+  { label: "Active MPI", colour: "mpi", meaning: "In MPI, and not waiting for another rank" },
+  { label: "Waiting", colour: "waiting", meaning: "For another rank or thread, which is late" },
 ];
 
 const TASK_ACTIVITIES = [
@@ -51,11 +51,11 @@ export function splitSummary(seconds, activities = ACTIVITIES) {
     h(
       "div",
       "split-parts",
-      ...activities.map(({ label, colour }, part) =>
+      ...activities.map(({ label, colour, meaning }, part) =>
         h(
           "div",
           { attrs: { role: "group", "aria-label": label } },
-          legendItem(token(colour), label),
+          legendItem(token(colour), label, meaning),
           h("strong", "", percent(seconds[part] / total)),
           h("span", "note", duration(seconds[part])),
         ),

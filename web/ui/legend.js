@@ -14,11 +14,12 @@ export function swatch(colour) {
 /**
  * @param {string | Node} sign a colour in CSS, or a picture
  * @param {string} label
+ * @param {string} [title] shows on hover
  */
-export function legendItem(sign, label) {
+export function legendItem(sign, label, title = label) {
   return h(
     "span",
-    { class: "legend-item", title: label },
+    { class: "legend-item", title },
     typeof sign === "string" ? swatch(sign) : sign,
     h("span", "clipped", label),
   );

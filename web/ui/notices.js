@@ -5,12 +5,11 @@ import { button } from "./controls.js";
 import { icon } from "./icons.js";
 
 /**
+ * Nothing in it moves: without a GPU, an animation takes the time that the view needs.
  * @param {string} text
- * @param {number} [share] how much is done, if that is known
  */
-export function loading(text, share) {
-  const bar = h("progress", { attrs: { "aria-label": text, value: share } });
-  return h("div", { class: "notice loading", attrs: { role: "status" } }, h("p", "", text), bar);
+export function loading(text) {
+  return h("div", { class: "notice loading", attrs: { role: "status" } }, h("p", "", text));
 }
 
 /**

@@ -260,7 +260,7 @@ export class Matrix {
     const label = (/** @type {number} */ index) =>
       byRank ? `${index * step}` : fitted(pen, this.run.nodes[index * step]?.name ?? "", 72);
     const [strideX, strideY] = [labelStride(cell, byRank ? 40 : 76), labelStride(cell, 24)];
-    Object.assign(pen, { fillStyle: token("line"), strokeStyle: token("strong-line") });
+    pen.strokeStyle = token("strong-line");
     pen.strokeRect(-1.5, -1.5, Math.round(side * cell) + 2, Math.round(side * cell) + 2);
     for (let at = 0; at < side; at++) {
       const middle = (at + 0.5) * cell;

@@ -37,12 +37,12 @@ const MOST_INDENTS = 12;
 function linesOf(roots, descend) {
   /** @type {Line[]} */
   const lines = [];
-  const todo = roots.map((node) => ({ node, depth: 0, parent: -1 })).reverse();
-  for (let next = todo.pop(); next; next = todo.pop()) {
+  const unvisited = roots.map((node) => ({ node, depth: 0, parent: -1 })).reverse();
+  for (let next = unvisited.pop(); next; next = unvisited.pop()) {
     const { children } = next.node;
     const open = children.length > 0 && descend(next.node);
     for (let at = open ? children.length - 1 : -1; at >= 0; at--) {
-      todo.push({ node: children[at], depth: next.depth + 1, parent: lines.length });
+      unvisited.push({ node: children[at], depth: next.depth + 1, parent: lines.length });
     }
     lines.push({ ...next, open });
   }

@@ -82,7 +82,7 @@ function splitChart({ label, activities, columns, most, format, ticks }) {
     h(
       "div",
       "legend",
-      ...activities.map((activity) => legendItem(token(activity.colour), activity.label)),
+      ...activities.map(({ colour, label, meaning }) => legendItem(token(colour), label, meaning)),
     ),
   ];
 }

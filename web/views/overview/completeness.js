@@ -1,7 +1,7 @@
 // Whether the run is complete, and if not, where each rank stopped.
 
 import { h } from "../../core/dom.js";
-import { capitalised, count, counted, duration, rankList } from "../../core/format.js";
+import { capitalised, count, counted, duration, rankList, withMicro } from "../../core/format.js";
 import { lastHeard, stopText } from "../../data/run.js";
 import { card } from "../../ui/card.js";
 import { icon } from "../../ui/icons.js";
@@ -10,6 +10,8 @@ import { showing } from "../timeline/links.js";
 
 /** @import { Report } from "../../data/types.js" */
 /** @import { Context } from "../../shell/shell.js" */
+
+const ICONS = /** @type {const} */ ({ good: "check", plain: "fit", bad: "warning" });
 
 /**
  * Where to look first in a dead run.
@@ -25,32 +27,55 @@ function verdict({ lanes }) {
   return first.length ? `Rank ${first[0]} died first. ` : "";
 }
 
+/** @param {NonNullable<Report["excerpt"]>} excerpt */
+function excerptText({ from_s: from, to_s: to, ranks_left_out: leftOut }) {
+  const limits = [
+    from !== null && `from ${duration(from)}`,
+    to !== null && `${from === null ? "up to" : "to"} ${duration(to)}`,
+    leftOut > 0 && `without ${counted(leftOut, "rank")}`,
+  ];
+  return `It was exported ${limits.filter(Boolean).join(" ")}.`;
+}
+
+/**
+ * @param {Context["run"]} run
+ * @param {Report} report
+ * @returns {[keyof typeof ICONS, string, string]} its mood, title and text
+ */
+function status(run, { complete, running, excerpt }) {
+  const stopped = new Set(run.stoppedLanes.map((lane) => run.lanes[lane].rank)).size;
+  if (excerpt && !stopped) return ["plain", "Part of a run", excerptText(excerpt)];
+  if (!complete) {
+    return [
+      "bad",
+      running ? "Incomplete run: it was still going on" : "Incomplete run",
+      stopped
+        ? `${verdict(run)}The record of ${count(stopped)} of ${counted(run.ranks.length, "rank")} ` +
+          "ends early. All figures cover what was recorded."
+        : "Some events are missing.",
+    ];
+  }
+  return run.timeline
+    ? ["good", "Complete run", "Every rank finished, and no events were lost."]
+    : ["good", "Profile", "It holds totals, and no events for a timeline."];
+}
+
 /**
  * @param {Context} context
  * @param {Report} report
  */
-export function statusBanner({ run, source }, { complete, running, command, warnings }) {
-  const stopped = new Set(run.stoppedLanes.map((lane) => run.lanes[lane].rank)).size;
-  let [title, text] = ["Complete run", "Every rank finished, and no events were lost."];
-  if (!complete) {
-    title = running ? "Incomplete run: it was still going on" : "Incomplete run";
-    text = stopped
-      ? `${verdict(run)}The record of ${count(stopped)} of ${counted(run.ranks.length, "rank")} ` +
-        "ends early. All figures cover what was recorded."
-      : "Some events are missing.";
-  } else if (!run.timeline) {
-    [title, text] = ["Profile", "It holds totals, and no events for a timeline."];
-  }
-  const notes = [...warnings, source.embedded?.note ?? ""].filter(Boolean);
+export function statusBanner({ run }, report) {
+  const { command, warnings } = report;
+  const [mood, title, text] = status(run, report);
   return h(
     "section",
-    { class: `banner ${complete ? "good" : "bad"}`, attrs: { role: "status" } },
-    icon(complete ? "check" : "warning"),
+    { class: `banner ${mood}`, attrs: { role: "status" } },
+    icon(ICONS[mood]),
     h(
       "div",
       "",
       h("p", "", h("strong", "", title), " ", text),
-      ...notes.map((note) => h("p", "note", capitalised(note))),
+      ...warnings.map((warning) => h("p", "note", capitalised(withMicro(warning)))),
     ),
     command && h("code", { class: "clipped", title: command }, command),
   );

@@ -2,7 +2,7 @@
 
 import { token } from "../../core/colours.js";
 import { h } from "../../core/dom.js";
-import { duration, percent } from "../../core/format.js";
+import { duration, percent, withMicro } from "../../core/format.js";
 import { bar, card } from "../../ui/card.js";
 import { csvButton } from "../../ui/controls.js";
 import { icon } from "../../ui/icons.js";
@@ -29,7 +29,7 @@ function findingItem({ address, run }, { title, text, advice, cost_s: cost, shar
       "div",
       "words",
       h("h3", "", title),
-      h("p", "", text.replace(/(?<=\d) us\b/g, " µs")),
+      h("p", "", withMicro(text)),
       advice && h("p", "advice", h("strong", "", "Try: "), advice),
       link,
     ),
@@ -39,7 +39,7 @@ function findingItem({ address, run }, { title, text, advice, cost_s: cost, shar
       h("strong", "", percent(share, 0)),
       bar([[share, token("waiting")]]),
       h("span", "note", "of the time"),
-      h("span", "note", `${duration(cost)} in all`),
+      h("span", "note", `${duration(cost)} over all ranks`),
     ),
   );
 }

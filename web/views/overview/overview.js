@@ -1,6 +1,7 @@
 // The first view: is the run whole, how efficient is it, what is wrong, and where does time go.
 
 import { h } from "../../core/dom.js";
+import { withMicro } from "../../core/format.js";
 import { sum } from "../../core/numbers.js";
 import { activitiesOf, splitSummary } from "../../ui/activity.js";
 import { card } from "../../ui/card.js";
@@ -50,6 +51,7 @@ export async function openOverview(context) {
       "div",
       "overview",
       statusBanner(context, report),
+      source.embedded && h("p", "note all about-file", withMicro(source.embedded.note)),
       stopsCard(context),
       ...summary,
       findingsCard(context, report),

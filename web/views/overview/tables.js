@@ -131,7 +131,7 @@ export function criticalCard({ critical_path: path }) {
       title: "Critical path",
       column: "Region",
       colour: "accent",
-      note: `${duration(path.length_s)}; only time on it is worth saving`,
+      note: `${duration(path.length_s)} with start-up; only time on it is worth saving`,
     },
     path.regions,
   );

@@ -3,6 +3,7 @@
 import { rgb, series, viridis } from "../../core/colours.js";
 import { brief, duration } from "../../core/format.js";
 import { extent, sum, upTo } from "../../core/numbers.js";
+import { isStartOrEnd } from "../../data/run.js";
 import { burstDuration } from "../../data/tile.js";
 import { rampLegend } from "../../ui/legend.js";
 
@@ -19,6 +20,7 @@ import { rampLegend } from "../../ui/legend.js";
  * @typedef {object} Colouring
  * @property {(path: number, burst: number) => Paint} paint
  * @property {(path: number) => string} name what is written on a stretch of the timeline
+ * @property {boolean} [byBurst] whether `paint` depends on its second argument
  * @property {() => HTMLElement} [ramp]
  * @property {boolean} [muteWaiting] grey, not red, where that would compete with a ramp
  * @property {number} [layer] of a Paraver view, whose values stand in the place of paths
@@ -55,7 +57,7 @@ function regionPaints({ run, order }, wanted, family) {
     .filter((region) => wanted(run.regions[region].kind))
     .map((region) => {
       const label = run.regions[region].short;
-      if (/^MPI_(Init|Init_thread|Finalize)$/.test(label)) return [region, bounds];
+      if (isStartOrEnd(label)) return [region, bounds];
       const paint = paints.get(label) ?? { label, colour: series(paints.size, family) };
       paints.set(label, paint);
       return [region, paint];
@@ -132,6 +134,7 @@ export const COLOURINGS = {
       return {
         paint: (path, burst) => (run.regionOf(path).kind === "mpi" ? mpi : paints[burst]),
         name: (path) => run.regionOf(path).short,
+        byBurst: true,
         muteWaiting: true,
         ramp: () =>
           rampLegend(

@@ -66,6 +66,8 @@ export function momentSummary(run, lane, time, moment, link = (other) => run.lan
   return [
     h("h3", "", run.regionOf(visit.path).short),
     where,
+    run.isBetweenCalls(visit.path) &&
+      h("p", "note", "All computation since the last call, named after the next"),
     facts([
       ["Source", sourceOf(run, visit.path)],
       ["Begins", instant(visit.begin_ns / 1e9, step)],

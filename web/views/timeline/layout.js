@@ -21,7 +21,7 @@ import { bisect, clamp } from "../../core/numbers.js";
  */
 
 const LEAST_ROW = 2; // pixels
-const MOST_ROW = 96;
+const MOST_ROW = 140;
 const MOST_LEVEL = 44;
 const READABLE_LEVEL = 13;
 const MOST_LEVELS = 14;

@@ -1,7 +1,7 @@
 // What is drawn over the rows: arrows, the critical path, marks and the selection.
 
 import { token } from "../../core/colours.js";
-import { sum } from "../../core/numbers.js";
+import { clamp, sum } from "../../core/numbers.js";
 import { drawCallout } from "../../ui/callout.js";
 import { strokeWithHalo } from "../../ui/surface.js";
 
@@ -11,8 +11,12 @@ import { strokeWithHalo } from "../../ui/surface.js";
 
 // With more arrows than this in view, only those are drawn that explain a wait one can see.
 const ALL_ARROWS = 400;
+// Of those that the overlays only count; most of them may lie outside the view.
+const MOST_UNKNOWN = 4 * ALL_ARROWS;
 const CHOSEN_ARROWS = 120;
+const LEAST_ROW_FOR_CHOSEN = 4; // pixels
 const VISIBLE_PIXELS = 14;
+const BEYOND = 20; // pixels
 const BUNDLE = 12; // pixels
 const LEAST_APART = 6; // pixels between arrows that join the same rows
 
@@ -39,6 +43,10 @@ function distinct(entries) {
  * @param {"messages" | "tasks"} kind
  */
 export function arrowsInView({ layout, from, to, scale }, overlays, kind) {
+  const total = kind === "tasks" ? "task_count" : "message_count";
+  const unknown = sum(overlays.map((overlay) => overlay[total] - overlay[kind].length));
+  const tooThin = layout.unit < LEAST_ROW_FOR_CHOSEN;
+  if (tooThin && unknown > MOST_UNKNOWN) return { arrows: [], shown: "longest" };
   const known = distinct(
     overlays.flatMap((overlay) =>
       overlay[kind].filter(
@@ -51,17 +59,12 @@ export function arrowsInView({ layout, from, to, scale }, overlays, kind) {
       ),
     ),
   );
-  const total = kind === "tasks" ? "task_count" : "message_count";
-  const unknown = sum(overlays.map((overlay) => overlay[total] - overlay[kind].length));
-  if (known.length <= ALL_ARROWS && unknown <= ALL_ARROWS * 4) {
+  if (known.length <= ALL_ARROWS && unknown <= MOST_UNKNOWN) {
     return { arrows: known, shown: unknown > 0 ? "some" : "all" };
   }
   const size = (/** @type {Arrow} */ arrow) => (kind === "tasks" ? arrow[3] - arrow[1] : arrow[5]);
   const arrows = known
-    .filter(
-      (arrow) =>
-        size(arrow) >= VISIBLE_PIXELS * scale && layout.unit >= 4 && layout.shows(arrow[2]),
-    )
+    .filter((arrow) => size(arrow) >= VISIBLE_PIXELS * scale && !tooThin && layout.shows(arrow[2]))
     .sort((a, b) => size(b) - size(a))
     .slice(0, CHOSEN_ARROWS);
   return { arrows, shown: "longest" };
@@ -93,7 +96,16 @@ export function drawArrow(pen, [x0, y0, x1, y1], dashed) {
 }
 
 /**
- * A line cut to just beyond the view, since canvases fail at very distant points.
+ * Where a time is, or just beyond the view, since canvases fail at very distant points.
+ * @param {Viewport} viewport
+ * @param {number} time
+ */
+function nearX(viewport, time) {
+  return clamp(viewport.xOf(time), -BEYOND, viewport.width + BEYOND);
+}
+
+/**
+ * A line cut in the same way.
  * @param {number} width
  * @param {number[]} ends
  */
@@ -102,7 +114,7 @@ function cut(width, [x0, y0, x1, y1]) {
     [x0, y0],
     [x1, y1],
   ].flatMap(([x, y]) => {
-    const near = Math.max(-20, Math.min(width + 20, x));
+    const near = clamp(x, -BEYOND, width + BEYOND);
     return near === x || x0 === x1
       ? [near, y]
       : [near, y0 + ((y1 - y0) * (near - x0)) / (x1 - x0)];
@@ -180,10 +192,9 @@ export function drawDependences(pen, viewport, arrows, critical) {
  * @param {Overlay[]} overlays
  */
 export function drawCriticalPath(pen, viewport, overlays) {
-  const { layout, width } = viewport;
+  const { layout } = viewport;
   const [stays, hops] = [new Path2D(), new Path2D()];
-  const xOf = (/** @type {number} */ time) =>
-    Math.max(-9, Math.min(width + 9, viewport.xOf(time)));
+  const xOf = (/** @type {number} */ time) => nearX(viewport, time);
   const parts = distinct(overlays.flatMap((overlay) => overlay.critical));
   for (const [lane, begin, end] of parts.sort((a, b) => a[1] - b[1])) {
     const y = layout.middle(lane) + (layout.unit >= 30 ? layout.unit / 4 : 0);
@@ -255,8 +266,7 @@ export function drawMark(pen, x, y) {
  */
 export function drawSelection(pen, viewport, visit) {
   const { interval, pick, layout, width } = viewport;
-  const xOf = (/** @type {number} */ time) =>
-    Math.max(-9, Math.min(width + 9, viewport.xOf(time)));
+  const xOf = (/** @type {number} */ time) => nearX(viewport, time);
   if (interval) {
     const [left, right] = [xOf(interval.from), xOf(interval.to)];
     Object.assign(pen, { fillStyle: token("panel"), globalAlpha: 0.55 });

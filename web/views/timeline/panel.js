@@ -5,6 +5,7 @@ import { fill, h } from "../../core/dom.js";
 import { bytes, count, counted, duration, instant, percent } from "../../core/format.js";
 import { Latest } from "../../core/latest.js";
 import { sum } from "../../core/numbers.js";
+import { isStartOrEnd } from "../../data/run.js";
 import { activitiesOf, splitSummary } from "../../ui/activity.js";
 import { bar, card } from "../../ui/card.js";
 import { csvButton, iconButton } from "../../ui/controls.js";
@@ -185,7 +186,6 @@ export class Panel {
     ];
     const inTasks = sum(paths.map((one) => (run.taskTypes[one.path] < 0 ? 0 : one.time_ns)));
     const split = run.tasksOnly ? [work - inTasks, inTasks] : [work, mpi, waiting];
-    const efficiency = run.usesMpi && figures.efficiency;
     const [begin, end] = [from, to].map((at) => instant(at / 1e9, (to - from) / 1e11, to / 1e9));
     const who = counted(layout.end - layout.first, run.threaded ? "thread" : "rank");
     const heading = h(
@@ -202,16 +202,7 @@ export class Panel {
         split.map((time) => time / 1e9),
         activitiesOf(run),
       ),
-      facts([
-        ["Parallel efficiency", efficiency && percent(efficiency.parallel)],
-        ["Load balance", efficiency && percent(efficiency.load_balance)],
-        ["Communication", efficiency && percent(efficiency.communication)],
-        [
-          "Messages received",
-          Boolean(figures.messages) &&
-            `${count(figures.messages ?? 0)} · ${bytes(figures.bytes ?? 0)}`,
-        ],
-      ]),
+      ...this.#mpiFacts(figures),
       h(
         "ol",
         "places",
@@ -223,6 +214,22 @@ export class Panel {
     ];
   }
 
+  /** @param {Interval} figures */
+  #mpiFacts({ efficiency, paths, messages = 0, bytes: size = 0 }) {
+    const { run } = this.timeline;
+    if (!run.usesMpi || !efficiency) return [];
+    return [
+      facts([
+        ["Messages received", messages > 0 && `${count(messages)} · ${bytes(size)}`],
+        ["Parallel efficiency", percent(efficiency.parallel)],
+        ["Load balance", percent(efficiency.load_balance)],
+        ["Communication", percent(efficiency.communication)],
+      ]),
+      paths.some(({ path }) => isStartOrEnd(run.regionOf(path).name)) &&
+        h("p", "note", "With start-up or shutdown, unlike the overview"),
+    ];
+  }
+
   /**
    * @param {Interval["paths"][0]} place
    * @param {number} most
@@ -231,23 +238,19 @@ export class Panel {
   #place({ path, time_ns: time, waiting_ns: waiting, visits }, most, total) {
     const { run } = this.timeline;
     const { name, short } = run.regionOf(path);
-    const words = [
-      run.siteOf(path),
-      waiting > 0 && `${percent(waiting / time, 0)} waiting`,
-      visits && counted(visits, "visit"),
-    ]
-      .filter(Boolean)
-      .join(" · ");
+    const where = run.isBetweenCalls(path) ? "computation" : run.siteOf(path);
+    const often = visits ? counted(visits, "visit") : "";
+    const figure = waiting > 0 ? `${percent(waiting / time, 0)} waiting` : often;
     return h(
       "li",
-      { title: `${name}\n${words}` },
+      { title: [name, where, often].filter(Boolean).join("\n") },
       h("span", "clipped", short),
       h("span", "number", duration(time / 1e9)),
       bar([
         [(time - waiting) / most, css(this.timeline.colourOf(path))],
         [waiting / most, token("waiting")],
       ]),
-      h("span", "note clipped", words),
+      h("span", "note", h("span", "clipped", where), `${where && figure && " · "}${figure}`),
       h("span", "note number", percent(time / total)),
     );
   }

@@ -1,14 +1,15 @@
 // The legend under the timeline, and the small pictures of what is drawn over it.
 
-import { css, rgb, token } from "../../core/colours.js";
+import { css, mix, rgb, token } from "../../core/colours.js";
 import { fill, h } from "../../core/dom.js";
 import { legendItem, rampLegend, sign } from "../../ui/legend.js";
-import { towardsWaiting, waitingColours } from "./bands.js";
+import { towardsWaiting, waitingColour } from "./inks.js";
 import { drawArrow, drawMark } from "./overlays.js";
+import { STRIPE_FADE } from "./raster.js";
 import { drawCross } from "./stops.js";
 
 // Roughly, in pixels: a letter, what an item needs besides its letters, and the widest item.
-const [LETTER, AROUND, WIDEST] = [6.2, 32, 285];
+const [LETTER, AROUND, WIDEST] = [6.2, 32, 355];
 
 /** @param {boolean} dashed */
 export function arrowSign(dashed) {
@@ -27,7 +28,8 @@ export function criticalSign() {
 
 /** @param {import("./colouring.js").Colouring} colouring */
 function waitingSign(colouring) {
-  const [colour, stripe] = waitingColours(colouring).map(css);
+  const ground = waitingColour(colouring);
+  const [colour, stripe] = [ground, mix(ground, rgb("panel"), STRIPE_FADE)].map(css);
   return sign(16, (pen) => {
     Object.assign(pen, { fillStyle: colour, strokeStyle: stripe, lineWidth: 1.6 });
     pen.fillRect(0, 0, 16, 12);
@@ -53,8 +55,8 @@ export class Legend {
    * @param {number} width of the legend, which has two lines
    * @param {Others & {notes: string[]}} others
    */
-  show({ used, colouring, blended }, width, { marks, stops, waits, tails, notes }) {
-    const paints = [...used].filter(([paint]) => paint.label).sort((a, b) => b[1] - a[1]);
+  show({ inks, colouring, blended }, width, { marks, stops, waits, tails, notes }) {
+    const paints = inks.used.filter(([paint]) => paint.label).sort((a, b) => b[1] - a[1]);
     const others =
       Number(marks) + Number(stops) + 1.3 * tails.length + (colouring.ramp || blended ? 5 : 2);
     let room = 2 * width - WIDEST - 120 * others - LETTER * notes.join().length;

@@ -1,9 +1,11 @@
 // The whole run in one strip, with a frame around the part in view.
 
 import { token } from "../../core/colours.js";
-import { pointIn } from "../../core/dom.js";
+import { h, pointIn } from "../../core/dom.js";
 import { activitiesOf, averaged, drawSplits, stripColumns } from "../../ui/activity.js";
-import { onDrag, Surface } from "../../ui/surface.js";
+import { onDrag, penOf, Surface } from "../../ui/surface.js";
+
+const [TOP, BOTTOM] = [9, 2];
 
 /**
  * @param {import("./viewport.js").Viewport} viewport
@@ -16,19 +18,32 @@ export function overviewStrip(viewport, strip) {
     left + ((time - begin) / (end - begin)) * viewport.width;
   const timeOf = (/** @type {PointerEvent} */ event) =>
     begin + ((pointIn(surface.canvas, event).x - left) / viewport.width) * (end - begin);
+  /** The columns are many, and stay as they are while the frame moves. */
+  const picture = h("canvas");
+  let drawnFor = 0;
+  /** @param {import("../../ui/surface.js").Pen} pen */
+  const drawColumns = (pen) => {
+    const { width, height } = pen.canvas;
+    if (picture.width !== width || drawnFor !== viewport.width) {
+      drawnFor = viewport.width;
+      const x = xOf(strip.begin_ns);
+      const box = { x, width: xOf(strip.begin_ns + columns.length * strip.column_ns) - x };
+      const own = penOf(Object.assign(picture, { width, height }));
+      own.setTransform(pen.getTransform());
+      drawSplits(own, activitiesOf(viewport.run), averaged(columns, box.width / 2), {
+        ...box,
+        y: TOP,
+        height: surface.height - TOP - BOTTOM,
+      });
+    }
+    pen.drawImage(picture, 0, 0, surface.width, surface.height);
+  };
   const surface = new Surface("The whole run", (pen) => {
-    const [y, height] = [9, surface.height - 11];
-    const x = xOf(strip.begin_ns);
-    const width = xOf(strip.begin_ns + columns.length * strip.column_ns) - x;
+    const [y, height] = [TOP, surface.height - TOP - BOTTOM];
     pen.save();
     pen.rect(left, y, viewport.width, height);
     pen.clip();
-    drawSplits(pen, activitiesOf(viewport.run), averaged(columns, width / 2), {
-      x,
-      y,
-      width,
-      height,
-    });
+    drawColumns(pen);
     const [from, to] = [xOf(viewport.from), xOf(viewport.to)];
     Object.assign(pen, { fillStyle: token("panel"), globalAlpha: 0.62 });
     pen.fillRect(0, y, from, height);

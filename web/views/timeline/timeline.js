@@ -40,8 +40,8 @@ import { RULER, Viewport } from "./viewport.js";
 /** @typedef {"messages" | "tasks" | "critical" | "panel"} Switch */
 
 // So long the last picture stays while tiles are on their way. A makeshift one from coarser tiles
-// would flicker, and take the time that the real one needs.
-const PATIENCE_MS = 100;
+// would flicker, and take the time that the real one needs. Over a slow line it comes at once.
+const PATIENCE_MS = 250;
 
 /** @param {Context} context */
 export async function openTimeline(context) {
@@ -203,7 +203,7 @@ export class Timeline {
     this.panel.update();
     this.stage.ariaBusy = "true";
     const dragged = this.card.matches(":active");
-    if (this.pyramid.busy && !dragged) {
+    if (this.pyramid.busy && !dragged && this.pyramid.lastWaitMs < 2 * PATIENCE_MS) {
       this.#patience ||= setTimeout(() => this.#redraw(), PATIENCE_MS);
     } else {
       this.#redraw();

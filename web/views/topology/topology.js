@@ -24,7 +24,7 @@ import { Slice } from "./slice.js";
 /** @import { Context } from "../../shell/shell.js" */
 /** @import { Point } from "./slice.js" */
 
-const USUAL_TURN = 28; // degrees
+const [USUAL_TURN, LEAST_TILT, MOST_TILT] = [28, 3, 80]; // degrees
 /** @type {Record<string, number[]>} */
 const STEPS = {
   ArrowLeft: [-1, 0, 0],
@@ -188,7 +188,7 @@ class TopologyView {
 
   get #angles() {
     const [turn = USUAL_TURN, tilt = usualTilt(this.slice)] = this.address.numbers("turn");
-    return [turn, clamp(tilt, 3, 80)];
+    return [turn, clamp(tilt, LEAST_TILT, MOST_TILT)];
   }
 
   #arrange() {
@@ -285,7 +285,9 @@ class TopologyView {
       this.#scene && pointUnder(this.#scene, pointIn(surface.canvas, event));
     /** @type {(angles: number[], right: number, down: number) => void} */
     const rotate = ([turn, tilt], right, down) => {
-      const angles = [(turn - right) % 360, clamp(tilt + down, 3, 80)].map(Math.round);
+      const angles = [(turn - right) % 360, clamp(tilt + down, LEAST_TILT, MOST_TILT)].map(
+        Math.round,
+      );
       if (this.#scene?.stack) address.set({ turn: angles.join() });
     };
     surface.canvas.addEventListener("pointermove", (event) => {
