@@ -15,15 +15,20 @@ scenario("the matrix counts by rank and by node", "halo.rtrace", async (viewer) 
   await shows(viewer.card("Pairs"), /node0 node0 640 640 KiB.*node0 node1 160 160 KiB/);
 });
 
-scenario("the histograms have sizes and useful durations", "halo.rtrace", async (viewer) => {
-  await viewer.open("view=communication");
-  assert.equal(
-    String(await viewer.saved("Save message sizes as CSV")),
-    "min_bytes,max_bytes,messages,bytes\r\n1024,2047,3840,3932160\r\n",
-  );
-  await viewer.card("Useful durations").getByRole("application").press("ArrowRight");
-  await shows(viewer.tooltip, /Count 630 .* Time 63.0 ms/);
-});
+scenario(
+  "the histograms have sizes and useful durations",
+  "halo.rtrace",
+  async (viewer) => {
+    await viewer.open("view=communication");
+    assert.equal(
+      String(await viewer.saved("Save message sizes as CSV")),
+      "min_bytes,max_bytes,messages,bytes\r\n1024,2047,3840,3932160\r\n",
+    );
+    await viewer.card("Useful durations").getByRole("application").press("ArrowRight");
+    await shows(viewer.tooltip, /Count 630 .* Time 63.0 ms/);
+  },
+  ["server"],
+);
 
 scenario(
   "a run without messages says so",

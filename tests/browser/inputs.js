@@ -42,6 +42,8 @@ const MAKERS = {
     ranktrace("synth halo3d --ranks 64 --steps 10 --slow-ranks 21 -o halo.rtrace"),
   "wide.rtrace": () =>
     ranktrace("synth allreduce --ranks 1024 --steps 2 --slow-ranks 1023 -o wide.rtrace"),
+  "part.rtrace": () =>
+    ranktrace(`export ${input("halo.rtrace")} --format rtrace --from 1ms --to 2ms -o part.rtrace`),
   "grid.cubex": () =>
     ranktrace(
       `topology ${input("halo.rtrace")} --add four --dims 2x2x4x4 --dim-names a,b,c,d`,

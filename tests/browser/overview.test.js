@@ -44,6 +44,19 @@ scenario("a dead run shows where each rank stopped", "crash.rtrace", async (view
 });
 
 scenario(
+  "an exported part is called neither complete nor faulty",
+  "part.rtrace",
+  async (viewer) => {
+    await viewer.open();
+    await shows(
+      viewer.page.locator(".banner.plain"),
+      "Part of a run It was exported from 1.00 ms to 2.00 ms.",
+    );
+  },
+  ["server"],
+);
+
+scenario(
   "a deadlock is named",
   "deadlock.rtrace",
   async (viewer) => {

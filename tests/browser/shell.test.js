@@ -15,25 +15,34 @@ scenario("text from a trace is neither markup nor a formula", "odd.prv", async (
   assert.ok(table.includes(`,"'${FORMULA.replaceAll('"', '""')}",`), table);
 });
 
-scenario("a view saves as PNG, in the theme of the URL", "halo.rtrace", async (viewer) => {
-  const colourAt = async (x, y) =>
-    viewer.page.evaluate(
-      async ([bytes, x, y]) => {
-        const pen = new OffscreenCanvas(1, 1).getContext("2d");
-        pen.drawImage(await createImageBitmap(new Blob([new Uint8Array(bytes)])), -x, -y);
-        return [...pen.getImageData(0, 0, 1, 1).data];
-      },
-      [[...(await viewer.saved("Save the view as PNG"))], x, y],
+scenario(
+  "a view saves as PNG, in the theme of the URL",
+  "halo.rtrace",
+  async (viewer) => {
+    const colourAt = async (x, y) =>
+      viewer.page.evaluate(
+        async ([base64, x, y]) => {
+          const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+          const pen = new OffscreenCanvas(1, 1).getContext("2d");
+          pen.drawImage(await createImageBitmap(new Blob([bytes])), -x, -y);
+          return [...pen.getImageData(0, 0, 1, 1).data];
+        },
+        [(await viewer.saved("Save the view as PNG")).toString("base64"), x, y],
+      );
+    await viewer.open("view=timeline&time=20000,100000&colour=activity");
+    await viewer.press("t");
+    await viewer.holds("theme", "dark");
+    await viewer.page.reload();
+    await viewer.paints(600, 30, "work");
+    // The picture has two pixels for one, and a caption of 30 in place of the top bar of 52.
+    const box = await viewer.canvas.boundingBox();
+    assert.deepEqual(
+      await colourAt(2 * (box.x + 600), 2 * (box.y + 30 - 22)),
+      [63, 120, 181, 255],
     );
-  await viewer.open("view=timeline&time=20000,100000&colour=activity");
-  await viewer.press("t");
-  await viewer.holds("theme", "dark");
-  await viewer.page.reload();
-  await viewer.paints(600, 30, "work");
-  // The picture has two pixels for one, and a caption of 30 in place of the top bar of 52.
-  const box = await viewer.canvas.boundingBox();
-  assert.deepEqual(await colourAt(2 * (box.x + 600), 2 * (box.y + 30 - 22)), [63, 120, 181, 255]);
-});
+  },
+  ["server"],
+);
 
 scenario(
   "nonsense in the URL is ignored",
@@ -84,7 +93,7 @@ scenario(
   "halo.rtrace",
   async (viewer) => {
     await viewer.open();
-    await shows(viewer.page.locator(".banner"), /timeline in this file zooms to \d/);
+    await shows(viewer.page.getByRole("main"), /timeline in this file zooms to [\d.]+ [nµ]s/);
   },
   ["file"],
 );

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { csvText } from "../../web/core/csv.js";
-import { bytes, duration, instant, rankList } from "../../web/core/format.js";
+import { bytes, count, duration, instant, rankList, shortName } from "../../web/core/format.js";
 
 test("a CSV cell never starts a formula, and numbers keep their sign", () => {
   assert.equal(
@@ -34,6 +34,20 @@ test("a value that rounds up takes the next unit", () => {
 
 test("a late instant keeps the digits of a short step", () => {
   assert.equal(instant(3600.000002, 1e-6), "3600.000002 s");
+});
+
+test("counts are grouped as Intl groups them", () => {
+  for (const value of [0, 999, 999.6, 1000, -1234, -123456, 1234567.4, 2 ** 53]) {
+    assert.equal(count(value), value.toLocaleString("en-US", { maximumFractionDigits: 0 }));
+  }
+});
+
+test("a short name keeps an address only where no function says more", () => {
+  assert.equal(shortName("a::B::f(int), before MPI_Send at l.so+0x2b"), "B::f, before MPI_Send");
+  assert.equal(
+    shortName("before MPI_Send at elk+0x2b"),
+    "computation before MPI_Send at elk+0x2b",
+  );
 });
 
 test("ranks are listed as runs", () => {

@@ -1,20 +1,11 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { eventually, scenario, shows } from "./viewer.js";
 
 // A place in the only row, when one lane is shown.
 const IN_ROW = { x: 600, y: 70 };
 
-const STATE_VIEW = `ConfigFile.Version: 3.4
-ConfigFile.NumWindows: 1
-< NEW DISPLAYING WINDOW States >
-window_name States
-window_type single
-window_id 1
-window_level thread
-window_units Nanoseconds
-window_color_mode window_in_code_mode
-window_selected_functions { 1, { {thread, State As Is} } }
-`;
+const STATE_VIEW = readFileSync(new URL("states.cfg", import.meta.url));
 
 scenario(
   "a row has the colour of its region, and waiting its own",
@@ -22,7 +13,10 @@ scenario(
   async (viewer) => {
     await viewer.open("view=timeline&lanes=21,22&time=120000,200000");
     await viewer.paints(IN_ROW.x, IN_ROW.y, "cool-0");
-    await viewer.tells(IN_ROW, /Rank 21 on node1 Source halo3d\.c:20.*Duration (199|20\d) µs/);
+    await viewer.tells(
+      IN_ROW,
+      /Rank 21 on node1 All comp.*Source halo3d\.c:20.*Duration (199|20\d) µs/,
+    );
     await viewer.page.getByLabel("Colour by").selectOption("mpi");
     await viewer.paints(IN_ROW.x, IN_ROW.y, "other");
 
@@ -119,6 +113,20 @@ scenario("rows merge when they outnumber pixels, and fold", "wide.rtrace", async
   await viewer.press("[");
   await viewer.holds("fold", null);
 });
+
+scenario(
+  "waiting is hatched in merged rows too",
+  "wide.rtrace",
+  async (viewer) => {
+    // From 110 to 210 us, all but the last rank wait.
+    await viewer.open("view=timeline&time=120000,200000");
+    await eventually(async () => {
+      const [line, ground] = [await viewer.colours(600, 100, 28), await viewer.token("waiting")];
+      assert.equal(line.filter((colour) => colour !== ground).length, 8, "2 pixels in 7");
+    });
+  },
+  ["server"],
+);
 
 scenario("tasks have their types and dependences", "tasks.rtrace", async (viewer) => {
   await viewer.open("view=timeline");

@@ -17,12 +17,17 @@ scenario("a stack of planes has each rank's value, and turns", "halo.rtrace", as
   );
 });
 
-scenario("further dimensions are sliced", "grid.cubex", async (viewer) => {
-  await viewer.open("view=topology");
-  await viewer.page
-    .getByRole("combobox", { name: "Topology" })
-    .selectOption({ label: "four (2 × 2 × 4 × 4)" });
-  await shows(viewer.legend, "The same everywhere");
-  await viewer.page.getByRole("slider", { name: "d" }).press("ArrowRight");
-  await shows(viewer.card("Values"), "rank 21 (0, 1, 1, 1) 2.00 ms");
-});
+scenario(
+  "further dimensions are sliced",
+  "grid.cubex",
+  async (viewer) => {
+    await viewer.open("view=topology");
+    await viewer.page
+      .getByRole("combobox", { name: "Topology" })
+      .selectOption({ label: "four (2 × 2 × 4 × 4)" });
+    await shows(viewer.legend, "The same everywhere");
+    await viewer.page.getByRole("slider", { name: "d" }).press("ArrowRight");
+    await shows(viewer.card("Values"), "rank 21 (0, 1, 1, 1) 2.00 ms");
+  },
+  ["server"],
+);

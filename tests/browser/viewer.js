@@ -9,17 +9,17 @@ import { addressOf, stopServers } from "./inputs.js";
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
-const pages = new Map();
+const scenarios = [];
 const faults = [];
 let browser = null;
+let sharedPage = null;
 let idle;
 
-/** Loading costs more than most tests, so those of one URL share its page. */
-async function pageFor(address) {
-  if (pages.has(address)) return pages.get(address);
-  browser ??= await launchChromium();
+/** A new page costs more than most tests, so all share one. */
+async function thePage() {
+  if (sharedPage) return sharedPage;
+  browser = await launchChromium();
   const page = await browser.newPage({ viewport: { width: 1400, height: 840 } });
-  pages.set(address, page);
   page.setDefaultTimeout(PATIENCE_MS);
   page.setDefaultNavigationTimeout(120_000);
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -31,7 +31,7 @@ async function pageFor(address) {
       faults.push(`asked for ${request.url()}`);
     }
   });
-  return page;
+  return (sharedPage = page);
 }
 
 /** Repeats a check until it passes, since the page answers in its own time. */
@@ -57,9 +57,10 @@ export function shows(locator, expected) {
 class Viewer {
   constructor(page, address, way) {
     Object.assign(this, { page, address, way });
-    this.tooltip = page.getByRole("tooltip");
-    this.legend = page.getByRole("group", { name: "Legend" });
-    this.canvas = page.getByRole("application").first();
+    // These are polled, and getByRole works out the role of every element each time.
+    this.tooltip = page.locator("[role=tooltip]:not([hidden])");
+    this.legend = page.locator("[role=group][aria-label=Legend]");
+    this.canvas = page.locator("[role=application]").first();
   }
 
   /** Follows a link, with the focus and the mouse nowhere. */
@@ -70,7 +71,7 @@ class Viewer {
   }
 
   card(name) {
-    return this.page.getByRole("region", { name, exact: true });
+    return this.page.locator(`section[aria-label="${name}"]`);
   }
 
   click(name, within = this.page) {
@@ -105,42 +106,60 @@ class Viewer {
     return readFile(await download.path());
   }
 
+  /** The colours of some pixels side by side in the view's canvas, as the style sheet has them. */
+  colours(x, y, count) {
+    return this.canvas.evaluate(
+      (canvas, [x, y, count]) => {
+        const { data } = canvas.getContext("2d").getImageData(x, y, count, 1);
+        const hex = [...data].map((part) => part.toString(16).padStart(2, "0"));
+        return Array.from(
+          { length: count },
+          (_, at) => `#${hex.slice(4 * at, 4 * at + 3).join("")}`,
+        );
+      },
+      [x, y, count],
+    );
+  }
+
+  token(name) {
+    return this.page.evaluate(
+      (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`),
+      name,
+    );
+  }
+
   /** Waits until a pixel of the view's canvas has one of the style sheet's colours. */
   paints(x, y, token) {
-    return eventually(async () => {
-      const [found, expected] = await this.canvas.evaluate(
-        (canvas, [x, y, token]) => {
-          const pixel = [...canvas.getContext("2d").getImageData(x, y, 1, 1).data.slice(0, 3)];
-          return [
-            `#${pixel.map((part) => part.toString(16).padStart(2, "0")).join("")}`,
-            getComputedStyle(canvas).getPropertyValue(`--${token}`),
-          ];
-        },
-        [x, y, token],
-      );
-      assert.equal(found, expected);
-    });
+    return eventually(async () =>
+      assert.deepEqual(await this.colours(x, y, 1), [await this.token(token)]),
+    );
   }
+}
+
+async function play({ input, way, body }) {
+  clearTimeout(idle);
+  try {
+    const address = await addressOf(input, way);
+    await body(new Viewer(await thePage(), address, way));
+    assert.deepEqual(faults, []);
+  } finally {
+    faults.length = 0;
+    idle = setTimeout(() => {
+      browser?.close();
+      browser = sharedPage = null;
+      stopServers();
+    }, 500);
+  }
+}
+
+/** Those of one URL run one after the other, so that it loads once. */
+function registerScenarios() {
+  scenarios.sort((a, b) => b.way.localeCompare(a.way) || a.input.localeCompare(b.input));
+  for (const one of scenarios) test(`${one.name} (${one.way})`, () => play(one));
 }
 
 /** A test of one run's page, from the server and as one file unless `ways` says otherwise. */
 export function scenario(name, input, body, ways = ["server", "file"]) {
-  for (const way of ways) {
-    test(`${name} (${way})`, async () => {
-      clearTimeout(idle);
-      try {
-        const address = await addressOf(input, way);
-        await body(new Viewer(await pageFor(address), address, way));
-        assert.deepEqual(faults, []);
-      } finally {
-        faults.length = 0;
-        idle = setTimeout(() => {
-          browser?.close();
-          browser = null;
-          pages.clear();
-          stopServers();
-        }, 500);
-      }
-    });
-  }
+  if (!scenarios.length) queueMicrotask(registerScenarios);
+  scenarios.push(...ways.map((way) => ({ name, input, body, way })));
 }
