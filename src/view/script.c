@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/affixes.h"
 #include "base/memory.h"
 
 #define TABLE "joinedModules"
@@ -18,11 +19,6 @@ struct joining {
 
 static bool put_module(struct joining *joining, const struct asset *module);
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* The length of the folder, with its slash, that holds the first `length` bytes of `name`. */
 static size_t folder_length(const char *name, size_t length)
 {
@@ -35,8 +31,8 @@ static size_t folder_length(const char *name, size_t length)
 static const struct asset *resolve(const struct asset *importer, const char *relative)
 {
     size_t folder = folder_length(importer->name, strlen(importer->name));
-    relative += starts_with(relative, "./") ? 2 : 0;
-    for (; folder && starts_with(relative, "../"); relative += 3)
+    relative += text_starts_with(relative, "./") ? 2 : 0;
+    for (; folder && text_starts_with(relative, "../"); relative += 3)
         folder = folder_length(importer->name, folder - 1);
     char *name = memory_format("%.*s%.*s", (int)folder, importer->name,
                                (int)strcspn(relative, "\""), relative);
@@ -66,7 +62,8 @@ static const char *put_import(struct joining *joining, const struct asset *modul
 static void put_declared(struct buffer *names, const char *declaration)
 {
     const char *end = declaration + strcspn(declaration, "(={\n");
-    const char *name = declaration + (starts_with(declaration, "async ") ? strlen("async ") : 0);
+    const char *name =
+        declaration + (text_starts_with(declaration, "async ") ? strlen("async ") : 0);
     name += strcspn(name, " ") + 1;
     if (name < end)
         buffer_print(names, "%.*s, ", (int)strcspn(name, " ("), name);
@@ -82,11 +79,11 @@ static bool put_module(struct joining *joining, const struct asset *module)
     struct buffer names = {0};
     const char *at = module->text;
     while (at && *at) {
-        if (starts_with(at, IMPORT)) {
+        if (text_starts_with(at, IMPORT)) {
             at = put_import(joining, module, at, &code);
             continue;
         }
-        if (starts_with(at, EXPORT)) {
+        if (text_starts_with(at, EXPORT)) {
             at += strlen(EXPORT);
             put_declared(&names, at);
         }

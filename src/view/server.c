@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/file.h"
+#include "base/affixes.h"
 #include "view/script.h"
 
 enum {
@@ -140,7 +140,7 @@ static struct answer answer_to(struct server *server, struct MHD_Connection *con
     struct answer answer;
     if (text.size > MOST_ADDRESS_BYTES || text.failed)
         answer = answer_failure(HTTP_TOO_LONG, "the address is too long");
-    else if (strncmp(name, api, strlen(api)) == 0)
+    else if (text_starts_with(name, api))
         answer = viewer_ask(server->viewer, buffer_text(&text) + strlen(api), body);
     else if (body)
         answer = answer_failure(HTTP_WRONG_METHOD, "the page takes GET");

@@ -110,6 +110,7 @@ scenario("rows merge when they outnumber pixels, and fold", "wide.rtrace", async
   await viewer.tells({ x: 600, y: 28 }, /Ranks 0–15 on node0/);
   await viewer.canvas.click({ position: { x: 15, y: 28 } });
   await viewer.tells({ x: 600, y: 28 }, /Rank 0 on node0/);
+  await viewer.holds("fold", "n0");
   await viewer.press("[");
   await viewer.holds("fold", null);
 });

@@ -2,7 +2,6 @@
 #include <endian.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "base/workers.h"
@@ -24,8 +23,7 @@ struct batch {
 
 static bool is_part(const char *line)
 {
-    return strncmp(line, "tile?", strlen("tile?")) == 0 ||
-           strncmp(line, "overlay?", strlen("overlay?")) == 0;
+    return text_starts_with(line, "tile?") || text_starts_with(line, "overlay?");
 }
 
 static bool read_parts(struct request *request, struct text *text, struct batch *batch)

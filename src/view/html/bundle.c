@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/affixes.h"
 #include "base/memory.h"
 #include "view/script.h"
 
@@ -50,8 +51,8 @@ bool bundle_page(struct buffer *before, struct buffer *after, struct error *erro
     const struct asset *page = asset_find("index.html");
     struct buffer *out = before;
     for (const char *at = page ? page->text : ""; *at;) {
-        bool is_style = strncmp(at, STYLE_TAG, strlen(STYLE_TAG)) == 0;
-        if (!is_style && strncmp(at, SCRIPT_TAG, strlen(SCRIPT_TAG)) != 0) {
+        bool is_style = text_starts_with(at, STYLE_TAG);
+        if (!is_style && !text_starts_with(at, SCRIPT_TAG)) {
             buffer_put(out, at++, 1);
             continue;
         }

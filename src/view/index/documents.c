@@ -49,7 +49,7 @@ static void put_system(json_t *run, const struct subject *subject)
         uint32_t node = definitions->ranks.items[lane->rank].node;
         if (!i || lane->node != lane[-1].node)
             json_put(add_group(nodes, subject->lanes, i, true), "name",
-                     json_text(node == NONE ? "unknown" : definitions->nodes.items[node].name));
+                     json_text(definitions->nodes.items[node].name));
         if (!i || lane->rank != lane[-1].rank) {
             json_t *rank = add_group(ranks, subject->lanes, i, false);
             json_put(rank, "rank", json_count(lane->rank));

@@ -46,14 +46,10 @@ function status(run, { complete, running, excerpt }) {
   const stopped = new Set(run.stoppedLanes.map((lane) => run.lanes[lane].rank)).size;
   if (excerpt && !stopped) return ["plain", "Part of a run", excerptText(excerpt)];
   if (!complete) {
-    return [
-      "bad",
-      running ? "Incomplete run: it was still going on" : "Incomplete run",
-      stopped
-        ? `${verdict(run)}The record of ${count(stopped)} of ${counted(run.ranks.length, "rank")} ` +
-          "ends early. All figures cover what was recorded."
-        : "Some events are missing.",
-    ];
+    const title = running ? "Incomplete run: it was still going on" : "Incomplete run";
+    const early = `The record of ${count(stopped)} of ${counted(run.ranks.length, "rank")}`;
+    const text = `${verdict(run)}${early} ends early. All figures cover what was recorded.`;
+    return ["bad", title, stopped ? text : "Some events are missing."];
   }
   return run.timeline
     ? ["good", "Complete run", "Every rank finished, and no events were lost."]
