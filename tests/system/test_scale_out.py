@@ -9,26 +9,21 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BUILD, RANKTRACE, finish, mpirun, ranktrace, run, sample, start
+from harness import BUILD, RANKTRACE, finish, mpirun, ranktrace, run, sample, start, synth
 
 FAMILIES = ("openmpi", "mpich")
-
-
-def synth(folder, pattern, ranks, steps, *flags):
-    trace = folder / f"{pattern}.rtrace"
-    ranktrace("synth", pattern, "--ranks", ranks, "--steps", steps, *flags, "-o", trace)
-    return trace
 
 
 @pytest.fixture(scope="module")
 def long_trace(tmp_path_factory):
     """Many rounds, waits of several kinds, and more than the spill keeps in memory."""
-    return synth(tmp_path_factory.mktemp("long"), "halo3d", 27, 1500, "--slow-ranks", "4,20")
+    return synth(tmp_path_factory.mktemp("long") / "trace", "halo3d", 27, 1500,
+                 "--slow-ranks", "4,20")
 
 
 @pytest.fixture(scope="module")
 def small_trace(tmp_path_factory):
-    return synth(tmp_path_factory.mktemp("small"), "ring", 2, 20, "--slow-ranks", "1")
+    return synth(tmp_path_factory.mktemp("small") / "trace", "ring", 2, 20, "--slow-ranks", "1")
 
 
 @pytest.mark.parametrize("form", ["--json", "--all"])
@@ -139,7 +134,7 @@ def shown_during_a_long_report(trace, folder, on_terminal=True):
 
 
 def test_reading_a_large_archive_shows_progress(tmp_path):
-    trace = synth(tmp_path, "halo3d", 16, 3000)
+    trace = synth(tmp_path / "trace", "halo3d", 16, 3000)
     ranktrace("export", trace, "--format", "otf2", "-o", tmp_path / "archive")
     (tmp_path / "spare").mkdir()
     assert b"reading the archive, " in shown_during_a_long_report(tmp_path / "archive",
@@ -153,7 +148,7 @@ def test_an_export_needs_far_less_memory_than_a_report(tmp_path):
         assert status == 0
         return usage.ru_maxrss
 
-    trace = synth(tmp_path, "halo3d", 4096, 16)
+    trace = synth(tmp_path / "trace", "halo3d", 4096, 16)
     export = peak("export", trace, "--ranks", 0, "--format", "rtrace", "-o", tmp_path / "out")
     assert export < 0.7 * peak("report", trace)
 

@@ -42,8 +42,7 @@ static void compare_metric(const struct comparison *both, uint32_t metric, uint3
 {
     const struct profile *ours = both->ours;
     const struct metric *about = &ours->metrics.items[metric];
-    /* Scalasca loses some long-term costs in collectives, so the margin is a share of the total.
-     */
+    /* Scalasca loses some long-term costs, so ours may be more, by a share of the total. */
     double slack = strstr(about->name, "longterm")
                        ? LONG_TERM_MARGIN * profile_total(both->theirs, their_metric)
                        : 0;
@@ -60,7 +59,7 @@ static void compare_metric(const struct comparison *both, uint32_t metric, uint3
                                             : MAX(RELATIVE_MARGIN * expected,
                                                   MARGIN_AN_EVENT * events_of(ours, path, i));
             off += fabs(value - expected) > margin ? fabs(value - expected) : 0;
-            if (off > slack)
+            if (off > slack || value < expected - margin)
                 fail_msg("%s at %s on rank %u is %.12g, not %.12g", about->name,
                          profile_path_name(ours, path), i, value, expected);
         }

@@ -1,4 +1,5 @@
 /* Small runs whose answers are worked out by hand from the definitions in docs/analysis.md. */
+#include "analysis/breakdown.h"
 #include "screenplay.h"
 #include "unit.h"
 
@@ -274,6 +275,36 @@ static void a_region_around_the_whole_program_is_no_mpi_call(void **state)
     assert_true(result->efficiency.after_init);
 }
 
+static void a_profile_s_efficiency_is_that_of_the_ranks_that_were_kept(void **state)
+{
+    (void)state;
+    struct trace *trace = screenplay_new(3, 1);
+    trace->ranks.items[2].unselected = true;
+    CALL(trace, 0, "solve", 0, 100);
+    CALL(trace, 1, "solve", 0, 50);
+    analyse(trace);
+    struct components components;
+    struct breakdown breakdown;
+    components_find(&components, result->profile->definitions, NULL);
+    breakdown_init(&breakdown, result->profile, NULL);
+    assert_near(breakdown_efficiency(&breakdown, &components.shown).load_balance, 0.75, 1e-6);
+    breakdown_free(&breakdown);
+    components_free(&components);
+}
+
+static void computation_in_an_unknown_function_is_titled_as_code(void **state)
+{
+    (void)state;
+    struct trace *trace = begin(1);
+    CALL(trace, 0, "MPI_Finalize", 20, 30);
+    trace->sites.items[screenplay_site(trace, "MPI_Finalize")].function = "";
+    analyse(trace);
+    struct breakdown breakdown;
+    breakdown_init(&breakdown, result->profile, result);
+    assert_string_equal(place_title(&breakdown, 2), "code before MPI_Finalize at app.c:2");
+    breakdown_free(&breakdown);
+}
+
 static void waits_between_components_are_exact(void **state)
 {
     (void)state;
@@ -404,6 +435,8 @@ int main(void)
         cmocka_unit_test(the_critical_path_follows_the_waits_back),
         cmocka_unit_test(efficiencies_cover_the_time_between_init_and_finalize),
         cmocka_unit_test(a_region_around_the_whole_program_is_no_mpi_call),
+        cmocka_unit_test(a_profile_s_efficiency_is_that_of_the_ranks_that_were_kept),
+        cmocka_unit_test(computation_in_an_unknown_function_is_titled_as_code),
         cmocka_unit_test(waits_between_components_are_exact),
         cmocka_unit_test(polls_and_overhead_are_kept_apart_from_computation),
         cmocka_unit_test(dead_and_missing_ranks_cost_only_themselves),
