@@ -203,12 +203,21 @@ static void await_group(struct builder *builder, uint32_t id, uint32_t waiter)
     cut_strand(builder, waiter, actor->group);
 }
 
+/* For a region that has been open within the interval. */
+static void note_work(struct lane *lane, const struct region *region)
+{
+    lane->in_team |= region->role == ROLE_PARALLEL;
+    lane->ran_openmp_task |= region->role == ROLE_TASK && region->paradigm == PARADIGM_OPENMP;
+}
+
 static void leave(struct builder *builder, struct lane *lane, nanoseconds time, uint64_t visits)
 {
     struct frame frame = *top_of(lane);
     if (!frame.region)
         return;
     lane->frames.count--;
+    if (time >= builder->from)
+        note_work(lane, frame.region);
     struct actor *actor = &builder->actors.items[frame.actor];
     struct frame *parallel = &lane->frames.items[frame.parallel];
     if (frame.region->role == ROLE_TASK) {
@@ -283,6 +292,7 @@ static void add_folded(struct builder *builder, struct lane *lane, const struct 
     struct frame frame = lane->frames.items[--lane->frames.count];
     if (event->time < builder->from)
         return;
+    note_work(lane, frame.region);
     uint32_t region = (uint32_t)(frame.region - builder->trace->regions.items);
     nanoseconds begin = MAX(frame.entered, builder->from);
     uint64_t key = (uint64_t)lane->location << 32 | region;
@@ -313,18 +323,9 @@ static void skip_overhead(struct lane *lane, const struct event *event)
     lane->now = MAX(lane->now, event->time + time_clamp(event->duration));
 }
 
-/* For a region that has been open within the interval. */
-static void note_work(struct lane *lane, const struct region *region)
-{
-    lane->in_team |= region->role == ROLE_PARALLEL;
-    lane->ran_openmp_task |= region->role == ROLE_TASK && region->paradigm == PARADIGM_OPENMP;
-}
-
 static void follow(struct builder *builder, struct lane *lane, const struct event *event)
 {
     builder->now = event->time;
-    if (event->kind == EVENT_LEAVE && top_of(lane)->region && event->time >= builder->from)
-        note_work(lane, top_of(lane)->region);
     /* The recorder may seal a block between a task's ENTER and its EVENT_TASK_RUN. */
     if (top_of(lane)->actor == NONE && event->kind == EVENT_OVERHEAD) {
         skip_overhead(lane, event);
