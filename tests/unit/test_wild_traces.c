@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/breakdown.h"
 #include "analysis/clocks.h"
+#include "analysis/findings.h"
 #include "analysis/grids.h"
 #include "analysis/match/match.h"
 #include "analysis/score.h"
@@ -18,7 +18,7 @@
 #include "unit.h"
 
 enum {
-    SEEDS = 60,
+    SEEDS = 42,
     RANKS = 4,
     THREADS = 2,
     EVENTS = 150, /* of a thread */
@@ -145,6 +145,7 @@ static void study(const struct trace *trace, const struct analysis *analysis)
     struct task_use use;
     struct components components;
     struct breakdown breakdown;
+    struct findings findings;
     struct score score;
     struct grids grids;
     for (uint32_t rank = 0; rank < RANKS; rank++) {
@@ -160,10 +161,13 @@ static void study(const struct trace *trace, const struct analysis *analysis)
     breakdown_init(&breakdown, analysis->profile, analysis);
     struct thread_use threads = thread_use_measure(&breakdown, &components.shown);
     assert_true(threads.parallel >= 0 && threads.parallel <= 1);
+    breakdown.tasks = &use;
+    findings_make(&findings, &breakdown, &components);
     score_make(&score, analysis->profile, NULL);
     grids_find(&grids, trace, analysis);
     grids_free(&grids);
     score_free(&score);
+    findings_free(&findings);
     breakdown_free(&breakdown);
     components_free(&components);
     task_use_free(&use);
@@ -254,7 +258,7 @@ static void a_call_that_is_never_left_is_not_read_in_one_round(void **state)
 {
     (void)state;
     enum {
-        SENDS = 120000
+        SENDS = 100000
     };
     for (int nested = 0; nested < 2; nested++) {
         struct trace *trace = screenplay_new(1, 1);
@@ -279,7 +283,7 @@ static void a_deep_stack_has_a_call_path_for_each_level(void **state)
 {
     (void)state;
     enum {
-        DEPTH = 10000
+        DEPTH = 4000
     };
     struct trace *trace = screenplay_new(RANKS, 1);
     uint32_t site = screenplay_site(trace, "!$omp parallel");

@@ -1,5 +1,5 @@
-/* What is known of the tasks while the trace is read: read.c follows the events, clauses.c turns
- * OpenMP's depend clauses into edges, and graph.c finishes the graph. */
+/* What is known of the tasks while the trace is read: read.c orders the events, lane.c follows
+ * them, clauses.c turns OpenMP's depend clauses into edges, and graph.c finishes the graph. */
 #pragma once
 
 #include "analysis/tasks/strands.h"
