@@ -53,7 +53,9 @@ export class Run {
    * @param {number} path
    */
   isBetweenCalls(path) {
-    return this.regionOf(path).kind === "computation";
+    const { kind, name } = this.regionOf(path);
+    // The kind also holds the region of the whole program, which has a name of its own.
+    return kind === "computation" && /(^|, )before /.test(name);
   }
 
   /**

@@ -238,7 +238,9 @@ export class Panel {
   #place({ path, time_ns: time, waiting_ns: waiting, visits }, most, total) {
     const { run } = this.timeline;
     const { name, short } = run.regionOf(path);
-    const where = run.isBetweenCalls(path) ? "computation" : run.siteOf(path);
+    // Such a name is long, so the line below it has what its cut loses or what it does not say.
+    const hint = short.startsWith("computation") ? run.paths[path].site : "computation";
+    const where = run.isBetweenCalls(path) ? hint : run.siteOf(path);
     const often = visits ? counted(visits, "visit") : "";
     const figure = waiting > 0 ? `${percent(waiting / time, 0)} waiting` : often;
     return h(
