@@ -148,7 +148,8 @@ static bool has_ended(const char *path)
 static enum outcome try_folder(const char *path, enum folder_rule rule, struct settings *wanted,
                                struct settings *found, struct error *error)
 {
-    if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+    bool made = mkdir(path, 0777) == 0;
+    if (!made && errno != EEXIST) {
         error_set_system(error, "cannot create %s", path);
         return FAILED;
     }
@@ -164,8 +165,13 @@ static enum outcome try_folder(const char *path, enum folder_rule rule, struct s
     }
     if (errno == EAGAIN)
         return RETRY;
-    if (errno == ENOENT && empty)
-        return create(path, wanted, error) || errno == EEXIST ? RETRY : FAILED;
+    if (errno == ENOENT && empty) {
+        if (create(path, wanted, error) || errno == EEXIST)
+            return RETRY;
+        if (made)
+            rmdir(path);
+        return FAILED;
+    }
     if (errno == ENOTDIR && rule == FOLDER_MAY_REPLACE && is_single_file(path))
         return unlink(path) == 0 || errno == ENOENT || errno == EISDIR ? RETRY : FAILED;
     if (errno == EACCES)

@@ -169,12 +169,15 @@ static bool wait_until(int notices, nanoseconds deadline)
 static void rest_after(const struct keeper *keeper, nanoseconds look)
 {
     enum {
-        RESTS_A_LOOK = 40
+        RESTS_A_LOOK = 100, /* the look for new definitions takes as long again */
+        NAPS_A_REST = 8
     };
-    nanoseconds end = clock_monotonic() + MIN(RESTS_A_LOOK * look, LONGEST_REST);
-    while (clock_monotonic() + MILLISECOND < end &&
+    nanoseconds rest = MIN(RESTS_A_LOOK * look, LONGEST_REST);
+    nanoseconds nap = MAX(rest / NAPS_A_REST, MILLISECOND);
+    nanoseconds end = clock_monotonic() + rest;
+    while (clock_monotonic() + nap < end &&
            __atomic_load_n(&keeper->live.header->busy_slots, __ATOMIC_RELAXED))
-        clock_sleep(MILLISECOND);
+        clock_sleep(nap);
 }
 
 static void tend(struct keeper *keeper, struct parts *parts)

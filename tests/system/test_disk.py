@@ -8,7 +8,7 @@ import time
 
 import pytest
 from actor import ROOM, check_no_step_is_lost, signal_all, size_on_disk, wait_until
-from harness import program, ranktrace, ranktrace_json
+from harness import RANKTRACE, program, ranktrace, ranktrace_json
 from recording import dump, region_calls, report_text
 
 MIB = 1 << 20
@@ -127,6 +127,15 @@ def test_a_disk_that_fills_before_mpi_init_harms_nobody(cluster, start_job, tmp_
     job.finish(0)
     assert [rank.steps for rank in job.progress] == [10000] * 2
     assert re.search(r"ranktrace.*space", job.said)
+
+
+def test_a_disk_that_is_full_from_the_start_is_left_as_it_was(cluster, tmp_path):
+    small = tmp_path / "small"
+    cluster.front.mount_small_disk(small, "64k")
+    cluster.front.run("cp", "/dev/zero", small / "filler", status=1)
+    done = cluster.front.run(RANKTRACE, "record", "-o", small / "run", "--", "true", status=1)
+    assert "No space left" in done.stderr
+    assert cluster.front.run("ls", small).stdout == "filler\n"
 
 
 @pytest.mark.parametrize("number", [errno.EIO, errno.EDQUOT], ids=errno.errorcode.get)
