@@ -210,7 +210,7 @@ def test_a_diff_adds_up_over_the_threads_of_a_team(tmp_path):
         pytest.approx({"computation": 1000e-9, "waiting": 1000e-9}))
     assert comparison["change_s"] == pytest.approx(2000e-9)
     # 3 of 4 thread-microseconds are useful before.
-    assert ranktrace("diff", *runs).stdout.splitlines()[1].endswith("75%")
+    assert ranktrace("diff", *runs).stdout.splitlines()[1].split()[-2] == "75%"
 
 
 def test_a_pause_is_no_serial_code(tmp_path):

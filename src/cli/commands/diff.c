@@ -49,7 +49,7 @@ static int run(const struct command *command, char **arguments)
         JSON_OPTION(json),
         {"--all", 'a', OPTION_FLAG, &all, NULL, "print every difference and change"},
         {"--scaling", 0, OPTION_CHOICE, &mode, "auto|strong|weak",
-         "whether the problem grew with the ranks (default: guess from the work a rank)"},
+         "whether the problem grew with the ranks (default: guess)"},
         STUDY_OPTIONS(study),
         {0},
     };
