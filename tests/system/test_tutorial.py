@@ -24,7 +24,8 @@ VARIABLE = {
     r"\.\.\.": ".*?",
     MEASURE: f"(?:{MEASURE}|-)",
     r"of the time(?: after Init)?": "of the time(?: after Init)?",
-    r"less time": "(?:less|more) time",  # on a busy machine
+    # A busy machine can eat the gain.
+    r"takes \d+% less time than": r"takes (?:\d+% (?:less|more) time than|as long as)",
 }
 
 
