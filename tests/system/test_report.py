@@ -142,9 +142,9 @@ def test_a_profile_from_scalasca_keeps_its_waits():
 
 
 def test_odd_bytes_in_a_name_reach_neither_terminal_nor_json(tmp_path):
-    trace = synth(tmp_path / "a\x1b[2J\udcff", "ring", 2, 1)
-    assert "a?[2J?: 2 ranks" in flowing(ranktrace("report", trace).stdout)
-    assert ranktrace_json("diff", trace, trace)["runs"][0]["input"].endswith("a\x1b[2J\ufffd")
+    trace = synth(tmp_path / "a\x1b[2J\udcff\x9b", "ring", 2, 1)
+    assert "a?[2J???: 2 ranks" in flowing(ranktrace("report", trace).stdout)
+    assert ranktrace_json("diff", trace, trace)["runs"][0]["input"].endswith("a\x1b[2J\ufffd\x9b")
 
 
 def test_a_running_job_and_then_its_death(start_job):
