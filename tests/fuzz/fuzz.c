@@ -3,10 +3,13 @@
  *
  *   FUZZ_FILE      where the input goes
  *   FUZZ_COMMANDS  one a line, as the words after "ranktrace"; an input's size picks one
- *   FUZZ_FORM      how an input becomes the file; see `forms` */
+ *   FUZZ_FORM      how an input becomes the file; see `forms`
+ *   FUZZ_SECONDS   of processor time, after which it ends */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -175,5 +178,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     run_command(commands.items[size % commands.count]);
     free(commands.items);
     free(text);
+    /* libFuzzer's own limit is in wall time, of which a busy machine gives a fraction. */
+    if (clock() / CLOCKS_PER_SEC >= strtol(setting("FUZZ_SECONDS"), NULL, 10))
+        raise(SIGUSR1);
     return 0;
 }

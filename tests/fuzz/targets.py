@@ -46,6 +46,9 @@ def converting(path):
               for name in ("cubex", "perfetto", "rtrace"))]
 
 
+# An input may ask for a simulation that rightly takes hours.
+BRIEFLY = "--end=2ms"
+
 TARGETS = {
     "rtrace": Target("input", "*.one", reading("input") + converting("input"), "blocks", 32768),
     "journal": Target("lost/node1.live", "", reading("lost"), "patches", 96),
@@ -60,10 +63,13 @@ TARGETS = {
     "view": Target("input", "*.cfg", ["table hand.prv input"]),
     "coords": Target("input", "*.coords", ["topology ring.cubex --add a --dims 2x2 --coords input",
                                            "topology ring.cubex --add a --coords input"]),
-    "network": Target("input", "*.conf", ["replay ring --network input"]),
-    "wiring": Target("inter", "inter", ["replay ring --network dally.conf"]),
-    "netgauge": Target("netgauge", "netgauge", ["replay ring --network loggp.conf"]),
-    "jobs": Target("input", "*.jobs", ["replay -- torus.conf input"]),
+    "network": Target("input", "*.conf", [f"replay {BRIEFLY} ring --network input"]),
+    "wiring": Target("inter", "inter", [f"replay {BRIEFLY} ring --network dally.conf"]),
+    "netgauge": Target("netgauge", "netgauge", [f"replay {BRIEFLY} ring --network loggp.conf"]),
+    "jobs": Target("input", "*.jobs", [f"replay {BRIEFLY} -- torus.conf input",
+                                       f"replay {BRIEFLY} --model=loggp -- torus.conf input"]),
+    "hosts": Target("input", "*.hosts", [
+        "place --ranks 4 --network torus.conf --hosts input --rankfile out --force"]),
     "map": Target("global.map", "*.map", ["replay -- torus.conf two.jobs",
                                           "replay ring --network torus.conf --place global.map"]),
 }
@@ -155,7 +161,9 @@ def prepare(folder, tool):
     for name in NETWORKS:
         ranktrace(f"replay ring --network {name}.conf")
     for line in ("replay -- torus.conf two.jobs", "table hand.prv composed.cfg",
-                 "report small.cubex", *converting("hand.prv")):
+                 "report small.cubex", f"replay {BRIEFLY} -- torus.conf two.jobs",
+                 "place --ranks 4 --network torus.conf --hosts eight.hosts --rankfile out",
+                 *converting("hand.prv")):
         ranktrace(line)
 
 
@@ -168,8 +176,7 @@ def fuzz(name, options, prepared):
     for pattern in target.seeds.split():
         for seed in folder.glob(pattern):
             shutil.copy(seed, corpus)
-    limit = ([f"-max_total_time={options.seconds}"] if options.seconds else
-             ["-seed=1", f"-runs={options.runs}"])
+    limit = [] if options.seconds else ["-seed=1", f"-runs={options.runs}"]
     if options.again:
         shutil.copy(options.again, folder / "again")
     # Some inputs name files to write, so the fuzzer does not run as root.
@@ -177,17 +184,19 @@ def fuzz(name, options, prepared):
     for path in [folder, corpus, *folder.rglob("*")] if user else []:
         os.chown(path, NOBODY, NOBODY)
     done = subprocess.run(
-        [prepared.with_name("fuzz"), *limit, f"-max_len={target.largest}", "-timeout=60",
+        [prepared.with_name("fuzz"), *limit, f"-max_len={target.largest}", "-timeout=180",
          "-rss_limit_mb=4096", "-close_fd_mask=3", "-artifact_prefix=fault-",
+         "-print_final_stats=1", "-report_slow_units=60",
          "again" if options.again else corpus],
         cwd=folder, capture_output=True, text=True, errors="replace", **user,
         env={**os.environ, "FUZZ_FILE": target.file, "FUZZ_FORM": target.form,
-             "FUZZ_COMMANDS": "\n".join(target.commands), "TMPDIR": str(folder)})
+             "FUZZ_COMMANDS": "\n".join(target.commands), "TMPDIR": str(folder),
+             "FUZZ_SECONDS": str(options.seconds or 3600)})
     for fault in folder.glob("fault-*"):
         print(f"{name}: kept {shutil.copy(fault, options.build / f'{name}-{fault.name}')}")
-    ended = re.search(r"(?m)^#\d+\s+DONE.*", done.stderr)
-    print(f"{name}: {ended[0] if ended and not done.returncode else done.stderr[-6000:]}",
-          flush=True)
+    ended = re.search(r"(?s).*cov: (\d+).*number_of_executed_units: (\d+)", done.stderr)
+    print(f"{name}: {ended[2]} inputs reached {ended[1]} edges" if ended and not done.returncode
+          else f"{name}: {done.stderr[-6000:]}", flush=True)
     return done.returncode == 0
 
 
@@ -199,7 +208,7 @@ def main():
     parser.add_argument("names", nargs="*", metavar="TARGET", help=", ".join(TARGETS))
     parser.add_argument("--build", type=path, default="build-sanitize")
     parser.add_argument("--tool", type=path, default="build/bin/ranktrace", help="makes the seeds")
-    parser.add_argument("--seconds", type=int, help="for each; else a short run with a fixed seed")
+    parser.add_argument("--seconds", type=int, help="of processor time; else a short seeded run")
     parser.add_argument("--runs", type=int, default=200, help="of that short run")
     parser.add_argument("--keep", type=path, help="a folder in which the corpora grow")
     parser.add_argument("--again", type=path, help="run just this input, which a failure left")
