@@ -37,7 +37,8 @@ bool pause_is_set(void)
 static void point_at_counts(struct thread *thread)
 {
     bool off = is_set || SHARED_LOAD(recorder.live.header->stopped);
-    SHARED_STORE(thread->stack.counts, off ? scratch_of(thread) : thread->own_tallies);
+    __atomic_store_n(&thread->stack.counts, off ? scratch_of(thread) : thread->own_tallies,
+                     __ATOMIC_RELEASE);
 }
 
 void pause_point_at_tallies(struct thread *thread)

@@ -177,7 +177,10 @@ void recorder_set_rank(int64_t rank, int64_t size)
 
 void recorder_set_limit(enum limit limit, uint64_t ticks)
 {
-    if (!recorder.definitions || recorder.definitions->state.limit != LIMITED_NOT)
+    if (!recorder.definitions)
+        return;
+    uint32_t earlier = recorder.definitions->state.limit;
+    if (earlier == limit || (earlier != LIMITED_NOT && limit != LIMITED_KEPT_LAST))
         return;
     recorder.definitions->state.limit_time = ticks;
     JOURNAL_STORE(recorder.definitions->state.limit, limit);

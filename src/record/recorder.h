@@ -80,6 +80,8 @@ void recorder_seal_definitions(void);
 /* Says who this process is in its world, and adjusts its share. */
 void recorder_set_rank(int64_t rank, int64_t size);
 
+/* The first limit stays. Only LIMITED_KEPT_LAST replaces one, as readers would otherwise take the
+ * overwritten blocks for damage. */
 void recorder_set_limit(enum limit limit, uint64_t ticks);
 
 /* Writes the process's definitions and state to the trace now. False if that failed. */

@@ -41,7 +41,7 @@ static void end(enum role role, const char *what)
     uint32_t region = regions_find_role(role);
     if (region)
         regions_leave(region);
-    else if (!recorder.forked && regions_now())
+    else if (!recorder.forked && regions_now() && !here.off)
         recorder_warn(TROUBLE_NOT_OPEN,
                       "a %s was ended in a thread where none had begun, which is ignored", what);
 }

@@ -102,7 +102,8 @@ def test_only_the_word_exit_in_the_traces_own_stop_file_ends_a_job(tmp_path, ann
 def test_a_stop_file_also_stops_a_program_without_mpi(tmp_path, annotated):
     job = start_until_stopped(annotated, tmp_path / "run", "--stop-file", tmp_path / "STOP")
     (tmp_path / "STOP").touch()
-    assert f"stopped by the file {tmp_path}/STOP; the job goes on" in finish(job, 0, 30).stderr
+    assert finish(job, 0, 30).stderr.endswith(
+        f"stopped by the file {tmp_path}/STOP; the job goes on untraced\n")
 
 
 def test_a_stop_file_of_an_earlier_run_acts_only_when_touched_again(start_job, tmp_path):

@@ -55,7 +55,7 @@ static ALWAYS_INLINE bool stack_is_in_region(const struct stack *stack)
 /* Counts visits that have no events. Another thread may turn `counts` at any time. */
 static ALWAYS_INLINE void stack_count(struct stack *stack, uint32_t tally, uint64_t visits)
 {
-    SHARED_LOAD(stack->counts)[tally].calls += visits;
+    __atomic_load_n(&stack->counts, __ATOMIC_ACQUIRE)[tally].calls += visits;
 }
 
 /* For an MPI call in a region, once the thread is marked: gives the levels their ENTER, and

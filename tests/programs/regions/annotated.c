@@ -147,6 +147,8 @@ static void until_stopped(void)
     fflush(stdout);
     while (ranktrace_recording_is_on())
         usleep(20000);
+    ranktrace_task_begin("too late", 1);
+    ranktrace_task_end();
 }
 
 static void forking(void)
