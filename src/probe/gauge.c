@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/compiler.h"
 #include "probe/world.h"
 
 enum {
@@ -38,7 +37,7 @@ struct series {
 /* Programs compute between their messages, so MPI finds its caches cold and its data fresh. */
 static void work(int bytes)
 {
-    for (size_t i = 0; i < COUNT_OF(field); i += 2)
+    for (size_t i = 0; i < sizeof field / sizeof *field; i += 2)
         field[i] += 1;
     memset(outbox, (int)field[0] & 1, (size_t)bytes);
 }
@@ -140,7 +139,9 @@ static void sample(struct series *series)
 
 static int ascending(const void *one, const void *other)
 {
-    return COMPARE(*(const double *)one, *(const double *)other);
+    double a = *(const double *)one;
+    double b = *(const double *)other;
+    return (a > b) - (a < b);
 }
 
 /* A run lasts the sum of its messages' times, so the mean is wanted and not the median. */
