@@ -39,6 +39,7 @@ lint: build-tests
 sanitize: build-tests
 	scripts/install-packages sanitize
 	scripts/sanitize $(BUILD)
+	scripts/thread-sanitize $(BUILD)
 
 fuzz: build-tests
 	scripts/install-packages sanitize
