@@ -40,7 +40,7 @@ static void annotate(int worker, int round)
     char name[32];
     snprintf(name, sizeof name, "round %d", round % ROUNDS);
     ranktrace_begin(name);
-    uint64_t task = (uint64_t)(round * WORKERS + worker);
+    uint64_t task = (uint64_t)round * WORKERS + (uint64_t)worker;
     ranktrace_task_submit(task);
     ranktrace_task_begin("step", task);
     for (int i = 0; i < VISITS; i++)
@@ -74,9 +74,9 @@ static void play_round(int worker, int round)
     IN_TURN(MPI_Comm_free(&comm));
 }
 
-static void *work(void *number)
+static void *work(void *comm)
 {
-    int worker = (int)(intptr_t)number;
+    int worker = (int)((MPI_Comm *)comm - comms);
     ranktrace_worker();
     ranktrace_topology("crew", 1, (int[]){WORKERS}, NULL, NULL, &worker);
     for (int round = 0; round < ROUNDS || (awaits_stop && ranktrace_recording_is_on()); round++) {
@@ -172,7 +172,7 @@ int main(int count, char **words)
     for (int i = 0; i < WORKERS; i++)
         MPI_Comm_dup(MPI_COMM_SELF, &comms[i]);
     for (int i = 0; i < WORKERS; i++)
-        pthread_create(&threads[i], NULL, work, (void *)(intptr_t)i);
+        pthread_create(&threads[i], NULL, work, &comms[i]);
     if (awaits_stop)
         ask_for_stop();
     else
