@@ -26,7 +26,7 @@ struct export_job {
 struct export_format {
     const char *name;
     const char *help;         /* one line */
-    const char *usual_ending; /* of OUT; it chooses the format if --format is not given */
+    const char *usual_ending; /* of OUT, which stands in for --format; may be NULL */
     unsigned needs;
     /* As in struct output (cli/output.h); each may be NULL. */
     const char *const *contents;

@@ -43,6 +43,26 @@ def test_no_installed_text_names_the_build(prefix):
         assert run("grep", "-rIlF", tree, prefix, status=1).stdout == ""
 
 
+def test_every_link_of_the_installed_manual_leads_somewhere(prefix):
+    pages = list((prefix / "share" / "doc" / "ranktrace").rglob("*.md"))
+    assert len(pages) > 10
+    broken = []
+    for page in pages:
+        text = re.sub(r"(?s)```.*?```", "", page.read_text())
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text):
+            target = page.parent / (file or page.name)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert not broken
+
+
+def anchors(page):
+    """A heading that comes again gets a number."""
+    names = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+             for title in re.findall(r"(?m)^#+ (.*)", page.read_text())]
+    return {f"{name}-{names[:at].count(name)}".removesuffix("-0") for at, name in enumerate(names)}
+
+
 def test_each_example_network_has_the_nodes_that_it_says(folder, prefix):
     trace = synth(folder / "alltoall.rtrace", "alltoall", 20, 1)
     configs = list((prefix / "share/doc/ranktrace/examples/networks").glob("*.conf"))

@@ -63,10 +63,10 @@ static bool export(struct request *request, struct error *error)
 
 static const struct export_format *format_by_ending(const char *path)
 {
-    const struct export_format *format = export_formats;
-    while (format->name && !text_ends_with(path, format->usual_ending))
-        format++;
-    return format->name ? format : NULL;
+    for (const struct export_format *format = export_formats; format->name; format++)
+        if (format->usual_ending && text_ends_with(path, format->usual_ending))
+            return format;
+    return NULL;
 }
 
 static void parse(const struct command *command, char **arguments, struct request *request)
@@ -79,7 +79,8 @@ static void parse(const struct command *command, char **arguments, struct reques
     }
     buffer_print(&details, "Without --format, the ending of OUT decides:");
     for (const struct export_format *format = export_formats; format->name; format++)
-        buffer_print(&details, " %s", format->usual_ending);
+        if (format->usual_ending)
+            buffer_print(&details, " %s", format->usual_ending);
     struct command described = *command;
     described.details = buffer_text(&details);
     int format = -1;
