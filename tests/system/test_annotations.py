@@ -157,8 +157,8 @@ def test_messages_match_after_ranks_have_paused_at_different_times(tmp_path, fam
     assert sizes == {"send": [0, 1, 5, 6, 7, 8, 9, 10, 11, 0],
                      "recv": [0, 1, 2, 3, 8, 9, 10, 11, 0]}
     report = ranktrace_json("report", trace)
-    # The last was posted in the pause, where it may have been overtaken.
-    assert report["messages"]["matched"] == len([0, 1, 8, 9, 10, 11])
+    # The last was posted in the pause, where no other receive can have overtaken it.
+    assert report["messages"]["matched"] == len([0, 1, 8, 9, 10, 11, 0])
     assert sorted((message["kind"], message["bytes"] // 4)
                   for message in report["unmatched"]["earliest"] if message["tag"] == 0) == [
         ("receive", 2), ("receive", 3), ("send", 5), ("send", 6), ("send", 7)]

@@ -187,6 +187,29 @@ static void a_gap_costs_only_its_own_messages(void **state)
     assert_int_equal(match(trace).sizes, 1 << 2 | 1 << 5 | 1 << 7 | 1 << 8);
 }
 
+/* Message 1 goes to a receive that is pending across the gap, and message 2 to a younger one. */
+static uint64_t sizes_around_a_pending_receive(nanoseconds younger_at)
+{
+    struct trace *trace = sends(2);
+    CALL(trace, 1, "MPI_Irecv", 100, 101, POST(0, 5, 1));
+    for (nanoseconds time = 110; time <= 130; time += 10)
+        if (time == younger_at)
+            CALL(trace, 1, "MPI_Recv", time, time + 1, RECV(0, 5, 2));
+        else
+            CALL(trace, 1, "MPI_Iprobe", time, time + 1);
+    CALL(trace, 1, "MPI_Wait", 140, 141, IRECV(0, 5, 1, 1));
+    screenplay_lose(trace, 1, 115, 125, true);
+    return match(trace).sizes;
+}
+
+static void a_receive_pending_across_a_gap_matches_unless_it_was_overtaken(void **state)
+{
+    (void)state;
+    assert_int_equal(sizes_around_a_pending_receive(130), 1 << 1 | 1 << 2);
+    assert_int_equal(sizes_around_a_pending_receive(120), 0);
+    assert_int_equal(sizes_around_a_pending_receive(110), 0);
+}
+
 static void after_a_gap_without_totals_nothing_is_matched(void **state)
 {
     (void)state;
@@ -249,6 +272,7 @@ int main(void)
         cmocka_unit_test(communicators_keep_their_messages_apart),
         cmocka_unit_test(the_threads_of_a_rank_share_one_order),
         cmocka_unit_test(a_gap_costs_only_its_own_messages),
+        cmocka_unit_test(a_receive_pending_across_a_gap_matches_unless_it_was_overtaken),
         cmocka_unit_test(after_a_gap_without_totals_nothing_is_matched),
         cmocka_unit_test(collectives_find_their_instances_after_a_gap),
         cmocka_unit_test(a_pile_of_unreceived_messages_is_spilled),

@@ -188,7 +188,11 @@ static COLD void settle_oddly(struct matcher *matcher, struct receiving *receivi
 {
     struct inlet *inlet = receiving->inlet;
     bool found = outcome == OUTCOME_FOUND;
-    if (!receiving->receive.is_probe) {
+    if (found && receiving->role == RECEIVING_CARRIED) {
+        /* When it was posted is not known, so neither is whether the sender waited for that. */
+        receiving->letter = take_letter(matcher, inlet, link);
+        receiving->letter->record.send.blocks = false;
+    } else if (!receiving->receive.is_probe) {
         if (found)
             drop_letter(matcher, inlet, link);
     } else if (found && receiving->role == RECEIVING_PLAIN) {

@@ -81,6 +81,7 @@ struct inlet {
     uint32_t taken_sum;
     bool unknown;             /* those two are not known */
     bool adrift;              /* it is not known which send is the next */
+    bool disturbed;           /* a gap has hidden the order of some of its receives */
     struct tally tally;       /* in the order of completion */
     uint32_t abandoned_count; /* receives that took a message, yet are in no total */
     uint32_t abandoned_sum;
@@ -89,6 +90,7 @@ struct inlet {
 enum receiving_role {
     RECEIVING_PLAIN,
     RECEIVING_DOUBTFUL,  /* it took a message, but which is not known */
+    RECEIVING_CARRIED,   /* it was pending as a gap ended, and is not yet found doubtful */
     RECEIVING_ABANDONED, /* it takes a message, but its completion is not seen */
     RECEIVING_RESET      /* no receive: the inlet's new totals after a gap */
 };

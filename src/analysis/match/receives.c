@@ -32,9 +32,8 @@ void receive_post(struct scene *scene, const struct event *event)
         return;
     }
     struct receiving *receiving = new_receiving(scene, event);
-    /* Younger receives may have completed in the gap, so its place in the series is unknown. */
     if (UNLIKELY(event->kind == EVENT_PENDING))
-        receiving->role = RECEIVING_DOUBTFUL;
+        receiving->role = RECEIVING_CARRIED;
     table_add(&rank->requests, &receiving->request.entry, event->request);
     receiving->unordered = event->comm == NONE;
     if (receiving->unordered)
@@ -68,7 +67,7 @@ static ALWAYS_INLINE void queue_to_match(struct rank_state *rank, struct receivi
 
 static void cast_doubt(struct receiving *receiving)
 {
-    if (receiving->role == RECEIVING_PLAIN)
+    if (receiving->role == RECEIVING_PLAIN || receiving->role == RECEIVING_CARRIED)
         receiving->role = RECEIVING_DOUBTFUL;
 }
 
@@ -117,7 +116,17 @@ static COLD void queue_reset(struct scene *scene, struct inlet *inlet)
                                 .comm = inlet->tally.count + inlet->abandoned_count,
                                 .partner = inlet->tally.sum + inlet->abandoned_sum,
                                 .inlet = inlet};
+    inlet->disturbed = true;
     queue_to_match(scene->rank, reset);
+}
+
+/* A younger receive of its series may have taken a message before the gap or in it. If the totals
+ * rule that out, it keeps its place. */
+static COLD void judge_carried(struct receiving *receiving)
+{
+    if (receiving->inlet->disturbed || receiving->unordered ||
+        receiving->receive.post.location != receiving->receive.end.location)
+        cast_doubt(receiving);
 }
 
 static ALWAYS_INLINE void finish(struct scene *scene, struct receiving *receiving,
@@ -144,11 +153,15 @@ static ALWAYS_INLINE void finish(struct scene *scene, struct receiving *receivin
     struct inlet *inlet =
         inlet_find(scene->matcher, rank, series_key(event->comm, event->partner, event->tag));
     receiving->inlet = inlet;
+    if (UNLIKELY(rank->lost_postings))
+        inlet->disturbed = true;
     if (!receiving->receive.is_probe) {
         if (tally_resume(&inlet->tally, scene))
             queue_reset(scene, inlet);
         inlet->tally.count++;
         inlet->tally.sum += event_tag_hash(event->tag);
+        if (UNLIKELY(receiving->role == RECEIVING_CARRIED))
+            judge_carried(receiving);
     } else if (inlet->tally.gaps != scene->thread->gaps) {
         cast_doubt(receiving);
     }
@@ -223,8 +236,10 @@ void receives_interrupt(struct matcher *matcher, struct rank_state *rank, uint32
         next = pending->next;
         if (pending->receive.post.location != location || pending->role == RECEIVING_ABANDONED)
             continue;
-        for (struct receiving *held = pending->held; held; held = held->next)
+        for (struct receiving *held = pending->held; held; held = held->next) {
             cast_doubt(held);
+            held->inlet->disturbed = true;
+        }
         table_remove(&rank->requests, &pending->request.entry);
         forget(matcher, rank, pending);
     }
