@@ -1,19 +1,13 @@
 """Writes and reads OTF2 archives with the OTF2 library's own Python bindings."""
 
-import json
 from collections import Counter
 
 import _otf2 as lib
 import otf2
 
-from harness import ranktrace, run
+from harness import run
 
 UNDEFINED = 2**32 - 1
-
-
-def dump(trace, *flags):
-    lines = ranktrace("dump", trace, "--format", "jsonl", *flags).stdout.splitlines()
-    return json.loads(f"[{','.join(lines)}]")
 
 
 def of_kind(events, *kinds):

@@ -1,12 +1,11 @@
 """Builds the programs of tests/programs/regions as a user would, and reads call trees."""
 
-import json
 import struct
 import tarfile
 import xml.etree.ElementTree as xml
 from collections import Counter
 
-from harness import BUILD, ROOT, ranktrace, run
+from harness import BUILD, ROOT, dump, ranktrace, run
 
 INSTRUMENT = "-finstrument-functions"
 
@@ -18,16 +17,11 @@ def build(folder, compiler, source, *flags, name=None):
     return output
 
 
-def events(trace):
-    return [json.loads(line)
-            for line in ranktrace("dump", trace, "--format", "jsonl").stdout.splitlines()]
-
-
 def paths_in_events(trace):
     """The visits of each call path, as "main/solve", over all threads."""
     visits = Counter()
     stacks = {}
-    for event in events(trace):
+    for event in dump(trace):
         stack = stacks.setdefault((event["rank"], event["thread"]), [])
         if event["event"] == "enter":
             stack.append(event["region"])

@@ -66,6 +66,12 @@ def ranktrace_json(*arguments, **options):
     return json.loads(ranktrace(*arguments, "--json", **options).stdout)
 
 
+def dump(trace, *flags):
+    """A trace's events, or what else the flags ask for."""
+    lines = ranktrace("dump", trace, "--format", "jsonl", *flags).stdout.splitlines()
+    return json.loads(f"[{','.join(lines)}]")
+
+
 def record(trace, *command, flags=(), **options):
     """Records a command into `trace`, without the closing summary."""
     return ranktrace("record", "--no-report", "-o", trace, *flags, "--", *command, **options)

@@ -1,13 +1,12 @@
 """Reads a trace back through `dump`, as calls, and holds the rules that every trace obeys."""
 
 import functools
-import json
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import mpirun, program, ranktrace, ranktrace_json, record
+from harness import dump, mpirun, program, ranktrace, ranktrace_json, record
 
 ANY, NO_PEER, ROOT_HERE = "any", None, "root"
 
@@ -23,11 +22,6 @@ BRIEF = {
 # For each kind that starts a request, the kind that completes it.
 COMPLETION = {"send": "send_done", "recv_post": "recv", "collective_start": "collective_done",
               "rma": "request_done", "io": "request_done"}
-
-
-def dump(trace, *flags):
-    lines = ranktrace("dump", trace, "--format", "jsonl", *flags).stdout.splitlines()
-    return json.loads(f"[{','.join(lines)}]")
 
 
 def definitions(trace, kind):

@@ -1,9 +1,9 @@
 """ranktrace.h in a program without MPI, and pauses in one with."""
 
 import pytest
-from call_trees import INSTRUMENT, build, calls, events, paths_in_events
+from call_trees import INSTRUMENT, build, calls, paths_in_events
 from cubex import Report
-from harness import BUILD, mpirun, ranktrace, ranktrace_json, record, run
+from harness import BUILD, dump, mpirun, ranktrace, ranktrace_json, record, run
 from perfetto import Trace
 from recording import definitions
 
@@ -40,7 +40,7 @@ def test_regions_nest_in_any_thread_and_know_their_place(play):
     trace, done = play("nested")
     assert done.stdout == "1\n"
     assert paths_in_events(trace) == {"step": 3, "step/part 0": 2, "step/part 1": 1, "work": 2}
-    step = next(event for event in events(trace) if event.get("region") == "step")
+    step = next(event for event in dump(trace) if event.get("region") == "step")
     # The other thread had the first event, and is still not the main one.
     assert (step["file"], step["line"], step["thread"]) == ("solver.c", 12, 0)
     report = ranktrace_json("report", trace)
@@ -70,7 +70,7 @@ def test_a_wrong_filter_is_refused_before_the_job_starts(tmp_path, text, message
 
 
 def counter_values(trace):
-    return [(event["counter"], event["value"]) for event in events(trace)
+    return [(event["counter"], event["value"]) for event in dump(trace)
             if event["event"] == "counter"]
 
 
@@ -152,7 +152,7 @@ def test_messages_match_after_ranks_have_paused_at_different_times(tmp_path, fam
     program = build(tmp_path, f"mpicc.{family}", "exchange.c", "-w")
     trace = tmp_path / "trace"
     record(trace, *mpirun(2, family), program, "pause")
-    sizes = {kind: [event["bytes"] // 4 for event in events(trace) if event["event"] == kind]
+    sizes = {kind: [event["bytes"] // 4 for event in dump(trace) if event["event"] == kind]
              for kind in ("send", "recv")}
     assert sizes == {"send": [0, 1, 5, 6, 7, 8, 9, 10, 11, 0],
                      "recv": [0, 1, 2, 3, 8, 9, 10, 11, 0]}

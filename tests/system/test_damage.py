@@ -7,8 +7,8 @@ from collections import namedtuple
 
 import pytest
 from actor import ROOM, Job
-from harness import ranktrace, ranktrace_json
-from recording import Recording, definitions, dump
+from harness import dump, ranktrace, ranktrace_json
+from recording import Recording, definitions
 
 RANKS, MESSAGES, SEAL_EVERY = 3, 1500, 100
 # From docs/format.md.

@@ -8,8 +8,8 @@ import time
 
 import pytest
 from actor import ROOM, check_no_step_is_lost, signal_all, size_on_disk, wait_until
-from harness import RANKTRACE, program, ranktrace, ranktrace_json
-from recording import dump, region_calls, report_text
+from harness import RANKTRACE, dump, program, ranktrace, ranktrace_json
+from recording import region_calls, report_text
 
 MIB = 1 << 20
 STEPS = 1_000_000

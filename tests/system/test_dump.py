@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from archives import Archive, dump, of_kind, pick
-from harness import RANKTRACE, ranktrace, sample
+from archives import Archive, of_kind, pick
+from harness import RANKTRACE, dump, ranktrace, sample
 
 NAMES = ['say "hi", all', "two\nlines", "=1+1", "-2", " @x", "tab\there\\", "\x1b[31m", "größe",
          "bad~~~bytes"]

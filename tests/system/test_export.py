@@ -8,8 +8,8 @@ import time
 import _otf2 as lib
 import pytest
 
-from archives import Archive, dump, library_counts, of_kind, pick
-from harness import RANKTRACE, finish, ranktrace, ranktrace_json, sample, start
+from archives import Archive, library_counts, of_kind, pick
+from harness import RANKTRACE, dump, finish, ranktrace, ranktrace_json, sample, start
 
 FORMATS = ["otf2", "rtrace"]
 FACTS = ("rank thread time_s event region site function operation count duration_s bytes received "

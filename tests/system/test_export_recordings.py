@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from archives import dump, library_counts, of_kind, pick
-from harness import mpirun, ranktrace, ranktrace_json, record
+from archives import library_counts, of_kind, pick
+from harness import dump, mpirun, ranktrace, ranktrace_json, record
 from recording import recorded
 
 CALLS = "rank thread time_s event region site function file line module offset count duration_s"

@@ -9,8 +9,8 @@ import zlib
 import _otf2 as lib
 import pytest
 
-from archives import UNDEFINED, Archive, dump, of_kind
-from harness import ranktrace, ranktrace_json, refused_within_memory
+from archives import UNDEFINED, Archive, of_kind
+from harness import dump, ranktrace, ranktrace_json, refused_within_memory
 from paraver import (composed, event, events_of, histogram, state, timeline, write_trace,
                      write_view)
 

@@ -8,8 +8,8 @@ import _otf2 as lib
 import otf2
 import pytest
 
-from archives import UNDEFINED, Archive, dump, of_kind, pick
-from harness import ranktrace, ranktrace_json, sample
+from archives import UNDEFINED, Archive, of_kind, pick
+from harness import dump, ranktrace, ranktrace_json, sample
 
 # From the samples' README: locations, enters, messages, bytes.
 SAMPLES = {

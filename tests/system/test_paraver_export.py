@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from archives import dump, of_kind, pick
-from harness import ranktrace, ranktrace_json, sample, synth
+from archives import of_kind, pick
+from harness import dump, ranktrace, ranktrace_json, sample, synth
 from paraver import (MPI_TYPES, cells, event, events_of, export, paramedir, read_trace, state,
                      write_trace, write_view)
 

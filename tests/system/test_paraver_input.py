@@ -8,8 +8,8 @@ import shutil
 
 import pytest
 
-from archives import dump, of_kind, pick
-from harness import ranktrace, ranktrace_json, sample
+from archives import of_kind, pick
+from harness import dump, ranktrace, ranktrace_json, sample
 from paraver import call, event, message, state, write_trace
 
 POINT, COLLECTIVE, OTHER = 50000001, 50000002, 50000003

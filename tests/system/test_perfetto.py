@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from archives import Archive, dump, of_kind
-from harness import ranktrace, record, sample, synth
+from archives import Archive, of_kind
+from harness import dump, ranktrace, record, sample, synth
 from perfetto import Trace
 
 

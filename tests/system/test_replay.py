@@ -7,9 +7,9 @@ import re
 import subprocess
 
 import pytest
-from archives import Archive, dump, of_kind
-from harness import (RANKTRACE, mpirun, program, ranktrace, ranktrace_json, record, run, sample,
-                     synth)
+from archives import Archive, of_kind
+from harness import (RANKTRACE, dump, mpirun, program, ranktrace, ranktrace_json, record, run,
+                     sample, synth)
 from pytest import approx
 from replays import example, one_message
 

@@ -7,8 +7,8 @@ import tarfile
 import xml.etree.ElementTree as xml
 
 import pytest
-from harness import ROOT, ranktrace, ranktrace_json, refused_within_memory
-from recording import definitions, dump
+from harness import ROOT, dump, ranktrace, ranktrace_json, refused_within_memory
+from recording import definitions
 from test_format import WHOLE_PROCESS, ZSTD, checksum
 
 EVENTS, DEFINITIONS, STATE = 1, 2, 3
