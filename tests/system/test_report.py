@@ -192,4 +192,5 @@ def test_the_summary_of_a_recording(tmp_path, steps, analysed):
     assert_fits_a_screen(summary.replace(f"{tmp_path}/", ""), 24)
     assert re.search(rf"MPI_Sendrecv +{steps:,} ", summary)
     assert ("For findings" not in summary) == analysed
+    assert '"before X"' not in summary or summary.count("before") > 1, "a needless legend"
     assert re.search(r"ranktrace report '.*my run'$", summary)

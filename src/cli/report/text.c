@@ -24,7 +24,9 @@ static bool names_by_next_call(const struct figures *figures)
 
 static void say_legend(struct page *page, const struct figures *figures, bool cut)
 {
-    bool between = names_by_next_call(figures);
+    static const char word[] = "before";
+    bool between = names_by_next_call(figures) &&
+                   memmem(page->text.data, page->text.size, word, strlen(word));
     if (cut || between)
         page_say(page, "", "(%s%s%s)",
                  !between ? ""
@@ -135,8 +137,7 @@ static void compose_brief(struct page *page, const struct figures *figures, size
     tabulate_calls(page, figures, rows);
     if (!figures->study->analysis || (!figures->uses_mpi && !figures->study->tasks.all.count))
         tabulate_places(page, figures, rows);
-    if (figures->study->findings.list.count)
-        say_legend(page, figures, false);
+    say_legend(page, figures, false);
 }
 
 void report_print_brief(FILE *out, const struct figures *figures)
