@@ -5,6 +5,13 @@
 #include "keeper/binary.h"
 #include "keeper/launch.h"
 
+enum linkage {
+    LINKAGE_UNKNOWN, /* no executable, or one that does not mention MPI */
+    LINKAGE_SHARED_MPI,
+    LINKAGE_STATIC_MPI,
+    LINKAGE_STATIC /* it loads no library at all */
+};
+
 static bool has_interpreter(Elf *elf)
 {
     GElf_Phdr part;
@@ -27,7 +34,7 @@ static bool needs_mpi(const char *name, const GElf_Sym *symbol)
            strncasecmp(name + (name[0] == 'P'), "MPI_Init", strlen("MPI_Init")) == 0;
 }
 
-enum linkage linkage_of(const char *path)
+static enum linkage linkage_of(const char *path)
 {
     struct binary binary;
     if (!binary_open(&binary, path))

@@ -3,15 +3,6 @@
 
 #include "base/bytes.h"
 
-enum linkage {
-    LINKAGE_UNKNOWN, /* no executable, or one that does not mention MPI */
-    LINKAGE_SHARED_MPI,
-    LINKAGE_STATIC_MPI,
-    LINKAGE_STATIC /* it loads no library at all */
-};
-
-enum linkage linkage_of(const char *path);
-
 /* Whether a word of the command is a program that cannot be recorded; appends why. */
 bool linkage_explain_static(char *const *command, struct buffer *text);
 

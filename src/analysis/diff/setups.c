@@ -76,7 +76,7 @@ static void note_library(struct setup *setup, const char *path, const char *buil
 static void note_property(struct setup *setup, const struct property *property, uint32_t rank)
 {
     /* That is chance, not setup. */
-    if (strncmp(property->name, RAN_ON, strlen(RAN_ON)) == 0)
+    if (text_starts_with(property->name, RAN_ON))
         return;
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         size_t length = strlen(known[i].prefix);
@@ -99,7 +99,7 @@ static void read_setup(struct setup *setup, const struct trace *trace, bool with
         note(setup, CHANGE_RUN, "launch", trace->command, 0);
     for (uint32_t id = 0; id < trace->ranks.count; id++) {
         const struct rank *rank = &trace->ranks.items[id];
-        if (rank->node != NONE && rank->fate != RANK_MISSING)
+        if (rank->fate != RANK_MISSING)
             note(setup, CHANGE_HOSTS, "nodes", trace->nodes.items[rank->node].name, id);
         for (uint32_t i = 0; i < rank->property_count && with_properties; i++)
             note_property(setup, &rank->properties[i], id);

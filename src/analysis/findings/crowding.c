@@ -32,7 +32,7 @@ void find_crowding(const struct trace *definitions, struct buffer *text)
     struct map seen = {0};
     for (size_t i = 0; i < definitions->ranks.count; i++) {
         const struct rank *rank = &definitions->ranks.items[i];
-        if (rank->node == NONE || rank->fate == RANK_MISSING)
+        if (rank->fate == RANK_MISSING)
             continue;
         loads[rank->node].ranks++;
         loads[rank->node].cpus += add_cpus(&seen, rank->node, rank_property(rank, "cpus"));

@@ -48,9 +48,7 @@ static size_t collect_slow_nodes(const struct blame *blame, struct component *sl
     const struct trace *definitions = blame->breakdown->definitions;
     struct component *nodes = NEW(struct component, definitions->nodes.count);
     for (size_t i = 0; i < member_count(blame); i++)
-        if (definitions->ranks.items[member(blame, i)].node != NONE)
-            ARRAY_PUSH(nodes[definitions->ranks.items[member(blame, i)].node].ranks,
-                       member(blame, i));
+        ARRAY_PUSH(nodes[definitions->ranks.items[member(blame, i)].node].ranks, member(blame, i));
     double *means = NEW(double, definitions->nodes.count + 1);
     size_t used = 0;
     for (size_t node = 0; node < definitions->nodes.count; node++)
@@ -66,7 +64,7 @@ static size_t collect_slow_nodes(const struct blame *blame, struct component *sl
     }
     for (size_t i = 0; i < member_count(blame); i++) {
         uint32_t node = definitions->ranks.items[member(blame, i)].node;
-        if (node != NONE && nodes[node].shown)
+        if (nodes[node].shown)
             ARRAY_PUSH(slow->ranks, member(blame, i));
     }
     free(means);
