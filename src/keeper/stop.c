@@ -69,20 +69,22 @@ static void read_lines(struct requests *requests, const uint8_t *data, size_t si
     text_free(&text);
 }
 
-/* Any contents stop the recording, but a job is ended only by the word for that. */
+/* Any contents stop the recording, even too many to read, but a job is ended only by the word for
+ * that. */
 static struct requests read_requests(const char *trace, const struct settings *settings)
 {
     struct requests requests = {0};
     struct buffer contents = {0};
     char path[PATH_MAX];
     if (path_format(path, "%s/" STOP_FILE, trace) &&
-        (file_load(path, LONGEST_REQUESTS, &contents) || errno == EFBIG) && contents.size) {
+        (file_load(path, LONGEST_REQUESTS, &contents) ? contents.size > 0 : errno == EFBIG)) {
         size_t zeros = 0;
         while (zeros < contents.size && !contents.data[zeros])
             zeros++;
         requests.stop = true;
         requests.end_job = settings->exit_on_stop || zeros == ZEROS_FOR_EXIT;
-        read_lines(&requests, contents.data + zeros, contents.size - zeros);
+        if (zeros < contents.size)
+            read_lines(&requests, contents.data + zeros, contents.size - zeros);
     }
     buffer_free(&contents);
     return requests;

@@ -66,6 +66,7 @@ STOP_REQUESTS = {
     "an empty line of Windows": (b"\r\n", False),
     "two bytes": (b"1\n", False),
     "another word": (b"exiting soon\n", False),
+    "more than is read": (b"x" * 2**21, False),
     "a full disk's continue": (b"\0", False),
     "a full disk's exit": (b"\0\0", True),
     "words after a full disk": (b"\0exit\n", True),
