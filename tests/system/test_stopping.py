@@ -1,12 +1,13 @@
 """`stop`, stop files, and the variables of Intel's collector."""
 
+import re
 import signal
 import time
 
 import pytest
 from actor import FOR_EVER, check_no_step_is_lost, recorded_steps, wait_until
 from call_trees import build
-from harness import RANKTRACE, finish, ranktrace, ranktrace_json, start
+from harness import RANKTRACE, finish, mpirun, program, ranktrace, ranktrace_json, run, start
 from recording import Recording, report_text
 
 PACED = f"pace:1000 {FOR_EVER}"
@@ -39,6 +40,19 @@ def test_an_empty_stop_file_at_a_relative_path_does_the_same(start_job, tmp_path
     job = start_job(2, PACED, flags=["--stop-file", "STOP"], per_rank=True)
     check_the_job_goes_on_untraced(job, (tmp_path / "STOP").touch)
     assert f"{tmp_path}/STOP" in job.said
+
+
+def test_a_node_looks_for_each_stop_file_once_a_second_whatever_its_ranks(tmp_path):
+    watched = [tmp_path / "STOP", tmp_path / "run.rtrace" / "stop"]
+    run("strace", "-f", "--seccomp-bpf", "-ttt", "-o", "looks", "-e", "trace=%file",
+        *(f"-P{path}" for path in watched), *mpirun(4), RANKTRACE, "record", "-o", "run.rtrace",
+        "--stop-file", "STOP", "--", program("actor"), "pace:100000", "steps:35", cwd=tmp_path)
+    looks = (tmp_path / "looks").read_text()
+    keeper = re.findall(rf'(?m)^(\d+) .*"{watched[0]}"', looks)[-1]
+    for path in watched:
+        pids, times = zip(*re.findall(rf'(?m)^(\d+) +(\S+) .*"{path}"', looks))
+        assert 2 <= pids.count(keeper) <= float(times[-1]) - float(times[0]) + 2
+        assert len(pids) - pids.count(keeper) <= 2 * 4  # as the ranks start
 
 
 @pytest.mark.parametrize("way", ["command", "flag", "variable"])
