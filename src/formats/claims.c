@@ -1,7 +1,7 @@
 #include "formats/claims.h"
 
-#include "base/units.h"
 #include "base/memory.h"
+#include "base/units.h"
 
 enum {
     THREADS_OF_ANY_FILE = 1 << 16,
@@ -31,7 +31,8 @@ static bool check(uint64_t count, uint64_t most, uint64_t room, const char *what
 bool claims_check_threads(uint64_t count, uint64_t file_bytes, struct error *error)
 {
     return count <= THREADS_OF_ANY_FILE ||
-           check(count, MIN(THREADS_OF_ANY_FILE + file_bytes / BYTES_A_THREAD, MOST_THREADS_OF_A_FILE),
+           check(count,
+                 MIN(THREADS_OF_ANY_FILE + file_bytes / BYTES_A_THREAD, MOST_THREADS_OF_A_FILE),
                  memory_limit() / MEMORY_A_THREAD, "threads or nodes", error);
 }
 
@@ -39,5 +40,6 @@ bool claims_check_members(uint64_t count, uint64_t file_bytes, struct error *err
 {
     return count <= MEMBERS_OF_ANY_FILE ||
            check(count, MIN(MEMBERS_OF_ANY_FILE + file_bytes * MEMBERS_A_BYTE, MOST_MEMBERS),
-                 memory_limit() / MEMORY_A_MEMBER, "members of communicators and topologies", error);
+                 memory_limit() / MEMORY_A_MEMBER, "members of communicators and topologies",
+                 error);
 }

@@ -8,6 +8,12 @@
 
 #include <cmocka.h>
 
+#ifdef __clang_analyzer__
+/* cmocka leaves a failed test by longjmp, which its header does not declare. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,readability-*) */
+void _fail(const char *file, int line) __attribute__((noreturn));
+#endif
+
 /* A path in a folder that is removed when the test program ends. The caller frees it. */
 char *scratch_path(const char *name);
 
