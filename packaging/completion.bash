@@ -11,14 +11,21 @@ _ranktrace() {
         fi
         return
     done
+    # Bash makes three words of --option=value.
+    if [[ $word == = ]]; then
+        word=""
+    elif [[ $before == = ]]; then
+        before=${COMP_WORDS[COMP_CWORD - 2]}
+    fi
     if ((COMP_CWORD == 1)) || [[ $before == help ]]; then
         offered="--help --version $("$tool" --help 2>/dev/null | sed -nE 's/^  ([a-z]+)  .*/\1/p')"
     elif [[ $word == -* ]]; then
         offered="--help $("$tool" "${COMP_WORDS[1]}" --help 2>/dev/null |
             sed -nE 's/^  (-[a-zA-Z], )?(--[a-z-]+).*/\2/p')"
-    elif [[ $before =~ ^--[a-z-]+$ ]]; then
+    elif [[ $before =~ ^--?[a-z-]+$ ]]; then
         offered=$("$tool" "${COMP_WORDS[1]}" --help 2>/dev/null |
-            sed -nE "s/^  (-[a-zA-Z], )?$before ([a-z0-9-]+(\|[a-z0-9-]+)+).*/\2/p" | tr '|' ' ')
+            sed -nE "s/^  ((-., )?$before|$before, [a-z-]+) ([a-z0-9-]+(\|[a-z0-9-]+)+).*/\3/p" |
+            tr '|' ' ')
     elif ((COMP_CWORD == 2)); then
         offered=$("$tool" "$before" --help 2>/dev/null |
             sed -nE 's/^  ranktrace [a-z]+ ([a-z0-9]+(\|[a-z0-9]+)+) .*/\1/p' | tr '|' ' ')

@@ -27,19 +27,21 @@ function section(title) {
 /^```/ {
     if (inside) {
         section("SEE ALSO")
-        print (name == "ranktrace" ? "ranktrace\\-COMMAND(1)" : "ranktrace(1)") \
-            ", and the manual in share/doc/ranktrace." > page
+        print (name == "ranktrace" ? others : "ranktrace(1), ") \
+            "and the manual in share/doc/ranktrace of the installation." > page
         close(page)
     }
     inside = !inside
     next
 }
 
-!inside || /^$/ { next }
+!inside { next }
+/^$/ { after_gap = 1; next }
 
 first {
     summary = $0
     sub(/^ranktrace( [a-z]+:)? /, "", summary)
+    sub(/\.$/, "", summary)
     print ".TH " toupper(name) " 1 \"\" \"ranktrace " version "\"\n.nh\n.ad l" > page
     print ".SH NAME\n" name " \\- " escaped(summary) > page
     first = 0
@@ -51,13 +53,24 @@ first {
 /^Example:$/ { section("EXAMPLE"); next }
 /^[A-Z][a-z]+:$/ && current != "DESCRIPTION" { section(toupper(substr($1, 1, length($1) - 1))); next }
 
-# Descriptions keep their lines, as some are tables.
 /^[^ ]/ && current != "DESCRIPTION" {
     section(current == "EXAMPLE" ? "NOTES" : "DESCRIPTION")
     current = "DESCRIPTION"
-    print ".nf" > page
+    after_gap = 0
 }
-current == "DESCRIPTION" { print escaped($0) > page; next }
+
+# A line with two blanks in a row belongs to a table, and stays as it is. Others are filled.
+current == "DESCRIPTION" {
+    if (after_gap)
+        print ".PP" > page
+    is_row = $0 ~ /  /
+    if (verbatim != is_row)
+        print (verbatim ? ".fi" : ".nf") > page
+    verbatim = is_row
+    after_gap = 0
+    print escaped($0) > page
+    next
+}
 verbatim { print escaped(substr($0, 3)) > page; next }
 
 # An option or a command, and what it does.
@@ -66,6 +79,8 @@ verbatim { print escaped(substr($0, 3)) > page; next }
     gap = index(line, "  ")
     print (current == "OPTIONS" ? ".TP" : ".TP 11") > page
     print "\\fB" escaped(gap ? substr(line, 1, gap - 1) : line) "\\fR" > page
+    if (name == "ranktrace")
+        others = others "ranktrace\\-" $1 "(1), "
     $0 = gap ? substr(line, gap) : ""
 }
 

@@ -96,11 +96,14 @@ def test_the_module_file_gives_the_tool_its_manual_and_the_python_package(folder
     [module] = (prefix / "share" / "modulefiles" / "ranktrace").iterdir()
     (folder / "site" / "ranktrace" / module.name).symlink_to(module)
     found = as_user(folder, "bash", "-ec", f"""
+        unset MANPATH XDG_DATA_DIRS
         source /usr/share/modules/init/bash
         module use {folder}/site
         module load ranktrace
         command -v ranktrace
         man -w ranktrace-record
+        manpath -q | grep -qE '(^|:)/usr/share/man(:|$)'
+        [[ $XDG_DATA_DIRS == {prefix}/share:/usr/local/share:/usr/share ]]
         python3 -Bc 'import ranktrace; print(ranktrace.__file__)'""").stdout.split()
     assert len(found) == 3 and all(path.startswith(f"{prefix}/") for path in found)
 
@@ -115,10 +118,22 @@ def test_each_command_has_a_man_page_with_all_its_options(prefix):
             <= words and "EXAMPLE" in words
 
 
+def test_man_pages_fill_their_prose_and_name_each_other(prefix):
+    def shown(name):
+        return run("groff", "-man", "-Tascii", "-P-cbou", "-rLL=78n",
+                   prefix / "share" / "man" / "man1" / f"{name}.1").stdout
+
+    assert re.findall(r"ranktrace-(\w+)\(1\)", shown("ranktrace")) == COMMANDS
+    assert max(map(len, shown("ranktrace-record").splitlines())) <= 78
+    assert re.search(r"(?m)^ +linear {14}rank after rank", shown("ranktrace-place"))
+
+
 @pytest.mark.parametrize("typed, offered", [
     ("rec", ["record"]), ("record --when", ["--when-full"]),
     ("cal", ["calibrate"]), ("synth all", ["alltoall", "allreduce"]),
-    ("record --on-stop ''", ["continue", "exit"]), ("record -- mpirun --", [])])
+    ("record --on-stop ''", ["continue", "exit"]), ("record -- mpirun --", []),
+    ("export x --format = p", ["paraver", "perfetto"]), ("score x -s v", ["visits"]),
+    ("replay x --model =", ["loggp", "packet"])])
 def test_bash_completes_commands_options_and_choices(prefix, typed, offered):
     done = run("bash", "-c", f"""
         source {prefix}/share/bash-completion/completions/ranktrace
