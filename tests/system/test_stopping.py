@@ -142,6 +142,14 @@ def test_a_stop_file_in_another_letter_case_gets_a_message(start_job, tmp_path):
     assert ranktrace_json("report", job.trace)["complete"]
 
 
+def test_stop_says_when_it_ends_the_job_unasked(start_job):
+    job = start_job(1, PACED, flags=["--on-stop", "exit"])
+    job.wait_for_steps(1)
+    assert "the job end" in ranktrace("stop", job.trace).stderr
+    job.finish(None)
+    assert not ranktrace_json("report", job.trace)["complete"]
+
+
 def test_stopping_a_finished_recording_changes_nothing(start_job):
     job = start_job(1, "steps:3")
     job.finish()
