@@ -9,8 +9,11 @@
 
 enum {
     COLUMN_GAP = 2,
-    NARROWEST_CUT = 16
+    NARROWEST_CUT = 16,
+    SHORTEST_HEAD = 4
 };
+
+#define CUT_MARK ".."
 
 static char *format_text(const char *format, va_list arguments)
 {
@@ -137,20 +140,40 @@ void table_cells(struct text_table *table, const char *format, ...)
     free(row);
 }
 
-/* The end of a name says the most, as it has the source line. */
+/* Where a text that must lose its middle goes on: with a whole word, if one starts near. The
+ * end of a name says the most, as it has the source line. */
+static const char *find_tail(const char *text, size_t room)
+{
+    const char *tail = text + bytes_of(text, width_of(text) - (room - room / 4));
+    const char *earlier = memrchr(text, ' ', (size_t)(tail - text));
+    if (earlier && width_of(earlier + 1) + SHORTEST_HEAD <= room)
+        return earlier + 1;
+    const char *later = strchr(tail, ' ');
+    return later && width_of(later + 1) >= room / 2 ? later + 1 : tail;
+}
+
+/* The bytes of its head, which also ends with a whole word if it has one. */
+static size_t find_head(const char *text, size_t room)
+{
+    size_t size = bytes_of(text, room);
+    const char *blank = memrchr(text, ' ', size + 1);
+    return blank ? (size_t)(blank - text) : size;
+}
+
 static void put_cell(struct page *page, const char *text, size_t width, char layout)
 {
-    size_t own = width_of(text);
-    if (own > width) {
-        size_t head = width / 4;
-        put_text(page, text, bytes_of(text, head));
-        put_text(page, "..", 2);
-        text += bytes_of(text, own - (width - head - 2));
-        own = width;
+    char *cut = NULL;
+    if (width_of(text) > width) {
+        size_t room = width - strlen(CUT_MARK);
+        const char *tail = find_tail(text, room);
+        size_t head = find_head(text, room - width_of(tail));
+        text = cut = memory_format("%.*s" CUT_MARK "%s", (int)head, text, tail);
     }
+    size_t own = width_of(text);
     put_blanks(page, layout == 'r' ? width - own : 0);
     put_text(page, text, strlen(text));
     put_blanks(page, COLUMN_GAP + (layout == 'r' ? 0 : width - own));
+    free(cut);
 }
 
 void page_add_table(struct page *page, struct text_table *table)

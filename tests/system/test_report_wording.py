@@ -72,6 +72,17 @@ def test_five_findings_and_a_crash_fit_a_screen(tmp_path, padding):
     assert ranktrace("report", anchor, "--all").stdout.count("Try: ") == 5
 
 
+def test_a_long_name_loses_whole_words(tmp_path):
+    words = [f"{letter}{'é' * 8}" for letter in "abcdefghijkl"]
+    play = Play(tmp_path, 2)
+    play.spend(0, " ".join(words), 10 * MS)
+    play.message(0, 1)
+    text = ranktrace("report", play.finish()).stdout
+    head, tail = re.search(r"(?m)^(aé.*)\.\.(.*?)  ", text).groups()
+    assert head.split() == words[:len(head.split())]
+    assert tail.split() == words[-len(tail.split()):]
+
+
 def test_a_death_is_not_dated_to_the_end_of_an_interval(tmp_path):
     play = Play(tmp_path, 2)
     play.spend(0, "work", 10 * MS)
