@@ -322,7 +322,8 @@ void status_print(FILE *out, const struct standstill *standstill)
     buffer_print(&text, "%s after %s", standstill->running ? "running" : "ended",
                  units_time(standstill->news).text);
     if (age >= 0)
-        buffer_print(&text, "; this news is %s old", units_time(age).text);
+        buffer_print(&text, standstill->running ? "; this news is %s old" : ", %s ago",
+                     units_time(age).text);
     page_say(&page, "", "%s: %zu rank%s on %zu node%s, %s", trace->path, trace->ranks.count,
              plural(trace->ranks.count), trace->nodes.count, plural(trace->nodes.count),
              buffer_text(&text));

@@ -1,5 +1,6 @@
 """What `status` says of running and dead jobs, and --hang-timeout."""
 
+import re
 import shutil
 import signal
 import sys
@@ -33,6 +34,9 @@ def test_a_deadlock_shows_its_cycle_while_it_lasts_and_afterwards(start_job, fam
         assert column(status, "waits_for") == [[1], [3], [1], [2]]
         assert status["deadlock"] == [1, 2, 3]
     assert column(job.status(), "site")[1] == line_of("MPI_Ssend")
+    assert "this news is" in " ".join(text.split())
+    assert re.search(r"ended after [^,]+, [^,]+ ago ",
+                     " ".join(ranktrace("status", job.trace).stdout.split()))
 
 
 def test_a_wildcard_that_a_free_rank_could_serve_is_no_deadlock(start_job):
