@@ -27,9 +27,17 @@ void cli_say(const char *format, ...)
     fprintf(stderr, "ranktrace: %s\n", text);
 }
 
+/* Text that was pasted from a web page is often refused for a character that nobody can see. */
+static const char *remark_on(const char *complaint)
+{
+    return strstr(complaint, "\xc2\xa0") && !strstr(complaint, "no-break")
+               ? " (that has a no-break space, U+00A0, which only looks like a blank)"
+               : "";
+}
+
 int cli_fail(const struct error *error)
 {
-    cli_say("%s", error->message);
+    cli_say("%s%s", error->message, remark_on(error->message));
     return STATUS_FAILED;
 }
 
@@ -59,7 +67,7 @@ void cli_usage_error(const struct command *command, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    cli_say("%s; see 'ranktrace %s --help'", text, command->name);
+    cli_say("%s%s; see 'ranktrace %s --help'", text, remark_on(text), command->name);
     exit(STATUS_USAGE);
 }
 

@@ -66,6 +66,13 @@ def test_running_out_of_memory_names_the_limit(tmp_path):
     assert "memory" in line and "4.00 MiB" in line and os.listdir(tmp_path) == ["t"]
 
 
+def test_a_pasted_no_break_space_is_named(ring, tmp_path):
+    (tmp_path / "net").write_text("LPGROUPS\u00a0{ }\n")
+    assert "no-break" in ranktrace("replay", ring, "--network", tmp_path / "net", status=1).stderr
+    assert "no-break" in ranktrace("report", ring, "--jobs\u00a02", status=2).stderr
+    assert "no-break" not in ranktrace("report", ring, "--jobs 2", status=2).stderr
+
+
 def test_a_message_steers_no_terminal():
     assert " ?[2J" in ranktrace("check", "\x1b[2J", status=1).stderr
 
