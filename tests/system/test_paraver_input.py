@@ -104,6 +104,12 @@ def test_labels_count_however_they_were_saved(save, tmp_path):
     assert report["per_rank"][0]["host"] == "n07"
 
 
+def test_a_tab_may_separate_the_file_and_module_of_a_line(tmp_path):
+    path = write_trace(tmp_path, call(1, 50000002, 8, 0, 1000, 80000001, 3),
+                       pcf="EVENT_TYPE\n0\t80000001\tL\nVALUES\n3\t71\t(a.F90,\tapp)\n")
+    assert ("a.F90", 71, "app") in pick(dump(path), "file line module")
+
+
 @pytest.mark.parametrize("save, words", [
     (lambda text: text.encode("utf-16"), "UTF-16"),
     (lambda text: text.encode("utf-16le"), "UTF-16"),

@@ -174,7 +174,7 @@ static struct site describe_caller(struct reader *reader, uint32_t level, const 
         return site;
     *end = 0;
     char *comma = strrchr(file, ',');
-    if (comma && comma[1] == ' ') {
+    if (comma && (comma[1] == ' ' || comma[1] == '\t')) {
         *comma = 0;
         site.module = comma + 2;
     }
