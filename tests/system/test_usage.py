@@ -58,6 +58,13 @@ def test_too_many_ranks_are_refused_before_memory_is_taken(tmp_path):
         "-o", tmp_path / "t", status=2)
 
 
+@pytest.mark.parametrize("words", ["report", "replay --network torus"])
+def test_no_more_threads_start_than_there_are_ranks(ring, words):
+    """The stacks of 256 would not fit."""
+    run("sh", "-c", 'ulimit -v 1000000 && exec "$@"', "sh", RANKTRACE, *words.split(), ring,
+        "--jobs", 256)
+
+
 def test_running_out_of_memory_names_the_limit(tmp_path):
     trace = synth(tmp_path / "t", "halo3d", 1024, 2)
     done = run("sh", "-c", 'ulimit -d 4096 && exec "$@"', "sh", RANKTRACE, "export", trace,

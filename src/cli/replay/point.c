@@ -123,7 +123,7 @@ static uint32_t thread_count(const struct point *point)
 {
     cpu_set_t allowed;
     if (point->request->threads)
-        return point->request->threads;
+        return MAX(MIN(point->request->threads, point->workload->ranks), 1);
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return 1;
     return MAX(MIN(point->workload->ranks / RANKS_PER_THREAD, (uint32_t)CPU_COUNT(&allowed)), 1);
