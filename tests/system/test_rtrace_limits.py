@@ -128,6 +128,13 @@ def test_thousands_of_ranks_may_lack_the_other_side_of_an_intercommunicator(tmp_
     assert [comm["members"][0] for comm in definitions(tmp_path / "t", "comm")] == [*range(ranks)]
 
 
+def test_one_rank_may_be_all_that_is_left_of_a_large_job(tmp_path):
+    ranks = 300_000
+    (tmp_path / "t").write_bytes(
+        process(*(comm(number, ranks) for number in range(20)), size=ranks) + events(ENTER + LEAVE))
+    assert [event["kind"] for event in dump(tmp_path / "t", "--ranks", 0)] == ["enter", "leave"]
+
+
 def test_regions_may_nest_as_deep_as_the_limit(tmp_path):
     (tmp_path / "t").write_bytes(process() + events(ENTER * 1024 + LEAVE * 1024))
     assert len(dump(tmp_path / "t")) == 2048

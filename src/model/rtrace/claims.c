@@ -3,11 +3,13 @@
 #include "model/rtrace/reader.h"
 
 enum {
-    GRANTED_A_BYTE = 1024
+    GRANTED_A_BYTE = 1024,
+    PART_OF_MEMORY = 8
 };
 
 #define UNPACKED_ANYWAY (8 * MIB)
-#define CLAIMED_ANYWAY (64 * MIB)
+/* Enough for a job of a million ranks of which one node's files are left. */
+#define CLAIMED_ANYWAY (512 * MIB)
 
 struct packing {
     uint64_t stored;
@@ -33,7 +35,8 @@ bool reader_grant(struct reader *reader, struct error *error)
             add_block(&packing, &process->threads.items[j].state);
         add_block(&packing, &process->definitions.state);
     }
-    reader->allowance = CLAIMED_ANYWAY + GRANTED_A_BYTE * packing.stored;
+    uint64_t spare = memory_limit() / PART_OF_MEMORY;
+    reader->allowance = MIN(CLAIMED_ANYWAY, spare) + GRANTED_A_BYTE * packing.stored;
     return packing.unpacked <= UNPACKED_ANYWAY + GRANTED_A_BYTE * packing.stored ||
            FAIL(error,
                 "its %s of definitions and states claim to unpack to %s, which is over the "
@@ -61,7 +64,7 @@ bool reader_claims_hold(const struct reader *reader, struct error *error)
 {
     return !reader->excess ||
            FAIL(error,
-                "it claims more %s than the limit for a trace of its size; if files of it are "
-                "missing, put them back",
+                "it claims more %s than the limit for a trace of its size in this much memory; "
+                "if files of it are missing, put them back",
                 reader->excess);
 }
