@@ -140,6 +140,18 @@ def test_regions_may_nest_as_deep_as_the_limit(tmp_path):
     assert len(dump(tmp_path / "t")) == 2048
 
 
+def test_overwritten_blocks_are_no_damage_after_one_thread_fell_back_to_counts(tmp_path):
+    def state(limit, time, thread):
+        return block(STATE, section(bytes([0, 1, 0, 1, limit, time]) + bytes(14)), thread=thread)
+
+    counts, kept_last = 2, 3
+    (tmp_path / "t").write_bytes(
+        process() + events(ENTER + LEAVE, sequence=5, end=100) + state(counts, 10, thread=1)
+        + state(kept_last, 50, thread=WHOLE_PROCESS))
+    assert ranktrace_json("check", tmp_path / "t")["gaps"] == []
+    assert dump(tmp_path / "t")[0]["cause"] == "overwritten"
+
+
 def test_threads_keep_their_names_whatever_their_numbers(tmp_path):
     numbers = [0, 2, 2**31]
     (tmp_path / "t").write_bytes(

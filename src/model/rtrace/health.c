@@ -17,17 +17,16 @@ static void add_loss(struct reader *reader, const struct strand *strand, uint64_
 
 static void find_losses(struct reader *reader, const struct strand *strand)
 {
-    bool overwrites = reader->trace->ranks.items[strand->process->rank].limit == LIMIT_KEPT_LAST;
     uint32_t expected = 0;
     uint64_t reached = strand->first_time;
     for (size_t i = 0; i < strand->stored->blocks.count; i++) {
         const struct stored_block *block = &strand->stored->blocks.items[i];
-        if (block->sequence != expected && !(overwrites && i == 0))
+        if (block->sequence != expected && !(strand->overwrites && i == 0))
             add_loss(reader, strand, reached, block->begin);
         expected = block->sequence + 1;
         reached = block->end;
     }
-    if (expected < strand->blocks && !(overwrites && !expected))
+    if (expected < strand->blocks && !(strand->overwrites && !expected))
         add_loss(reader, strand, reached, strand->last_time);
 }
 

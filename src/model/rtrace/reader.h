@@ -55,6 +55,7 @@ struct strand {
     uint64_t last_time;
     bool counts_only; /* from its last block on */
     bool has_no_events;
+    bool overwrites; /* its process has replaced old blocks, whatever the rank's limit says */
     struct poll_run *polls; /* that are not yet in a block, or NULL */
     uint32_t open_site;     /* the process's own id, or NONE */
     uint64_t open_time;

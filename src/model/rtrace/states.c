@@ -150,7 +150,7 @@ static void apply_limit(struct rank *rank, const struct state *state, nanosecond
     rank->limit_time = time;
 }
 
-static void apply_thread(struct reader *reader, uint32_t id)
+static void apply_thread(struct reader *reader, uint32_t id, bool overwrites)
 {
     struct strand *strand = &reader->strands.items[id];
     struct location *location = &reader->trace->locations.items[id];
@@ -159,6 +159,7 @@ static void apply_thread(struct reader *reader, uint32_t id)
     struct site_tally *tallies;
     merge_with_blocks(strand, &state, load_state(reader, strand->stored, &state, &tallies));
     strand->counts_only = limit_drops_events(state.limit);
+    strand->overwrites = overwrites;
     strand->has_no_events = state.limit == LIMITED_PROFILE;
     reader->trace->only_totals |= strand->has_no_events;
     location->begin = reader_time(reader, strand->process, strand->first_time);
@@ -208,7 +209,7 @@ static void apply_process(struct reader *reader, const struct process *process)
     rank->does_io = state.does_io != 0;
     apply_limit(rank, &state, reader_time(reader, process, state.limit_time));
     for (uint32_t i = 0; i < rank->location_count && process->stored->threads.count; i++)
-        apply_thread(reader, rank->first_location + i);
+        apply_thread(reader, rank->first_location + i, state.limit == LIMITED_KEPT_LAST);
     if (process->is_worker && !process->uses_mpi && rank->fate == RANK_DIED &&
         is_between_regions(reader->trace, rank)) {
         rank->fate = RANK_EXITED;

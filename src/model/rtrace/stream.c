@@ -57,8 +57,7 @@ static void queue_gap(struct stream *stream, uint64_t until, enum gap_cause caus
 
 static enum gap_cause cause_of_loss(const struct stream *stream)
 {
-    const struct rank *rank = &stream->reader->trace->ranks.items[stream->strand->process->rank];
-    return rank->limit == LIMIT_KEPT_LAST ? GAP_OVERWRITTEN : GAP_DAMAGE;
+    return stream->strand->overwrites ? GAP_OVERWRITTEN : GAP_DAMAGE;
 }
 
 static void queue_ending(struct stream *stream)
