@@ -2,11 +2,7 @@
 #pragma once
 
 #include "base/compiler.h"
-#include "base/units.h"
-
-/* 73 years, which is enough for a node whose clock stands at 1970. The analysis refuses a longer
- * trace, so any three of its times can be added. */
-#define LATEST_TIME ((nanoseconds)1 << 61)
+#include "store/limits.h"
 
 /* For sums over many calls or ranks, of times that are not negative. It stops at INT64_MAX, so the
  * order of the terms is of no account. */

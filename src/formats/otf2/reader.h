@@ -4,9 +4,10 @@
 #include "formats/otf2/catalog.h"
 #include "formats/transcript.h"
 #include "model/requests.h"
+#include "store/limits.h"
 
-/* About 73 years: no sum of a few times overflows. */
-#define LONGEST_TIME (INT64_MAX / 4)
+/* Where times saturate, so that an export of the archive can still be read. */
+#define LONGEST_TIME (LATEST_TIME - 1)
 
 struct reader {
     struct trace *trace;

@@ -7,9 +7,6 @@
 #include "store/definition.h"
 #include "store/limits.h"
 
-/* No time or length is larger, so that a few can be added. It is 73 years. */
-#define LATEST_TIME ((nanoseconds)1 << 61)
-
 /* In place of the site of a function that the filter excludes. It may have events from before its
  * process knew that, which are left out. */
 #define SITE_FILTERED (NONE - 1)

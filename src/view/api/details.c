@@ -100,7 +100,7 @@ void route_at(struct request *request)
 {
     const struct index *index = request->index;
     uint32_t lane = (uint32_t)request_number(request, "lane", 0, (int64_t)index->lanes.count - 1);
-    nanoseconds time = request_number(request, "time", -LATEST_TIME, LATEST_TIME);
+    nanoseconds time = request_number(request, "time", -LATEST_ASKED, LATEST_ASKED);
     if (!request_is_fine(request))
         return;
     struct piece piece;
@@ -203,8 +203,8 @@ static struct efficiency sum_lanes(struct request *request, const struct area *a
 void route_interval(struct request *request)
 {
     struct index *index = request->index;
-    struct area area = {.begin = request_number(request, "from", -LATEST_TIME, LATEST_TIME)};
-    area.end = request_number(request, "to", area.begin, LATEST_TIME);
+    struct area area = {.begin = request_number(request, "from", -LATEST_ASKED, LATEST_ASKED)};
+    area.end = request_number(request, "to", area.begin, LATEST_ASKED);
     request_lanes(request, &area);
     if (!request_is_fine(request))
         return;
@@ -256,7 +256,7 @@ void route_find(struct request *request)
     uint8_t *wants = sought_paths(request);
     struct quest quest = {.wants = wants, .paths = request->index->paths.count};
     quest.backward = request_choice(request, "direction", directions, COUNT_OF(directions));
-    quest.time = request_number(request, "time", -LATEST_TIME, LATEST_TIME) - quest.backward;
+    quest.time = request_number(request, "time", -LATEST_ASKED, LATEST_ASKED) - quest.backward;
     request_lanes(request, &area);
     uint32_t best_lane = NONE;
     struct span best = {0};

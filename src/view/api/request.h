@@ -6,7 +6,7 @@
 #include "view/viewer.h"
 
 /* No time in a request lies beyond this, so sums of two cannot overflow. */
-#define LATEST_TIME (((nanoseconds)1 << 62) - 1)
+#define LATEST_ASKED (((nanoseconds)1 << 62) - 1)
 
 enum {
     MOST_PARAMETERS = 12

@@ -35,7 +35,7 @@ bool tile_parse(struct request *request, struct tile *tile)
     tile->first_row =
         TILE_ROWS * (uint32_t)request_number(request, "y", 0, (rows - 1) / TILE_ROWS);
     tile->end_row = MIN(tile->first_row + TILE_ROWS, rows);
-    nanoseconds begin = width * request_number(request, "x", 0, LATEST_TIME / width);
+    nanoseconds begin = width * request_number(request, "x", 0, LATEST_ASKED / width);
     tile->area = (struct area){tile_row_start(tile, tile->first_row),
                                tile_row_start(tile, tile->end_row), begin, begin + width};
     return request_is_fine(request);
