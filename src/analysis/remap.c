@@ -112,6 +112,8 @@ struct profile *profile_remap(const struct profile *profile)
     if (time == NONE)
         return NULL;
     remapper.tree = profile_for_trace(profile->definitions);
+    remapper.tree->from = profile->from;
+    remapper.tree->to = profile->to;
     remapper.copies = memory_new_ids(profile->metrics.count);
     add_metrics(&remapper);
     for (uint32_t path = 0; path < profile->paths.count; path++) {

@@ -44,7 +44,7 @@ static void note_what_is_held(struct study *study, const struct trace *trace,
 static void adopt_profile(struct study *study, struct profile *profile)
 {
     study->profile = profile;
-    note_what_is_held(study, profile->definitions, excerpt_of_definitions(profile->definitions));
+    note_what_is_held(study, profile->definitions, excerpt_of_profile(profile));
     study->counters = counters_sum(profile->definitions, &study->picked);
     judge(study);
     study->duration = profile->definitions->duration;
@@ -163,6 +163,8 @@ static bool study_trace(struct study *study, struct trace **trace,
     study->profile = study->analysis->profile;
     if (!study->profile)
         return true;
+    study->profile->from = study->begin;
+    study->profile->to = study->cut;
     if (!counters_recount(study->profile->definitions, *trace, &study->picked, error) ||
         !task_graph_build(&study->graph, *trace, error))
         return false;

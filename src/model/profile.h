@@ -49,6 +49,9 @@ struct profile {
     struct trace *definitions;
     ARRAY(struct metric) metrics;
     ARRAY(struct call_path) paths;
+    /* Where the part that it sums was cut out of the run; each is 0 at the run's own edge. */
+    nanoseconds from;
+    nanoseconds to;
 
     struct map row_ids; /* by metric and path */
     ARRAY(double *) rows;

@@ -58,7 +58,7 @@ def test_an_interval_and_some_ranks(tmp_path):
     assert report["complete"] and report["excerpt"] is None
 
 
-@pytest.mark.parametrize("form", ["rtrace", "otf2"])
+@pytest.mark.parametrize("form", ["rtrace", "otf2", "cubex"])
 @pytest.mark.parametrize("flags, excerpt, duration, words", [
     ("--from 2ms --to 5ms", (2e-3, 5e-3, 0), 3e-3, "the part from 2.00 ms to 5.00 ms."),
     ("--to 5ms", (None, 5e-3, 0), 5e-3, "the part from the start to 5.00 ms."),

@@ -2,12 +2,17 @@
 
 #include "model/cursor.h"
 
-struct excerpt excerpt_of_definitions(const struct trace *definitions)
+static uint32_t count_left_out(const struct trace *definitions)
 {
-    struct excerpt excerpt = {0};
+    uint32_t count = 0;
     for (size_t id = 0; id < definitions->ranks.count; id++)
-        excerpt.left_out += definitions->ranks.items[id].unselected;
-    return excerpt;
+        count += definitions->ranks.items[id].unselected;
+    return count;
+}
+
+struct excerpt excerpt_of_profile(const struct profile *profile)
+{
+    return (struct excerpt){profile->from, profile->to, count_left_out(profile->definitions)};
 }
 
 static bool is_cut(const struct event *event)
@@ -33,7 +38,7 @@ static bool has_cut_edge(const struct trace *trace, uint32_t location, bool at_e
 /* A cut marks every location that reaches it, so the earliest and the latest tell. */
 struct excerpt excerpt_of_trace(const struct trace *trace)
 {
-    struct excerpt excerpt = excerpt_of_definitions(trace);
+    struct excerpt excerpt = {.left_out = count_left_out(trace)};
     const struct location *all = trace->locations.items;
     uint32_t first = NONE;
     uint32_t last = NONE;

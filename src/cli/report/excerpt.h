@@ -1,7 +1,7 @@
 /* An excerpt is a trace that `export` has cut out of a run, by time or by ranks. */
 #pragma once
 
-#include "model/trace.h"
+#include "model/profile.h"
 
 /* All zero is a trace from which nothing was cut. */
 struct excerpt {
@@ -10,10 +10,9 @@ struct excerpt {
     uint32_t left_out; /* how many ranks were */
 };
 
-/* Counts the ranks that were left out, which is all that a profile tells. */
-struct excerpt excerpt_of_definitions(const struct trace *definitions);
+struct excerpt excerpt_of_profile(const struct profile *profile);
 
-/* Also reads the first and the last events. What cannot be read counts as no cut. */
+/* Reads the first and the last events. What cannot be read counts as no cut. */
 struct excerpt excerpt_of_trace(const struct trace *trace);
 
 static inline bool excerpt_lacks_anything(const struct excerpt *excerpt)

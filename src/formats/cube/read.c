@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "formats/cube/report.h"
 #include "formats/probe.h"
+#include "store/limits.h"
 
 /* A folder may hold any tar file, so there the name has a say too. */
 static bool is_named_report(const char *path)
@@ -36,11 +37,17 @@ static void set_durations(struct profile *profile)
             totals[i] += row[i] * (double)SECOND;
     }
     for (size_t i = 0; i < trace->locations.count; i++) {
-        if (totals[i] > 0 && totals[i] < (double)(INT64_MAX / 4))
+        if (totals[i] > 0 && totals[i] < (double)LATEST_TIME)
             trace->locations.items[i].end = (nanoseconds)(totals[i] + 0.5);
         trace->duration = MAX(trace->duration, trace->locations.items[i].end);
     }
     free(totals);
+}
+
+static nanoseconds read_cut(const struct element *root, const char *key)
+{
+    long long time = strtoll(element_text(root, key), NULL, 10);
+    return time > 0 && time < LATEST_TIME ? time : 0;
 }
 
 bool report_open(struct report *report, const char *path, struct error *error)
@@ -76,6 +83,8 @@ struct profile *cube_open(const char *path, struct error *error)
         profile->definitions->stored_bytes = report.container.size;
         profile->definitions->command = report_text(&report, root, OWN_KEY "command");
         profile->definitions->damaged = element_text(root, OWN_KEY "damaged")[0];
+        profile->from = read_cut(root, OWN_KEY "from_ns");
+        profile->to = read_cut(root, OWN_KEY "to_ns");
         set_durations(profile);
         report.profile = NULL;
     } else {

@@ -214,6 +214,12 @@ static void describe_system(const struct layout *layout, const struct grids *gri
     buffer_print(xml, "</topologies>\n</system>\n");
 }
 
+static void describe_cut(struct buffer *xml, const char *key, nanoseconds time)
+{
+    if (time)
+        buffer_print(xml, "<attr key=\"" OWN_KEY "%s\" value=\"%" PRId64 "\"/>\n", key, time);
+}
+
 void layout_describe(const struct layout *layout, const struct grids *grids, struct buffer *xml)
 {
     const struct trace *definitions = layout->definitions;
@@ -225,6 +231,8 @@ void layout_describe(const struct layout *layout, const struct grids *grids, str
     if (layout->ranks.count < definitions->ranks.count)
         buffer_print(xml, "<attr key=\"" OWN_KEY "ranks\" value=\"%zu\"/>\n",
                      definitions->ranks.count);
+    describe_cut(xml, "from_ns", layout->profile->from);
+    describe_cut(xml, "to_ns", layout->profile->to);
     buffer_print(xml, "<doc>\n<mirrors>\n</mirrors>\n</doc>\n");
     describe_metrics(layout, xml);
     describe_program(layout, xml);
