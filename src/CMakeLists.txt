@@ -52,7 +52,7 @@ if(RANKTRACE_FUZZ)
   add_executable(fuzz ${cli_sources} ${PROJECT_SOURCE_DIR}/tests/fuzz/fuzz.c)
   target_compile_definitions(fuzz PRIVATE main=ranktrace_main)
   target_link_libraries(fuzz PRIVATE $<TARGET_PROPERTY:ranktrace,LINK_LIBRARIES>)
-  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer LINKER:--wrap=memory_limit)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Transport.cmake)

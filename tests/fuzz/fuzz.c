@@ -26,6 +26,15 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 /* NOLINTEND(readability-identifier-naming) */
 
+/* ASan cannot run under `ulimit -v`, so the linker puts this in place of memory_limit. Otherwise
+ * an input could rightly claim more than libFuzzer allows. */
+uint64_t small_memory_limit(void) __asm__("__wrap_memory_limit");
+
+uint64_t small_memory_limit(void)
+{
+    return GIB;
+}
+
 static const char *setting(const char *name)
 {
     const char *value = getenv(name);

@@ -130,9 +130,9 @@ def test_thousands_of_ranks_may_lack_the_other_side_of_an_intercommunicator(tmp_
 
 def test_one_rank_may_be_all_that_is_left_of_a_large_job(tmp_path):
     ranks = 300_000
-    (tmp_path / "t").write_bytes(
-        process(*(comm(number, ranks) for number in range(20)), size=ranks) + events(ENTER + LEAVE))
-    assert [event["kind"] for event in dump(tmp_path / "t", "--ranks", 0)] == ["enter", "leave"]
+    comms = [comm(number, ranks) for number in range(20)]
+    (tmp_path / "t").write_bytes(process(*comms, size=ranks) + events(ENTER + LEAVE))
+    assert [event["region"] for event in dump(tmp_path / "t", "--ranks", 0)] == ["work", "work"]
 
 
 def test_regions_may_nest_as_deep_as_the_limit(tmp_path):
@@ -149,7 +149,7 @@ def test_overwritten_blocks_are_no_damage_after_one_thread_fell_back_to_counts(t
         process() + events(ENTER + LEAVE, sequence=5, end=100) + state(counts, 10, thread=1)
         + state(kept_last, 50, thread=WHOLE_PROCESS))
     assert ranktrace_json("check", tmp_path / "t")["gaps"] == []
-    assert dump(tmp_path / "t")[0]["cause"] == "overwritten"
+    assert dump(tmp_path / "t")[0]["operation"] == "overwritten"
 
 
 def test_threads_keep_their_names_whatever_their_numbers(tmp_path):

@@ -4,7 +4,7 @@
 
 enum {
     GRANTED_A_BYTE = 1024,
-    PART_OF_MEMORY = 8
+    PART_OF_MEMORY = 16 /* analysing a rank takes about twelve times what reading it does */
 };
 
 #define UNPACKED_ANYWAY (8 * MIB)
