@@ -4,6 +4,7 @@
 
 #include "analysis/counters.h"
 #include "analysis/transport.h"
+#include "model/selection.h"
 #include "replay/replay.h"
 
 enum {
@@ -156,8 +157,11 @@ static bool study_trace(struct study *study, struct trace **trace,
             return false;
         study->clock.violations = study->analysis->clock_violations;
     }
-    nanoseconds to = MIN(options->part.to, study->excerpt.to ? study->excerpt.to : INT64_MAX);
-    study->begin = MAX(options->part.from, study->excerpt.from);
+    nanoseconds from;
+    nanoseconds to;
+    selection_whole(*trace, &from, &to);
+    to = MIN(to, study->excerpt.to ? study->excerpt.to : INT64_MAX);
+    study->begin = MAX(from, study->excerpt.from);
     study->cut = to < INT64_MAX ? to : 0;
     study->duration = MAX((*trace)->duration - study->begin, 0);
     study->profile = study->analysis->profile;

@@ -62,7 +62,7 @@ def test_an_interval_and_some_ranks(tmp_path):
 @pytest.mark.parametrize("flags, excerpt, duration, words", [
     ("--from 2ms --to 5ms", (2e-3, 5e-3, 0), 3e-3, "the part from 2.00 ms to 5.00 ms."),
     ("--to 5ms", (None, 5e-3, 0), 5e-3, "the part from the start to 5.00 ms."),
-    ("--from 2ms", (2e-3, None, 0), 8.12e-3, "the part from 2.00 ms to the end."),
+    ("--from 2ms --to 1h", (2e-3, None, 0), 8.12e-3, "the part from 2.00 ms to the end."),
     ("--ranks 1-2", (None, None, 2), 10.12e-3, "exported without ranks 0,3."),
 ])
 def test_an_exported_part_is_no_whole_run(tmp_path, form, flags, excerpt, duration, words):
