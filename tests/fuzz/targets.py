@@ -52,6 +52,7 @@ BRIEFLY = "--end=2ms"
 TARGETS = {
     "rtrace": Target("input", "*.one", reading("input") + converting("input"), "blocks", 32768),
     "journal": Target("lost/node1.live", "", reading("lost"), "patches", 96),
+    "settings": Target("killed/settings", "killed/settings", reading("killed")),
     "filter": Target("input", "*.filter", ["score -r -f input ring.one"]),
     "cube": Target("input", "small.cubex *.parts", [
         "report input", "report --json input", "score -r input", "topology input --metric time",
@@ -66,6 +67,8 @@ TARGETS = {
     "network": Target("input", "*.conf", [f"replay {BRIEFLY} ring --network input"]),
     "wiring": Target("inter", "inter", [f"replay {BRIEFLY} ring --network dally.conf"]),
     "netgauge": Target("netgauge", "netgauge", [f"replay {BRIEFLY} ring --network loggp.conf"]),
+    "tables": Target("0x0000000200000002.lft", "*.lft",
+                     [f"replay {BRIEFLY} ring --network tabled.conf"]),
     "jobs": Target("input", "*.jobs", [f"replay {BRIEFLY} -- torus.conf input",
                                        f"replay {BRIEFLY} --model=loggp -- torus.conf input"]),
     "hosts": Target("input", "*.hosts", [
@@ -85,6 +88,9 @@ NETWORKS = {
     "fattree": ("repetitions=8 server=2 modelnet_fattree=2 fattree_switch=3",
                 "modelnet_order=fattree num_levels=3 switch_radix=4 switch_count=8 "
                 "link_bandwidth=2 routing=adaptive"),
+    "tabled": ("repetitions=2 server=2 modelnet_fattree=2 fattree_switch=2",
+               "modelnet_order=fattree num_levels=2 switch_radix=4 switch_count=2 "
+               "link_bandwidth=2 routing=static routing_folder=."),
     "slimfly": ("repetitions=50 server=1 modelnet_slimfly=1 modelnet_slimfly_router=1",
                 f"{GROUPS} modelnet_order=slimfly num_routers=5 num_terminals=1 "
                 "generator_set_X=1,4 generator_set_X_prime=2,3"),
@@ -109,6 +115,9 @@ def write_networks(folder):
             f"{entries('packet_size=1024 chunk_size=1024 router_delay=50 cn_bandwidth=4')}"
             f"{entries(keys)}}}\n")
     (folder / "netgauge").write_text("1 10 0 0 0 2 9 9 0 0 -nan\n999 10 0 0 0 2 9 9 1 .2 0\n")
+    for switch, (level, ports) in enumerate([(1, "1233"), (1, "3312"), (2, "1133")]):
+        (folder / f"0x{level:08x}{switch:08x}.lft").write_text(
+            "".join(f"0x40{node:08x} {port} # node\n" for node, port in enumerate(ports)))
     for name, numbers in {
             "intra": [0, 1, 0, 1, 0, 0], "inter": [0, 2, 2, 0, 1, 3, 3, 1],
             "job0.map": range(4), "job1.map": range(4, 8),
