@@ -102,19 +102,30 @@ static bool is_aborting(const struct standstill *standstill, uint32_t rank)
            strcmp(trace->regions.items[trace->sites.items[site].region].name, "MPI_Abort") == 0;
 }
 
+/* On a busy node, the launcher can learn of a death and kill the rest before the kernel shows that
+ * death to the keeper. A rank that has been waiting hardly dies by itself, so it is the first only
+ * by a margin. */
+static nanoseconds death_with_margin(const struct standstill *standstill, uint32_t id)
+{
+    const nanoseconds margin = 200 * MILLISECOND;
+    const struct stance *stance = &standstill->ranks[id];
+    return standstill->trace->ranks.items[id].news +
+           (stance_waits(stance) && stance->lasted > margin ? margin : 0);
+}
+
 /* Lower is earlier. A launcher may kill the rest before a keeper has looked, so of those found
  * dead together, one that was not waiting is taken for the cause. */
 static int order_of_death(const struct standstill *standstill, uint32_t a, uint32_t b)
 {
-    const struct rank *ranks = standstill->trace->ranks.items;
     bool aborts = is_aborting(standstill, a);
     if (aborts != is_aborting(standstill, b))
         return aborts ? -1 : 1;
     if (aborts)
         return COMPARE(standstill->ranks[a].last->since, standstill->ranks[b].last->since);
-    if (ranks[a].news != ranks[b].news)
-        return COMPARE(ranks[a].news, ranks[b].news);
-    return COMPARE(stance_waits(&standstill->ranks[a]), stance_waits(&standstill->ranks[b]));
+    int order = COMPARE(death_with_margin(standstill, a), death_with_margin(standstill, b));
+    return order
+               ? order
+               : COMPARE(stance_waits(&standstill->ranks[a]), stance_waits(&standstill->ranks[b]));
 }
 
 /* A rank that meets a fatal error in MPI tells the launcher and lingers, so it may outlive those

@@ -24,7 +24,8 @@ def check_every_command_opens(trace):
     ("raise_signal:9", None), ("raise_signal:15", None), ("segfault", None), ("quit:3", None),
     ("abort_job:3", "MPI_Abort")])
 def test_one_rank_ends_the_job(start_job, family, ending, open_call):
-    job = start_job(2, f"steps:5000 barrier 0=receive_from:1 sleep_until:0 {ending}", family)
+    job = start_job(2, f"steps:5000 barrier 0=receive_from:1 sleep_until:0 sleep_ms:250 {ending}",
+                    family)
     job.wait_for_status(lambda status: status["per_rank"][0]["open_call"] == "MPI_Recv")
     job.open_gate()
     assert job.finish(None) != 0

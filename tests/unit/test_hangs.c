@@ -191,6 +191,32 @@ static void a_rank_works_if_a_thread_besides_the_waiting_one_does(void **state)
     trace_close(trace);
 }
 
+static uint32_t first_dead_of(const struct trace *trace)
+{
+    struct standstill standstill;
+    standstill_find(&standstill, trace);
+    uint32_t first = standstill.first_dead;
+    standstill_free(&standstill);
+    return first;
+}
+
+static void a_rank_that_had_long_waited_died_first_only_by_a_margin(void **state)
+{
+    (void)state;
+    struct trace *trace = new_job(2);
+    struct last_state *waiting = receive(trace, 0, 1);
+    trace->ranks.items[0].fate = trace->ranks.items[1].fate = RANK_DIED;
+    trace->ranks.items[1].news = NOW + 10 * MILLISECOND;
+    assert_int_equal(first_dead_of(trace), 1);
+    trace->ranks.items[1].news = NOW + SECOND;
+    assert_int_equal(first_dead_of(trace), 0);
+    /* It crashed in the call. */
+    waiting->since = NOW - MILLISECOND;
+    trace->ranks.items[1].news = NOW + 10 * MILLISECOND;
+    assert_int_equal(first_dead_of(trace), 0);
+    trace_close(trace);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +228,7 @@ int main(void)
         cmocka_unit_test(polling_is_waiting_unless_there_is_work_in_between),
         cmocka_unit_test(a_long_write_is_work_and_a_dead_partner_is_not),
         cmocka_unit_test(a_rank_works_if_a_thread_besides_the_waiting_one_does),
+        cmocka_unit_test(a_rank_that_had_long_waited_died_first_only_by_a_margin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
